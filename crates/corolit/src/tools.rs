@@ -1,0 +1,22 @@
+//! The table of tools.
+
+use clap::CommandFactory;
+use corolit_tool::Tool;
+
+use crate::{completions, links};
+
+pub static TOOLS: &[Tool] = &[
+    // Running tests.
+
+    // Matching output.
+
+    // Writing tests.
+
+    // Lowering.
+
+    // Interpreting.
+
+    // Installing.
+    Tool::new("links", links::run, links::Flags::command),
+    Tool::new("completions", completions::run, completions::Flags::command),
+];
