@@ -9,6 +9,8 @@ pub static TOOLS: &[Tool] = &[
     // Running tests.
 
     // Matching output.
+    Tool::new("filecheck", corolit_filecheck::run, corolit_filecheck::command)
+        .linked(&["FileCheck", "filecheck"], corolit_filecheck::run_as_link),
 
     // Writing tests.
 

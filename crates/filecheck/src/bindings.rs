@@ -1,0 +1,187 @@
+//! The values of variables during a run: filling them into patterns, and taking them from matches.
+
+use std::borrow::Cow;
+
+use num_bigint::BigInt;
+
+use crate::check_file::Check;
+use crate::error::Problem;
+use crate::numeric::{Block, Fault};
+use crate::pattern::{Capture, Part};
+use crate::regex::Piece;
+use crate::variables::VariableId;
+use crate::{CheckFile, Span};
+
+pub(crate) struct Bindings<'a> {
+    file: &'a CheckFile,
+    strings: Vec<Option<&'a [u8]>>,
+    numbers: Vec<Option<BigInt>>,
+    /// The variables that have a value, so that leaving a scope need not visit the others.
+    bound: Vec<VariableId>,
+}
+
+/// The text that a variable or an expression stands for, or else why it has none.
+type Value<'a> = Result<Cow<'a, [u8]>, Vec<Problem>>;
+
+/// The values at one moment, detached from the input.
+pub(crate) type Snapshot = Vec<(VariableId, Option<Vec<u8>>, Option<BigInt>)>;
+
+impl<'a> Bindings<'a> {
+    /// Starts from the definitions on the command line.
+    pub fn new(file: &'a CheckFile) -> Self {
+        let count = file.patterns.variables.all.len();
+        let (strings, numbers) = (vec![None; count], vec![None; count]);
+        let mut bindings = Self { file, strings, numbers, bound: Vec::new() };
+        for (variable, value) in &file.defines.strings {
+            bindings.set_string(*variable, file.text(value));
+        }
+        for (variable, value) in &file.defines.numbers {
+            bindings.set_number(*variable, Some(value.clone()));
+        }
+        bindings
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        let copy =
+            |&id: &usize| (id, self.strings[id].map(<[u8]>::to_vec), self.numbers[id].clone());
+        self.bound.iter().map(copy).collect()
+    }
+
+    pub fn restore(file: &'a CheckFile, snapshot: &'a Snapshot) -> Self {
+        let mut bindings = Self::new(file);
+        for (id, string, number) in snapshot {
+            (bindings.strings[*id], bindings.numbers[*id]) = (string.as_deref(), number.clone());
+        }
+        bindings
+    }
+
+    fn note_bound(&mut self, variable: VariableId) {
+        if self.strings[variable].is_none() && self.numbers[variable].is_none() {
+            self.bound.push(variable);
+        }
+    }
+
+    fn set_string(&mut self, variable: VariableId, value: &'a [u8]) {
+        self.note_bound(variable);
+        self.strings[variable] = Some(value);
+    }
+
+    fn set_number(&mut self, variable: VariableId, value: Option<BigInt>) {
+        self.note_bound(variable);
+        self.numbers[variable] = value;
+    }
+
+    pub fn forget_locals(&mut self) {
+        self.bound.retain(|&id| {
+            let is_global = self.file.patterns.variables.all[id].name.starts_with('$');
+            if !is_global {
+                (self.strings[id], self.numbers[id]) = (None, None);
+            }
+            is_global
+        });
+    }
+
+    /// What a part that uses variables stands for now, with the place of its name or expression.
+    pub fn substitute(&self, part: &Part) -> Option<(Span, Value<'a>)> {
+        let (span, value) = match part {
+            Part::Use { variable, name } => {
+                let value = self.strings[*variable].map(Cow::Borrowed);
+                (name, value.ok_or_else(|| vec![Fault::Undefined(name.clone())]))
+            }
+            Part::Computed { block, text } => (text, self.compute(block)?),
+            _ => return None,
+        };
+        let describe = |fault| describe_fault(fault, &self.file.source.text, span.clone());
+        Some((span.clone(), value.map_err(|faults| faults.into_iter().map(describe).collect())))
+    }
+
+    fn compute(&self, block: &Block) -> Option<Result<Cow<'a, [u8]>, Vec<Fault>>> {
+        let value = block.expression.as_ref()?.evaluate(|id| self.numbers[id].as_ref());
+        let write = |value| block.format.write(&value).ok_or_else(|| vec![Fault::Overflow]);
+        Some(value.and_then(write).map(|text| Cow::Owned(text.into_bytes())))
+    }
+
+    /// Replaces `pieces` with those of `check`.
+    pub fn resolve(&self, check: &Check, pieces: &mut Vec<Piece<'a>>) -> Result<(), Vec<Problem>> {
+        let (file, mut problems) = (self.file, Vec::new());
+        pieces.clear();
+        if check.parts.is_empty() {
+            pieces.push(Piece::Text(file.text(&check.text).into()));
+        }
+        for part in file.parts(check) {
+            match part {
+                Part::Text(span) => pieces.push(Piece::Text(file.text(span).into())),
+                Part::BackReference(group) => pieces.push(Piece::BackReference(*group)),
+                Part::Regex { id, group, .. } => {
+                    let regex = &file.patterns.regexes[*id];
+                    let (group_base, is_group) = (*group, regex.is_group);
+                    let piece = |program| Piece::Regex { program, group_base, is_group };
+                    pieces.extend(regex.programs.iter().map(piece));
+                }
+                Part::Use { .. } | Part::Computed { .. } => match self.substitute(part) {
+                    Some((_, Ok(value))) => pieces.push(Piece::Text(value)),
+                    Some((_, Err(found))) => problems.extend(found),
+                    None => {}
+                },
+            }
+        }
+        if problems.is_empty() { Ok(()) } else { Err(problems) }
+    }
+
+    /// Takes the values that `check` captured from `text`, given the bounds of its pieces.
+    pub fn bind(&mut self, check: &Check, text: &'a [u8], bounds: &[usize]) {
+        for (capture, span) in captures(self.file, check, bounds) {
+            match capture {
+                Capture::String(variable) => self.set_string(variable, &text[span]),
+                Capture::Number(variable) => {
+                    let format = self.file.patterns.variables.all[variable].format;
+                    self.set_number(variable, format.and_then(|format| format.read(&text[span])));
+                }
+            }
+        }
+    }
+}
+
+/// Each part of `check`, with the index of its first piece.
+pub(crate) fn parts_with_pieces<'a>(
+    file: &'a CheckFile,
+    check: &Check,
+) -> impl Iterator<Item = (&'a Part, usize)> + use<'a> {
+    file.parts(check).iter().scan(0, |next, part| {
+        let first = *next;
+        *next += match part {
+            Part::Regex { id, .. } => file.patterns.regexes[*id].programs.len(),
+            _ => 1,
+        };
+        Some((part, first))
+    })
+}
+
+/// The variables that `check` defines and what each matched, given the bounds of its pieces.
+pub(crate) fn captures<'a>(
+    file: &'a CheckFile,
+    check: &Check,
+    bounds: &'a [usize],
+) -> impl Iterator<Item = (Capture, Span)> + use<'a> {
+    parts_with_pieces(file, check).filter_map(|(part, piece)| {
+        let capture = match part {
+            Part::Regex { capture, .. } => (*capture)?,
+            Part::Computed { block, .. } => Capture::Number(block.defines?),
+            _ => return None,
+        };
+        Some((capture, bounds[piece]..bounds[piece + 1]))
+    })
+}
+
+pub(crate) fn describe_fault(fault: Fault, text: &[u8], block: Span) -> Problem {
+    match fault {
+        Fault::Undefined(name) => {
+            let message = format!("undefined variable: {}", text[name.clone()].escape_ascii());
+            Problem::over(name, message)
+        }
+        Fault::Overflow => Problem::over(
+            block,
+            "unable to substitute variable or numeric expression: overflow error",
+        ),
+    }
+}

@@ -1,0 +1,167 @@
+//! FileCheck as a command. It exits with 0 for a pass, 1 for a failed check or a bad flag, and 2
+//! if it could not check at all.
+
+mod flags;
+mod words;
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use corolit_tool::{Invocation, Status, describe_io_error};
+
+use crate::matcher::Verbosity;
+use crate::pattern::UNBALANCED_BRACKET;
+use crate::report::diagnostic::Printer;
+use crate::report::dump::{self, Filter};
+use crate::report::{llvm, short};
+use crate::{CheckFile, Outcome};
+pub use flags::command;
+use flags::{Dump, Flags};
+
+const FAILED: Status = 1;
+const UNUSABLE: Status = 2;
+
+/// Runs `corolit filecheck`. Failures are short diffs, unless a flag asks for LLVM's format.
+pub fn run(invocation: &mut Invocation<'_>) -> Status {
+    execute(invocation, true)
+}
+
+/// Runs `FileCheck`. Failures are in LLVM's format, unless `COROLIT_FILECHECK_REPORT` is `short`.
+pub fn run_as_link(invocation: &mut Invocation<'_>) -> Status {
+    let report = invocation.env.get("COROLIT_FILECHECK_REPORT");
+    execute(invocation, report.is_some_and(|report| report == "short"))
+}
+
+fn execute(invocation: &mut Invocation<'_>, prefers_short: bool) -> Status {
+    let (status, report) = match Flags::parse(invocation) {
+        Err(message) => (FAILED, message.into_bytes()),
+        Ok(flags) => match information(invocation, &flags) {
+            Some(text) => return print(invocation, &text),
+            None => check(invocation, &flags, prefers_short).unwrap_or_else(|refusal| refusal),
+        },
+    };
+    // There is nowhere left to report a failure to report.
+    let _ = invocation.stderr.write_all(&report);
+    status
+}
+
+/// What to print in place of checking, if a flag asks for that.
+fn information(invocation: &Invocation<'_>, flags: &Flags) -> Option<Vec<u8>> {
+    if flags.help {
+        return Some(command().bin_name(&invocation.name).render_help().to_string().into_bytes());
+    }
+    if flags.version {
+        let version = env!("CARGO_PKG_VERSION");
+        return Some(format!("corolit FileCheck {version}, for LLVM version 22\n").into_bytes());
+    }
+    (flags.dump == Some(Dump::Help)).then(|| {
+        let by_default = invocation.wants_color(invocation.terminals.stdout);
+        let mut printer = Printer::new(flags.color.unwrap_or(by_default));
+        dump::print_legend(&mut printer);
+        printer.finish()
+    })
+}
+
+fn print(invocation: &mut Invocation<'_>, text: &[u8]) -> Status {
+    match invocation.stdout.write_all(text).and_then(|()| invocation.stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            invocation.fail(FAILED, format!("cannot write: {}", describe_io_error(&error)))
+        }
+        _ => 0,
+    }
+}
+
+/// An exit status, and the text for standard error.
+type Exit = (Status, Vec<u8>);
+
+fn unusable(message: String) -> Exit {
+    (UNUSABLE, message.into_bytes())
+}
+
+fn check(
+    invocation: &mut Invocation<'_>,
+    flags: &Flags,
+    prefers_short: bool,
+) -> Result<Exit, Exit> {
+    let unspecified = || unusable("<check-file> not specified\n".to_owned());
+    let check_path = flags.check_file.as_deref().ok_or_else(unspecified)?;
+    require_well_formed(&flags.options.defines)?;
+    // `CLICOLOR_FORCE` must not reach LLVM's format, which other tools parse.
+    let is_terminal = invocation.terminals.stderr;
+    let by_default = invocation.wants_color(is_terminal) && (is_terminal || prefers_short);
+    let color = flags.color.unwrap_or(by_default);
+    let refuse = |error: crate::Error| {
+        let status = if error.message() == UNBALANCED_BRACKET { FAILED } else { UNUSABLE };
+        (status, error.rendered(color).to_vec())
+    };
+    flags.options.validate_prefixes().map_err(refuse)?;
+    let (name, text) = read(invocation, "check", check_path)?;
+    let file = CheckFile::parse(&name, text, &flags.options).map_err(refuse)?;
+
+    let input_path = flags.input_file.as_deref().unwrap_or(Path::new("-"));
+    let (name, input) = read(invocation, "input", input_path)?;
+    if input.is_empty() && !flags.allow_empty {
+        let args = invocation.args.join(" ".as_ref());
+        return Err(unusable(format!(
+            "FileCheck error: '{name}' is empty.\nFileCheck command line:  {} {}\n",
+            invocation.name,
+            args.display()
+        )));
+    }
+    let outcome = file.check_with(&name, input, flags.verbosity(), &invocation.cancellation);
+    let report = if invocation.cancellation.is_cancelled() {
+        Vec::new()
+    } else if prefers_short && !flags.asks_for_llvm_format() {
+        short::render(&outcome, color)
+    } else {
+        llvm_report(&outcome, flags, color)
+    };
+    Ok((if outcome.passed() { 0 } else { FAILED }, report))
+}
+
+fn require_well_formed(defines: &[Vec<u8>]) -> Result<(), Exit> {
+    let complaint = |define: &Vec<u8>| {
+        let what = match memchr::memchr(b'=', define) {
+            None => "equal sign",
+            Some(0) => "variable name",
+            Some(_) => return None,
+        };
+        let define = String::from_utf8_lossy(define);
+        Some(format!("Missing {what} in command-line definition '-D{define}'\n"))
+    };
+    let complaints: String = defines.iter().filter_map(complaint).collect();
+    if complaints.is_empty() { Ok(()) } else { Err(unusable(complaints)) }
+}
+
+/// The name and the contents of a file.
+fn read(
+    invocation: &mut Invocation<'_>,
+    role: &str,
+    path: &Path,
+) -> Result<(String, Vec<u8>), Exit> {
+    let name = if path == "-" { "<stdin>".to_owned() } else { path.display().to_string() };
+    match invocation.read_input(path) {
+        Ok(text) => Ok((name, text)),
+        Err(error) => {
+            let cause = describe_io_error(&error);
+            Err(unusable(format!("Could not open {role} file '{name}': {cause}\n")))
+        }
+    }
+}
+
+fn llvm_report(outcome: &Outcome<'_>, flags: &Flags, color: bool) -> Vec<u8> {
+    let when = flags.dump.unwrap_or(Dump::Fail);
+    let mut printer = Printer::new(color);
+    // Where a dump is possible, it takes the place of the remarks.
+    llvm::print(
+        outcome,
+        when == Dump::Never && outcome.verbosity > Verbosity::Failures,
+        &mut printer,
+    );
+    if when == Dump::Always || (when == Dump::Fail && !outcome.passed()) {
+        let by_default = if when == Dump::Always { Filter::All } else { Filter::Error };
+        let context = flags.dump_context.unwrap_or(5);
+        dump::print(outcome, flags.dump_filter.unwrap_or(by_default), context, &mut printer);
+    }
+    printer.finish()
+}

@@ -1,0 +1,354 @@
+//! Runs the checks over an input, and records what happens as events. It prints nothing.
+//!
+//! Labels cut the input into blocks, and a failure ends only its own block. Within a block, each
+//! positive check is preceded by any number of `DAG` and `NOT` checks.
+
+use std::collections::BTreeSet;
+
+use corolit_tool::Cancellation;
+
+use crate::DirectiveKind::{Count, Dag, Empty, Label, Next, Not, Same};
+use crate::bindings::{Bindings, Snapshot, captures};
+use crate::check_file::{Check, Origin};
+use crate::dag_index::DagIndex;
+use crate::error::Problem;
+use crate::pattern::{Capture, Part};
+use crate::regex::{Piece, Searcher, Stop, find_literal};
+use crate::variables::VariableId;
+use crate::{CheckFile, Span};
+
+/// A `DAG` group with fewer checks is faster without an index.
+const INDEXED_GROUP: usize = 48;
+/// How many failures keep the values of all variables, which a diff needs.
+pub(crate) const DETAILED_FAILURES: usize = 20;
+
+/// Which events to record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Verbosity {
+    #[default]
+    Failures,
+    Matches,
+    Everything,
+}
+
+#[derive(Debug)]
+pub(crate) enum Verdict {
+    Found,
+    /// A `DAG` match was given up because it overlaps this earlier one.
+    Discarded(Span),
+    /// A `NOT` pattern was not found.
+    Absent,
+    Missing,
+    /// A `NOT` pattern was found.
+    Excluded,
+    /// The match is on the wrong line, counting from this offset.
+    WrongLine(usize),
+    Invalid(Vec<Problem>),
+}
+
+impl Verdict {
+    pub fn is_failure(&self) -> bool {
+        !matches!(self, Self::Found | Self::Discarded(_) | Self::Absent)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Event {
+    pub check: usize,
+    pub verdict: Verdict,
+    /// What matched, or else what was searched.
+    pub span: Span,
+    /// Which match of a `COUNT` this is, from 1.
+    pub repetition: u32,
+    /// Each variable or expression that was used, and its value.
+    pub substitutions: Vec<(Span, Vec<u8>)>,
+    pub captures: Vec<(VariableId, Span)>,
+    /// For a failure: the end of the block, and the values of the variables.
+    pub context: Option<(usize, Snapshot)>,
+}
+
+pub(crate) fn run(
+    file: &CheckFile,
+    input: &[u8],
+    verbosity: Verbosity,
+    cancellation: &Cancellation,
+) -> Vec<Event> {
+    let mut matcher = Matcher {
+        file,
+        input,
+        verbosity,
+        bindings: Bindings::new(file),
+        searcher: Searcher::new(file.options.ignore_case, cancellation.clone()),
+        pieces: Vec::new(),
+        searched_from: 0,
+        searches: 0,
+        repetition: 1,
+        block_end: input.len(),
+        failures: 0,
+        events: Vec::new(),
+    };
+    matcher.blocks();
+    matcher.events
+}
+
+/// Methods return `None` for a failure, which they have recorded.
+struct Matcher<'a> {
+    file: &'a CheckFile,
+    input: &'a [u8],
+    verbosity: Verbosity,
+    bindings: Bindings<'a>,
+    searcher: Searcher,
+    pieces: Vec<Piece<'a>>,
+    /// The offset that the searcher's bounds count from.
+    searched_from: usize,
+    searches: usize,
+    repetition: u32,
+    block_end: usize,
+    failures: usize,
+    events: Vec<Event>,
+}
+
+impl<'a> Matcher<'a> {
+    fn blocks(&mut self) -> Option<()> {
+        let checks = &self.file.checks;
+        let implicit = self.file.options.implicit_check_not.len();
+        let (mut first, mut start) = (implicit, 0);
+        while first < checks.len() {
+            let label = (first..checks.len()).find(|&index| checks[index].kind == Label);
+            self.block_end = self.input.len();
+            if let Some(label) = label {
+                self.block_end = self.expect(label, start)?.end;
+            }
+            if first > implicit && self.file.options.enable_var_scope {
+                self.bindings.forget_locals();
+            }
+            let end = label.map_or(checks.len(), |label| label + 1);
+            self.block(first..end, start);
+            (first, start) = (end, self.block_end);
+        }
+        Some(())
+    }
+
+    fn block(&mut self, indices: Span, mut at: usize) -> Option<()> {
+        let checks = &self.file.checks;
+        let (mut index, mut nots) = (indices.start, Vec::new());
+        let implicit = 0..self.file.options.implicit_check_not.len();
+        nots.extend(implicit.clone());
+        while index < indices.end {
+            match checks[index].kind {
+                Not => nots.push(index),
+                Dag => {
+                    let count = checks[index..].iter().take_while(|it| it.kind == Dag).count();
+                    let covered = self.dag_group(index..index + count, at)?;
+                    self.exclude(&mut nots, at..covered.start)?;
+                    (at, index) = (covered.end, index + count - 1);
+                }
+                _ => {
+                    let found = self.expect(index, at)?;
+                    self.require_line(index, at, &found)?;
+                    self.exclude(&mut nots, at..found.start)?;
+                    nots.extend(implicit.clone());
+                    at = found.end;
+                }
+            }
+            index += 1;
+        }
+        Some(())
+    }
+
+    /// Matches a positive check as often as it asks, and returns the span of all the matches.
+    fn expect(&mut self, index: usize, from: usize) -> Option<Span> {
+        let check = &self.file.checks[index];
+        let count = if let Count(count) = check.kind { count } else { 1 };
+        let level = match check.origin {
+            Origin::EndOfFile => Verbosity::Everything,
+            _ => Verbosity::Matches,
+        };
+        let mut covered = from..from;
+        for repetition in 1..=count {
+            self.repetition = repetition;
+            let found = self.require(index, covered.end, None)?;
+            self.record_if(level, index, Verdict::Found, &found);
+            // An empty match that binds nothing would only repeat itself.
+            let is_stuck = count > 1 && found.end == covered.end && self.verbosity < level;
+            covered = if repetition == 1 { found } else { covered.start..found.end };
+            if is_stuck && captures(self.file, check, &self.searcher.bounds).next().is_none() {
+                break;
+            }
+        }
+        Some(covered)
+    }
+
+    fn require_line(&mut self, index: usize, previous_end: usize, found: &Span) -> Option<()> {
+        let wanted = match self.file.checks[index].kind {
+            Next | Empty => 1,
+            Same => 0,
+            _ => return Some(()),
+        };
+        if line_starts(&self.input[previous_end..found.start]).take(2).count() == wanted {
+            return Some(());
+        }
+        self.record(index, Verdict::WrongLine(previous_end), found);
+        None
+    }
+
+    /// Runs all the `NOT` checks that are pending, and empties the list.
+    fn exclude(&mut self, nots: &mut Vec<usize>, region: Span) -> Option<()> {
+        let failures = self.failures;
+        for &index in &*nots {
+            match self.search(index, region.clone(), None) {
+                Ok(Some(found)) => self.record(index, Verdict::Excluded, &found),
+                Ok(None) => self.record_if(Verbosity::Everything, index, Verdict::Absent, &region),
+                Err(problems) => self.record(index, Verdict::Invalid(problems), &region),
+            }
+        }
+        nots.clear();
+        (self.failures == failures).then_some(())
+    }
+
+    /// Matches a group in any order, and returns the span of all the matches.
+    fn dag_group(&mut self, indices: Span, from: usize) -> Option<Span> {
+        let file = self.file;
+        let is_indexed = indices.len() >= INDEXED_GROUP && !file.options.ignore_case;
+        let mut dag_index = is_indexed.then(|| {
+            let texts = file.checks[indices.clone()].iter().map(|it| longest_text(file, it));
+            DagIndex::new(&self.input[from..self.block_end], texts)
+        });
+        // As (end, start), to find the first that ends after a given offset.
+        let mut taken = BTreeSet::new();
+        let (mut start, mut end) = (usize::MAX, from);
+        for index in indices {
+            let text = longest_text(file, &file.checks[index]);
+            let text_from = dag_index.as_mut().map(|it| from + it.lower_bound(text));
+            let mut found = self.require(index, from, text_from)?;
+            while !file.options.allow_deprecated_dag_overlap
+                && let Some(&(taken_end, taken_start)) = taken.range((found.start + 1, 0)..).next()
+                && taken_start < found.end
+            {
+                let verdict = Verdict::Discarded(taken_start..taken_end);
+                self.record_if(Verbosity::Everything, index, verdict, &found);
+                found = self.require(index, taken_end, text_from)?;
+            }
+            self.record_if(Verbosity::Matches, index, Verdict::Found, &found);
+            taken.insert((found.end, found.start));
+            (start, end) = (start.min(found.start), end.max(found.end));
+        }
+        Some(start..end)
+    }
+
+    fn require(&mut self, index: usize, from: usize, text_from: Option<usize>) -> Option<Span> {
+        let region = from..self.block_end;
+        let verdict = match self.search(index, region.clone(), text_from) {
+            Ok(Some(found)) => return Some(found),
+            Ok(None) => Verdict::Missing,
+            Err(problems) => Verdict::Invalid(problems),
+        };
+        self.record(index, verdict, &region);
+        None
+    }
+
+    /// Finds a check's pattern and binds its variables. Its longest fixed text is known not to
+    /// occur before `text_from`.
+    fn search(
+        &mut self,
+        index: usize,
+        mut region: Span,
+        text_from: Option<usize>,
+    ) -> Result<Option<Span>, Vec<Problem>> {
+        let check = &self.file.checks[index];
+        self.searches += 1;
+        if self.searches.is_multiple_of(256) && self.searcher.cancellation.is_cancelled() {
+            self.searches -= 1;
+            return Err(stopped(check, Stop::Cancelled));
+        }
+        if check.origin == Origin::EndOfFile {
+            return Ok(Some(region.end..region.end));
+        }
+        if check.parts.is_empty() {
+            let from = region.start.max(text_from.unwrap_or(0));
+            let (text, literal) = (&self.input[from..region.end], self.file.text(&check.text));
+            let found = find_literal(text, literal, self.file.options.ignore_case);
+            return Ok(found.map(|at| from + at..from + at + literal.len()));
+        }
+        self.bindings.resolve(check, &mut self.pieces)?;
+        if let Some(text_from) = text_from.filter(|&at| at > region.start)
+            && !self.pieces.iter().any(Piece::spans_lines)
+            && let Some(newline) = memchr::memrchr(b'\n', &self.input[region.start..text_from])
+        {
+            region.start += newline + 1;
+        }
+        let text = &self.input[region.clone()];
+        let found = self.searcher.find(&self.pieces, text).map_err(|stop| stopped(check, stop))?;
+        Ok(found.map(|found| {
+            self.searched_from = region.start;
+            self.bindings.bind(check, text, &self.searcher.bounds);
+            // `EMPTY` matches the newline before its line, which is no part of that line.
+            region.start + found.start + usize::from(check.kind == Empty)..region.start + found.end
+        }))
+    }
+
+    #[inline]
+    fn record_if(&mut self, level: Verbosity, index: usize, verdict: Verdict, span: &Span) {
+        if self.verbosity >= level {
+            self.record(index, verdict, span);
+        }
+    }
+
+    #[cold]
+    fn record(&mut self, index: usize, verdict: Verdict, span: &Span) {
+        let check = &self.file.checks[index];
+        let used = self.file.parts(check).iter().filter_map(|part| self.bindings.substitute(part));
+        let substitutions = used.filter_map(|(name, value)| Some((name, value.ok()?.into_owned())));
+        let mut captured: Vec<(VariableId, Span)> = Vec::new();
+        if matches!(verdict, Verdict::Found | Verdict::Discarded(_) | Verdict::Excluded) {
+            for (capture, span) in captures(self.file, check, &self.searcher.bounds) {
+                let (Capture::String(variable) | Capture::Number(variable)) = capture;
+                let base = self.searched_from;
+                captured.retain(|(earlier, _)| *earlier != variable);
+                captured.push((variable, base + span.start..base + span.end));
+            }
+        }
+        self.failures += usize::from(verdict.is_failure());
+        let is_detailed = verdict.is_failure() && self.failures <= DETAILED_FAILURES;
+        self.events.push(Event {
+            check: index,
+            verdict,
+            span: span.clone(),
+            repetition: self.repetition,
+            substitutions: substitutions.collect(),
+            captures: captured,
+            context: is_detailed.then(|| (self.block_end, self.bindings.snapshot())),
+        });
+    }
+}
+
+fn stopped(check: &Check, stop: Stop) -> Vec<Problem> {
+    let message = match stop {
+        Stop::Cancelled => "matching was cancelled",
+        Stop::TooMuchWork => {
+            "pattern takes too much work to match; simplify its back-references or repetitions"
+        }
+    };
+    vec![Problem::at(check.text.start, message)]
+}
+
+fn longest_text<'a>(file: &'a CheckFile, check: &Check) -> &'a [u8] {
+    if check.parts.is_empty() {
+        return file.text(&check.text);
+    }
+    let texts = file.parts(check).iter().filter_map(|part| match part {
+        Part::Text(span) => Some(file.text(span)),
+        _ => None,
+    });
+    texts.max_by_key(|text| text.len()).unwrap_or_default()
+}
+
+/// The offset after each line break: LF, CR, or one of each.
+pub(crate) fn line_starts(text: &[u8]) -> impl Iterator<Item = usize> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        at += text[at..].iter().position(|byte| matches!(byte, b'\n' | b'\r'))?;
+        at += if matches!(text[at..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..]) { 2 } else { 1 };
+        Some(at)
+    })
+}
