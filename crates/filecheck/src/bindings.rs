@@ -177,10 +177,10 @@ pub(crate) fn describe_fault(fault: Fault, text: &[u8], block: Span) -> Problem 
     match fault {
         Fault::Undefined(name) => {
             let message = format!("undefined variable: {}", text[name.clone()].escape_ascii());
-            Problem::over(name, message)
+            Problem::at(name.start, message)
         }
-        Fault::Overflow => Problem::over(
-            block,
+        Fault::Overflow => Problem::at(
+            block.start,
             "unable to substitute variable or numeric expression: overflow error",
         ),
     }

@@ -66,10 +66,9 @@ impl Defines {
         if is_pseudo(name) || !rest.is_empty() {
             let message =
                 format!("invalid name in string variable definition '{}'", written.show());
-            return Err(Problem::over(written.span(), message));
+            return Err(Problem::at(written.offset, message));
         }
-        let variable =
-            names.define_string(name).map_err(|it| Problem { span: name.span(), ..it })?;
+        let variable = names.define_string(name)?;
         // The first definition of a string stands.
         if self.strings.iter().all(|(earlier, _)| *earlier != variable) {
             self.strings.push((variable, value.span()));

@@ -2,14 +2,13 @@
 
 use std::fmt;
 
-use crate::Span;
 use crate::report::diagnostic::{Printer, Severity};
 use crate::source::Source;
 
 /// A mistake at some place in the text of the checks.
 #[derive(Clone, Debug)]
 pub(crate) struct Problem {
-    pub span: Span,
+    pub offset: usize,
     pub message: String,
     /// LLVM leaves a blank line after errors in names and expressions.
     pub spaced: bool,
@@ -17,11 +16,7 @@ pub(crate) struct Problem {
 
 impl Problem {
     pub fn at(offset: usize, message: impl Into<String>) -> Self {
-        Self::over(offset..offset, message)
-    }
-
-    pub fn over(span: Span, message: impl Into<String>) -> Self {
-        Self { span, message: message.into(), spaced: false }
+        Self { offset, message: message.into(), spaced: false }
     }
 
     pub fn spaced(self) -> Self {
@@ -49,12 +44,17 @@ impl Error {
         let [plain, colored] = [false, true].map(|color| {
             let mut printer = Printer::new(color);
             for problem in problems {
-                printer.diagnostic(source, problem.span.clone(), Severity::Error, &problem.message);
+                printer.diagnostic(
+                    source,
+                    problem.offset..problem.offset,
+                    Severity::Error,
+                    &problem.message,
+                );
                 printer.text(if problem.spaced { "\n" } else { "" });
             }
             printer.finish()
         });
-        let line = source.line_in_file(problems[0].span.start);
+        let line = source.line_in_file(problems[0].offset);
         Self { message: problems[0].message.clone(), line, plain, colored }
     }
 

@@ -114,9 +114,11 @@ impl Parser<'_> {
             let unclosed = || Problem::at(start, "found start of regex string with no end '}}'");
             let length =
                 text.rest.windows(2).position(|pair| pair == b"}}").ok_or_else(unclosed)?;
+            // LLVM parenthesizes a block if there is a `|` in it or anywhere after it.
+            let is_group = length > 0 && text.rest.contains(&b'|');
             let regex = text.take(length);
             text.take(2);
-            return self.regex(regex.rest, regex.offset, None);
+            return self.add_regex(regex.rest, regex.offset, None, is_group);
         }
         if !text.rest.starts_with(b"[[[") && text.eat("[[") {
             let unclosed = || Problem::at(start, "Invalid substitution block, no ]] found");
@@ -130,7 +132,16 @@ impl Parser<'_> {
     }
 
     fn regex(&mut self, text: &[u8], at: usize, capture: Option<Capture>) -> Result<(), Problem> {
-        let is_group = capture.is_some() || text.contains(&b'|');
+        self.add_regex(text, at, capture, capture.is_some())
+    }
+
+    fn add_regex(
+        &mut self,
+        text: &[u8],
+        at: usize,
+        capture: Option<Capture>,
+        is_group: bool,
+    ) -> Result<(), Problem> {
         let Patterns { regexes, regex_ids, parts, .. } = &mut *self.patterns;
         let ids = &mut regex_ids[usize::from(is_group)];
         let id = match ids.get(text) {

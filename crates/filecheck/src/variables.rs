@@ -62,7 +62,7 @@ pub(crate) fn take_name<'a>(cursor: &mut Cursor<'a>) -> Result<Cursor<'a>, Probl
             after.take_while(|byte| byte == b'_' || byte.is_ascii_alphanumeric());
             Ok(cursor.take(after.offset - cursor.offset))
         }
-        Some(_) => Err(Problem::over(cursor.span(), "invalid variable name").spaced()),
+        Some(_) => Err(Problem::at(cursor.offset, "invalid variable name").spaced()),
     }
 }
 

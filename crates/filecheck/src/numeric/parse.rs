@@ -21,7 +21,7 @@ pub(crate) struct Block {
 type Implied = Result<Option<Format>, Problem>;
 
 fn fail<T>(at: Cursor<'_>, message: impl Into<String>) -> Result<T, Problem> {
-    Err(Problem::over(at.span(), message))
+    Err(Problem::at(at.offset, message))
 }
 
 /// `line` is absent on the command line. `is_legacy` is for `[[@LINE+1]]`, which has no `#`.

@@ -16,7 +16,7 @@ pub(crate) use program::Program;
 pub(crate) use search::{Piece, Searcher, Stop};
 
 /// The highest group that may be referred back to.
-pub(crate) const MAX_BACK_REFERENCE: usize = 20;
+pub(crate) const MAX_BACK_REFERENCE: usize = 9;
 
 #[derive(Debug)]
 pub(crate) struct Regex {

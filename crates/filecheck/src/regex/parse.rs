@@ -1,6 +1,5 @@
 //! The syntax of POSIX extended regular expressions, accepting and refusing what LLVM does.
 
-use super::MAX_BACK_REFERENCE;
 use super::byte_set::ByteSet;
 use crate::source::Cursor;
 
@@ -99,10 +98,6 @@ impl Parser<'_> {
             b'[' => Node::Byte(self.bracket()?),
             b'\\' => match self.next().ok_or("trailing backslash (\\)")? {
                 digit @ b'1'..=b'9' => self.back_reference(usize::from(digit - b'0'))?,
-                b'g' if self.cursor.eat("{") => {
-                    let group = self.cursor.take_number().filter(|_| self.cursor.eat("}"));
-                    self.back_reference(group.ok_or(BAD_REFERENCE)?)?
-                }
                 byte => Node::Byte(self.folded(ByteSet::of([byte]))),
             },
             byte => Node::Byte(self.folded(ByteSet::of([byte]))),
@@ -110,7 +105,7 @@ impl Parser<'_> {
     }
 
     fn back_reference(&self, group: usize) -> Parsed<Node> {
-        let exists = (1..=self.groups.min(MAX_BACK_REFERENCE)).contains(&group);
+        let exists = (1..=self.groups).contains(&group);
         let is_closed = exists && !self.open.contains(&group);
         is_closed.then_some(Node::BackReference(group)).ok_or(BAD_REFERENCE)
     }

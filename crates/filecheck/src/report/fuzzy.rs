@@ -57,8 +57,7 @@ fn example(file: &CheckFile, check: &Check) -> Vec<u8> {
                 example.extend(&regex.text);
                 example.extend(is_group.then_some(b')'));
             }
-            Part::BackReference(group @ ..10) => example.extend(format!("\\{group}").bytes()),
-            Part::BackReference(group) => example.extend(format!("\\g{{{group}}}").bytes()),
+            Part::BackReference(group) => example.extend(format!("\\{group}").bytes()),
             Part::Computed { block, .. } if block.defines.is_some() => example.extend(b"()"),
             Part::Computed { .. } | Part::Use { .. } => {}
         }

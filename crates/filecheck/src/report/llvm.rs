@@ -11,7 +11,12 @@ pub(crate) fn print(outcome: &Outcome<'_>, remarks: bool, printer: &mut Printer)
         let source = &outcome.file.source;
         if let Verdict::Invalid(problems) = &event.verdict {
             for problem in problems {
-                printer.diagnostic(source, problem.span.clone(), Severity::Error, &problem.message);
+                printer.diagnostic(
+                    source,
+                    problem.offset..problem.offset,
+                    Severity::Error,
+                    &problem.message,
+                );
             }
         } else {
             let at = outcome.file.checks[event.check].text.start;
