@@ -1,0 +1,27 @@
+//! The shell that runs RUN lines.
+//!
+//! [`parse`] turns a line into a [`List`] of pipelines, and a [`Shell`] runs it. In
+//! [`Dialect::Lit`] a line gets the verdict that lit's internal shell gives it. corolit's own tools
+//! run on the calling thread; any other program gets a process group, which ends with the shell.
+
+mod builtins;
+mod expand;
+mod glob;
+mod parse;
+mod pipeline;
+mod process;
+mod programs;
+mod redirect;
+mod shell;
+mod stage;
+mod streams;
+mod syntax;
+pub mod tools;
+mod transcript;
+
+pub use parse::{ParseError, parse};
+pub use programs::{Programs, find_program};
+pub use shell::{Error, Exit, Options, Output, Shell};
+pub use syntax::{
+    Command, Connector, Dialect, List, Pipeline, Redirect, RedirectKind, Word, quote,
+};

@@ -1,0 +1,216 @@
+//! The one place where the shell starts other processes.
+//!
+//! Each child leads a process group, and is not reaped until its [`Children`] is dropped. So its
+//! number cannot be reused, and signalling the group always reaches what it left behind and
+//! nothing else. Waiting never depends on a pipe being closed, and always notices cancellation.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{self, Stdio};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use corolit_tool::{Cancellation, Environment};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+
+use crate::Exit;
+use crate::streams::{Buffer, Sink, Source, pipe};
+
+/// The longest that a wait goes without checking for cancellation.
+const HEARTBEAT: Duration = Duration::from_millis(25);
+/// The time that a process has between `SIGTERM` and `SIGKILL`.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// What to start.
+pub(crate) struct Launch<'a> {
+    pub program: &'a Path,
+    /// The arguments, from the program's name on.
+    pub args: &'a [OsString],
+    pub cwd: &'a Path,
+    pub env: &'a Environment,
+}
+
+impl Launch<'_> {
+    fn command(&self) -> process::Command {
+        let mut command = process::Command::new(self.program);
+        command.args(&self.args[1..]).current_dir(self.cwd).env_clear().envs(self.env.iter());
+        command
+    }
+
+    /// Runs the program on this process's own streams, and in its process group.
+    pub fn run_attached(&self) -> io::Result<Exit> {
+        let status = self.command().status()?;
+        Ok(status.signal().map_or(Exit::Code(status.code().unwrap_or(1)), Exit::Signal))
+    }
+}
+
+struct Child {
+    process: process::Child,
+    /// Becomes readable when the process ends, where the system can tell.
+    exit_notice: Option<OwnedFd>,
+    exit: Option<Exit>,
+}
+
+impl Child {
+    fn pid(&self) -> Pid {
+        Pid::from_child(&self.process)
+    }
+
+    fn check(&mut self) {
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        self.exit = match waitid(WaitId::Pid(self.pid()), options) {
+            Ok(None) | Err(rustix::io::Errno::INTR) => return,
+            Ok(Some(status)) => match status.terminating_signal() {
+                Some(signal) => Some(Exit::Signal(signal)),
+                None => Some(Exit::Code(status.exit_status().unwrap_or(1))),
+            },
+            Err(_) => Some(Exit::Code(1)),
+        };
+        self.exit_notice = None;
+    }
+}
+
+/// The processes that one shell has started, and the pipes that carry their output to memory.
+#[derive(Default)]
+pub(crate) struct Children {
+    all: Vec<Child>,
+    captures: Vec<(File, Buffer)>,
+    chunk: Vec<u8>,
+}
+
+impl Children {
+    /// Starts a process, and returns its index.
+    pub fn spawn(
+        &mut self,
+        launch: &Launch<'_>,
+        stdin: Source,
+        outputs: [Sink; 2],
+    ) -> io::Result<usize> {
+        let [stdout, stderr] = outputs;
+        let is_shared = matches!(&stdout, Sink::Memory(buffer) if stderr.is(buffer));
+        let stdout = self.file_for(stdout)?;
+        let stderr = if is_shared { stdout.try_clone()? } else { self.file_for(stderr)? };
+        let stdin =
+            stdin.into_file()?.map(owned).transpose()?.map_or_else(Stdio::null, Stdio::from);
+        let process =
+            launch.command().stdin(stdin).stdout(stdout).stderr(stderr).process_group(0).spawn()?;
+        self.all.push(Child { exit_notice: exit_notice(&process), process, exit: None });
+        Ok(self.all.len() - 1)
+    }
+
+    fn file_for(&mut self, sink: Sink) -> io::Result<File> {
+        match sink {
+            Sink::File(file) => owned(file),
+            Sink::Memory(buffer) => {
+                let (reader, writer) = pipe()?;
+                self.captures.push((reader, buffer));
+                Ok(writer)
+            }
+        }
+    }
+
+    /// Waits for one process to end. Returns `None` if cancelled first.
+    pub fn wait(&mut self, index: usize, cancellation: &Cancellation) -> Option<Exit> {
+        let mut patience = Duration::from_micros(50);
+        loop {
+            let child = &mut self.all[index];
+            child.check();
+            if child.exit.is_some() || cancellation.is_cancelled() {
+                return child.exit;
+            }
+            let notice = child.exit_notice.take();
+            patience = if notice.is_some() { HEARTBEAT } else { HEARTBEAT.min(patience * 2) };
+            self.pump(notice.as_ref().map(AsFd::as_fd), patience);
+            self.all[index].exit_notice = notice;
+        }
+    }
+
+    /// Waits until `input` can be read. Returns whether that came before cancellation.
+    pub fn wait_readable(&mut self, input: &File, cancellation: &Cancellation) -> bool {
+        while !cancellation.is_cancelled() {
+            if self.pump(Some(input.as_fd()), HEARTBEAT).0 {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Collects the output that ended processes have left in their pipes.
+    pub fn drain(&mut self) {
+        // A stray process may write for ever. These reads empty even a pipe of 1 MiB.
+        for _ in 0..17 {
+            if self.captures.is_empty() || !self.pump(None, Duration::ZERO).1 {
+                break;
+            }
+        }
+    }
+
+    /// Moves captured output to memory. Says whether `watched`, and whether a capture, was ready.
+    fn pump(&mut self, watched: Option<BorrowedFd<'_>>, patience: Duration) -> (bool, bool) {
+        let files = self.captures.iter().map(|(file, _)| file.as_fd()).chain(watched);
+        let mut polled: Vec<_> =
+            files.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+        // After an error, such as an interruption, nothing is ready and the caller comes back.
+        let _ = poll(&mut polled, Timespec::try_from(patience).ok().as_ref());
+        let ready: Vec<bool> = polled.iter().map(|fd| !fd.revents().is_empty()).collect();
+        let (captures, watched) = ready.split_at(self.captures.len());
+
+        self.chunk.resize(64 << 10, 0);
+        let mut is_ready = captures.iter();
+        self.captures.retain_mut(|(file, buffer)| {
+            is_ready.next() == Some(&false)
+                || match file.read(&mut self.chunk) {
+                    Ok(count) => count > 0 && buffer.append(&self.chunk[..count]).is_ok(),
+                    Err(error) => error.kind() == io::ErrorKind::Interrupted,
+                }
+        });
+        (watched.contains(&true), captures.contains(&true))
+    }
+
+    /// Ends the process groups whose leaders still run: politely, and then not.
+    pub fn terminate(&mut self) {
+        let running = (0..self.all.len()).filter(|&index| self.all[index].exit.is_none());
+        let running: Vec<usize> = running.collect();
+        for &index in &running {
+            let _ = kill_process_group(self.all[index].pid(), Signal::TERM);
+        }
+        let grace = Cancellation::default().with_deadline(Instant::now() + GRACE);
+        for index in running {
+            self.wait(index, &grace);
+            let _ = kill_process_group(self.all[index].pid(), Signal::KILL);
+        }
+        self.drain();
+    }
+}
+
+impl Drop for Children {
+    fn drop(&mut self) {
+        for child in &mut self.all {
+            let _ = kill_process_group(child.pid(), Signal::KILL);
+            if child.exit.is_none() {
+                // It may have moved to another group.
+                let _ = child.process.kill();
+            }
+            let _ = child.process.wait();
+        }
+    }
+}
+
+fn owned(file: Arc<File>) -> io::Result<File> {
+    Arc::try_unwrap(file).or_else(|shared| shared.try_clone())
+}
+
+#[cfg(target_os = "linux")]
+fn exit_notice(process: &process::Child) -> Option<OwnedFd> {
+    rustix::process::pidfd_open(Pid::from_child(process), rustix::process::PidfdFlags::empty()).ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn exit_notice(_: &process::Child) -> Option<OwnedFd> {
+    None
+}

@@ -1,0 +1,166 @@
+//! What one command of a pipeline comes to, once `not` and `env` are peeled off its front.
+
+use std::ffi::{OsStr, OsString};
+
+use corolit_tool::{Environment, ToolFn};
+
+use crate::builtins::{self, Builtin};
+use crate::programs::Program;
+use crate::tools::{self, not::negate};
+use crate::{Command, Error, Exit, List, Shell};
+
+pub(crate) struct Stage<'line> {
+    pub action: Action<'line>,
+    /// The arguments, from the program's name on.
+    pub args: Vec<OsString>,
+    pub env: Environment,
+    pub negations: Negations,
+    pub is_filecheck: bool,
+}
+
+pub(crate) enum Action<'line> {
+    Builtin(Builtin),
+    PrintEnvironment,
+    Tool(ToolFn),
+    Spawn(Program),
+    Subshell(&'line List),
+}
+
+/// For each `not` before a command, outermost first: whether it has `--crash`.
+#[derive(Default)]
+pub(crate) struct Negations(Vec<bool>);
+
+impl Negations {
+    fn expect_a_crash(&self) -> bool {
+        self.0.contains(&true)
+    }
+
+    pub fn apply(&self, exit: Exit) -> Exit {
+        if matches!(exit, Exit::Signal(_)) && !self.expect_a_crash() {
+            return exit;
+        }
+        self.0.iter().rev().fold(exit, |exit, &crash| Exit::Code(negate(exit, crash).into()))
+    }
+}
+
+impl Shell {
+    /// Decides what to do for `command`, whose words expanded to `args`.
+    pub(crate) fn plan<'line>(
+        &mut self,
+        command: &'line Command,
+        mut args: &[OsString],
+        is_alone: bool,
+    ) -> Result<Stage<'line>, Error> {
+        let mut env = self.state.env.clone();
+        for (name, value) in &command.assignments {
+            env.set(name, self.expand_value(value)?);
+        }
+        let mut negations = Negations::default();
+        let (mut is_under_env, mut is_filecheck) = (false, false);
+        // After an outside `not`, a name means the program and not the builtin.
+        let mut sees_builtins = true;
+        let action = loop {
+            let Some((name, rest)) = args.split_first() else {
+                break match &command.subshell {
+                    Some(list) => Action::Subshell(list),
+                    None if is_under_env => Action::PrintEnvironment,
+                    None => return Err(Error::Refused("'not' needs a command".into())),
+                };
+            };
+            let text = name.to_str().filter(|_| sees_builtins).unwrap_or_default();
+            if text == "env" {
+                is_under_env = true;
+                args = edit_environment(&mut env, rest);
+                continue;
+            }
+            if !matches!(text, "not" | "!") {
+                let is_nested = is_under_env || negations.expect_a_crash();
+                if let Some(action) = self.builtin(text, command, is_alone, is_nested)? {
+                    break action;
+                }
+                let program = self.find(name, &env)?;
+                let programs = &self.options.programs;
+                if program.name() != "not" || !programs.is_internal(&program) {
+                    is_filecheck =
+                        programs.tool_name(&program, args).eq_ignore_ascii_case("FileCheck");
+                    let is_plain =
+                        self.state.process_setup.is_empty() && self.options.wrapper.is_empty();
+                    let tool = programs.tool(&program, args).filter(|_| is_plain);
+                    break tool.map_or(Action::Spawn(program), Action::Tool);
+                }
+                sees_builtins = false;
+            }
+            let expects_crash = rest.first().is_some_and(|flag| flag == "--crash");
+            negations.0.push(expects_crash);
+            args = &rest[usize::from(expects_crash)..];
+            if expects_crash {
+                tools::not::silence_crash_reports(&mut env);
+            }
+        };
+        Ok(Stage { action, args: args.to_vec(), env, negations, is_filecheck })
+    }
+
+    fn builtin(
+        &self,
+        name: &str,
+        command: &Command,
+        is_alone: bool,
+        is_nested: bool,
+    ) -> Result<Option<Action<'static>>, Error> {
+        let is_strict = !self.is_extended();
+        let refuse = |cause| Err(Error::Refused(format!("'{name}' cannot {cause}")));
+        let (action, is_restricted) = match name {
+            "cat" => (Action::Tool(tools::cat::run), false),
+            "diff" => (Action::Tool(tools::diff::run), false),
+            "echo" => (Action::Tool(tools::echo::run), is_strict && is_alone),
+            "mkdir" => (Action::Tool(tools::files::mkdir), is_strict),
+            "rm" => (Action::Tool(tools::files::rm), is_strict),
+            _ => match builtins::find(name) {
+                Some(builtin) => (Action::Builtin(builtin), true),
+                None => return Ok(None),
+            },
+        };
+        if is_restricted && is_nested {
+            return refuse("run under 'env' or 'not --crash'");
+        }
+        if is_restricted && !is_alone {
+            return refuse("be part of a pipeline");
+        }
+        if is_restricted && name == "echo" {
+            tools::echo::check_alone(command)?;
+        }
+        Ok(Some(action))
+    }
+
+    pub(crate) fn find(&self, name: &OsStr, env: &Environment) -> Result<Program, Error> {
+        let is_stable = env.get("PATH") == self.initial_env.get("PATH");
+        let find = |env| self.options.programs.find(name, &self.state.cwd, env, is_stable);
+        // `env -i` leaves no search path, and the program must still be found.
+        find(if env.get("PATH").is_some() { env } else { &self.initial_env })
+            .ok_or_else(|| Error::Refused(format!("'{}': command not found", name.display())))
+    }
+}
+
+/// Applies the arguments of `env`, and returns the command that follows them.
+fn edit_environment<'a>(env: &mut Environment, mut args: &'a [OsString]) -> &'a [OsString] {
+    loop {
+        args = match args {
+            [flag, name, rest @ ..] if flag == "-u" => {
+                env.remove(name);
+                rest
+            }
+            [flag, rest @ ..] if flag == "-i" => {
+                *env = Environment::default();
+                rest
+            }
+            [first, rest @ ..] => match builtins::split_assignment(first) {
+                Some((name, value)) => {
+                    env.set(name, value);
+                    rest
+                }
+                None => return args,
+            },
+            [] => return args,
+        };
+    }
+}
