@@ -308,6 +308,11 @@ impl<'a> Matcher<'a> {
                 captured.push((variable, base + span.start..base + span.end));
             }
         }
+        // Empty captures can start together. LLVM then lists strings first, by name.
+        let variables = &self.file.patterns.variables.all;
+        captured.sort_by_key(|(id, span)| {
+            (span.start, !variables[*id].is_string, &variables[*id].name)
+        });
         self.failures += usize::from(verdict.is_failure());
         let is_detailed = verdict.is_failure() && self.failures <= DETAILED_FAILURES;
         self.events.push(Event {
