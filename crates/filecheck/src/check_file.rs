@@ -64,7 +64,9 @@ impl CheckFile {
         let mut patterns = Patterns::default();
         let defines = Defines::parse(&source.text, &definitions, &mut patterns.variables)
             .map_err(|problems| Error::located(&source, &problems))?;
-        let (prefixes, checks) = (options.checks(), Vec::new());
+        // Growing would copy the checks to fresh pages, while spare room is never touched.
+        let lines = memchr::memchr_iter(b'\n', &source.text).count().min(source.text.len() / 16);
+        let (prefixes, checks) = (options.checks(), Vec::with_capacity(lines + 1));
         let unused = prefixes.iter().copied().map(Some).collect();
         let mut reader = Reader { source: &source, options, prefixes, unused, patterns, checks };
         reader.read(implicit).map_err(|problem| Error::located(&source, &[problem]))?;

@@ -271,6 +271,10 @@ impl<'a> Matcher<'a> {
             return Ok(found.map(|at| from + at..from + at + literal.len()));
         }
         self.bindings.resolve(check, &mut self.pieces)?;
+        // Only empty variables: an empty regex, which POSIX forbids and LLVM never matches.
+        if self.pieces.iter().all(|piece| matches!(piece, Piece::Text(text) if text.is_empty())) {
+            return Ok(None);
+        }
         if let Some(text_from) = text_from.filter(|&at| at > region.start)
             && !self.pieces.iter().any(Piece::spans_lines)
             && let Some(newline) = memchr::memrchr(b'\n', &self.input[region.start..text_from])

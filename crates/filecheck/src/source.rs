@@ -118,17 +118,17 @@ fn collapse_blanks(text: &mut Vec<u8>) {
         let word = u64::from_le_bytes(*chunk);
         let tabs = equal(word, b'\t');
         let blanks = tabs | equal(word, b' ');
-        let repeats = blanks & (blanks << 8 | after_blank);
-        let word = (word ^ (tabs * u64::from(b'\t' ^ b' '))).to_le_bytes();
-        if repeats == 0 {
-            bytes[write..write + 8].copy_from_slice(&word);
-            write += 8;
-        } else {
-            for (byte, repeat) in word.into_iter().zip(repeats.to_le_bytes()) {
-                bytes[write] = byte;
-                write += usize::from(1 - repeat);
-            }
+        let mut repeats = blanks & (blanks << 8 | after_blank);
+        let (mut word, mut length) = (word ^ (tabs * u64::from(b'\t' ^ b' ')), 8);
+        while repeats != 0 {
+            // Shifts the later bytes down over the first repeated blank.
+            let earlier = (repeats - 1) & !repeats;
+            word = (word & earlier) | (word >> 8 & !earlier);
+            repeats = (repeats & (repeats - 1)) >> 8;
+            length -= 1;
         }
+        bytes[write..write + 8].copy_from_slice(&word.to_le_bytes());
+        write += length;
         (read, after_blank) = (read + 8, blanks >> 56);
     }
     for read in read..bytes.len() {
