@@ -46,7 +46,7 @@ fn example(file: &CheckFile, check: &Check) -> Vec<u8> {
         match part {
             Part::Text(span) => {
                 for byte in file.text(span) {
-                    example.extend(b"()^$|*+?.[]\\{}".contains(byte).then_some(b'\\'));
+                    example.extend(b"()^$|*+?.[]\\{}\0".contains(byte).then_some(b'\\'));
                     example.push(*byte);
                 }
             }
