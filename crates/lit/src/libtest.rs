@@ -1,0 +1,113 @@
+//! `corolit libtest`: a suite behind the command line of Rust's test harness, so that
+//! `cargo test` and `cargo nextest` list, filter and run each file as a test.
+
+use std::fmt::Write;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use clap::Parser;
+use corolit_tool::{Invocation, Status};
+
+use crate::execute::Executor;
+use crate::flags::ExecutionFlags;
+use crate::schedule::Scheduler;
+use crate::session::{check_written, stop_on_signals, worker_count};
+use crate::{Error, Suites, Test};
+
+/// Run a suite with the flags and the output of a Rust test binary
+#[derive(Parser)]
+#[command(args_override_self = true, after_help = "Example:\n  corolit libtest test --list --format terse")]
+pub struct Flags {
+    /// The folder of tests
+    dir: PathBuf,
+    /// Run only the tests whose names contain one of these
+    filters: Vec<String>,
+    /// Leave out the tests whose names contain FILTER
+    #[arg(long, value_name = "FILTER")]
+    skip: Vec<String>,
+    /// Match whole names
+    #[arg(long)]
+    exact: bool,
+    /// List the tests, and run nothing
+    #[arg(long)]
+    list: bool,
+    /// Select only the tests marked as ignored, which none is
+    #[arg(long, alias = "bench")]
+    ignored: bool,
+    /// How many tests to run at once
+    #[arg(long, value_name = "N")]
+    test_threads: Option<NonZeroUsize>,
+    /// With terse, print a line only for a failure
+    #[arg(long, value_parser = ["pretty", "terse"], default_value = "pretty")]
+    format: String,
+    /// The same as --format terse
+    #[arg(short, long)]
+    quiet: bool,
+    /// Accepted, and without effect
+    #[arg(long, aliases = ["no-capture", "include-ignored", "show-output", "test"])]
+    nocapture: bool,
+    /// Accepted, and without effect
+    #[arg(long, value_name = "WHEN")]
+    color: Option<String>,
+}
+
+/// Runs the tool.
+pub fn run(invocation: &mut Invocation<'_>) -> Status {
+    match invocation.parse_flags::<Flags>(101) {
+        Ok(flags) => run_suite(invocation, &flags).unwrap_or_else(|error| invocation.fail(101, error)),
+        Err(status) => status,
+    }
+}
+
+impl Flags {
+    fn selects(&self, test: &Test) -> bool {
+        let name = test.path_in_suite();
+        let matches = |filter: &String| if self.exact { name == **filter } else { name.contains(filter) };
+        !self.ignored && (self.filters.is_empty() || self.filters.iter().any(matches)) && !self.skip.iter().any(matches)
+    }
+}
+
+fn run_suite(invocation: &mut Invocation<'_>, flags: &Flags) -> Result<Status, Error> {
+    let mut suites = Suites::new(invocation)?;
+    let mut tests = suites.discover(&flags.dir)?;
+    Test::sort(&mut tests);
+    let selected: Vec<usize> = (0..tests.len()).filter(|&index| flags.selects(&tests[index])).collect();
+    if flags.list {
+        let list: String = selected.iter().map(|&index| format!("{}: test\n", tests[index].path.display())).collect();
+        return check_written(invocation.stdout.write_all(list.as_bytes())).map(|()| 0);
+    }
+    let groups = suites.parallelism_groups(&mut tests)?;
+    let cancellation = &stop_on_signals(invocation, &Arc::default());
+    let executor = Executor { flags: &ExecutionFlags::default(), python: suites.python.as_ref(), cancellation };
+    let scheduler = Scheduler { executor, tests: &tests, groups, workers: worker_count(flags.test_threads) };
+
+    let (start, stdout) = (Instant::now(), &mut invocation.stdout);
+    let (mut passed, mut failed, mut ignored, mut failures) = (0, 0, 0, String::new());
+    check_written(writeln!(stdout, "\nrunning {} tests", selected.len()))?;
+    scheduler.run(&selected, |index, outcome| {
+        let name = tests[index].path.display();
+        let (count, verdict) = match &outcome.code {
+            code if code.is_failure => (&mut failed, "FAILED"),
+            code if code.is_skip() => (&mut ignored, "ignored"),
+            _ => (&mut passed, "ok"),
+        };
+        *count += 1;
+        if outcome.code.is_failure {
+            let _ = writeln!(failures, "\n---- {name}: {} ----\n{}", outcome.code.name, outcome.output);
+        }
+        if outcome.code.is_failure || !(flags.quiet || flags.format == "terse") {
+            let _ = writeln!(stdout, "test {name} ... {verdict}");
+        }
+    })?;
+    let is_ok = failed == 0 && !cancellation.is_cancelled();
+    check_written(writeln!(
+        stdout,
+        "{failures}\ntest result: {}. {passed} passed; {failed} failed; {ignored} ignored; 0 measured; {} filtered out; finished in {:.2}s\n",
+        if is_ok { "ok" } else { "FAILED" },
+        tests.len() - selected.len(),
+        start.elapsed().as_secs_f64(),
+    ))?;
+    Ok(if is_ok { 0 } else { 101 })
+}
