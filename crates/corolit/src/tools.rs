@@ -1,17 +1,25 @@
 //! The table of tools.
 
 use clap::CommandFactory;
+use corolit_lit::{init, libtest};
+use corolit_shell::tools::{count, not, split_file};
 use corolit_tool::Tool;
 
 use crate::{completions, links};
 
 pub static TOOLS: &[Tool] = &[
     // Running tests.
-
+    Tool::new("lit", corolit_lit::run, corolit_lit::Flags::command)
+        .linked(&["lit", "llvm-lit"], corolit_lit::run_as_lit),
+    Tool::new("libtest", libtest::run, libtest::Flags::command),
+    Tool::new("init", init::run, init::Flags::command),
+    Tool::new("not", not::run, not::Flags::command).linked(&["not"], not::run),
+    Tool::new("count", count::run, count::Flags::command).linked(&["count"], count::run),
+    Tool::new("split-file", split_file::run, split_file::Flags::command)
+        .linked(&["split-file"], split_file::run),
     // Matching output.
     Tool::new("filecheck", corolit_filecheck::run, corolit_filecheck::command)
         .linked(&["FileCheck", "filecheck"], corolit_filecheck::run_as_link),
-
     // Writing tests.
 
     // Lowering.

@@ -42,19 +42,25 @@ impl Suites {
         Self::with_flags(invocation, ConfigFlags::parse_from(["lit"]))
     }
 
-    pub(crate) fn with_flags(invocation: &Invocation<'_>, mut flags: ConfigFlags) -> Result<Self, Error> {
+    pub(crate) fn with_flags(
+        invocation: &Invocation<'_>,
+        mut flags: ConfigFlags,
+    ) -> Result<Self, Error> {
         let tmp = invocation.env.get("TMPDIR").filter(|tmp| !tmp.is_empty());
         let tmp = invocation.resolve(tmp.unwrap_or("/tmp".as_ref()));
         let scratch = tempfile::Builder::new().prefix("lit-tmp-").tempdir_in(&tmp);
         let programs = Programs::new(invocation.toolbox.clone());
         let host = Host {
-            programs: Arc::new(programs.isolate(flags.isolate).replace_outside_tools(flags.builtin_tools)),
+            programs: Arc::new(
+                programs.isolate(flags.isolate).replace_outside_tools(flags.builtin_tools),
+            ),
             wrapper: flags.valgrind_command(),
             scratch: scratch.map_err(|error| Error::io("make a folder in", &tmp, &error))?,
             keeps_outer_tmp: invocation.env.get("LIT_PRESERVES_TMP").is_some(),
             per_test_coverage: flags.per_test_coverage,
         };
-        for path in flags.path.iter_mut().chain(&mut flags.exec_root).chain(&mut flags.site_config) {
+        for path in flags.path.iter_mut().chain(&mut flags.exec_root).chain(&mut flags.site_config)
+        {
             *path = invocation.resolve(&path);
         }
         Ok(Self {
@@ -91,18 +97,27 @@ impl Suites {
     /// The tests that the runner would run for `path`. It is an error if that is in no suite.
     pub fn discover(&mut self, path: &Path) -> Result<Vec<Test>, Error> {
         let mut tests = Vec::new();
-        self.discover_into(path, &mut tests)?.map_or(Ok(tests), |reason| match self.locate(&self.absolute(path))? {
-            Some(_) => Ok(Vec::new()),
-            None => Err(Error(reason)),
+        self.discover_into(path, &mut tests)?.map_or(Ok(tests), |reason| {
+            match self.locate(&self.absolute(path))? {
+                Some(_) => Ok(Vec::new()),
+                None => Err(Error(reason)),
+            }
         })
     }
 
     /// Adds the tests for `input`. If there are none, says why.
-    pub(crate) fn discover_into(&mut self, input: &Path, tests: &mut Vec<Test>) -> Result<Option<String>, Error> {
-        let nothing = |why: &str| Ok(Some(format!("input '{}' contained no tests: {why}", input.display())));
+    pub(crate) fn discover_into(
+        &mut self,
+        input: &Path,
+        tests: &mut Vec<Test>,
+    ) -> Result<Option<String>, Error> {
+        let nothing =
+            |why: &str| Ok(Some(format!("input '{}' contained no tests: {why}", input.display())));
         let Some((suite, path)) = self.locate(&self.absolute(input))? else {
             let prefix = &self.flags.config_prefix;
-            return nothing(&format!("no folder above it has a {prefix}.toml, {prefix}.cfg.py or {prefix}.site.cfg.py"));
+            return nothing(&format!(
+                "no folder above it has a {prefix}.toml, {prefix}.cfg.py or {prefix}.site.cfg.py"
+            ));
         };
         let (before, source) = (tests.len(), suite.source_root.join(&path));
         if source.is_dir() {
@@ -124,15 +139,25 @@ impl Suites {
     }
 
     /// The size of each parallelism group. A test whose group a callable chooses is given it here.
-    pub(crate) fn parallelism_groups(&mut self, tests: &mut [Test]) -> Result<BTreeMap<String, usize>, Error> {
+    pub(crate) fn parallelism_groups(
+        &mut self,
+        tests: &mut [Test],
+    ) -> Result<BTreeMap<String, usize>, Error> {
         let mut groups = self.parallelism_groups.clone();
         if let Some(python) = &mut self.python {
             python.choose_groups(tests)?;
             groups.extend(python.parallelism_groups());
         }
         let unknown = tests.iter().find_map(|test| {
-            let group = test.config.parallelism_group.as_ref().filter(|group| !groups.contains_key(*group))?;
-            Some(Error(format!("{} is in the parallelism group '{group}', which has no size", test.name())))
+            let group = test
+                .config
+                .parallelism_group
+                .as_ref()
+                .filter(|group| !groups.contains_key(*group))?;
+            Some(Error(format!(
+                "{} is in the parallelism group '{group}', which has no size",
+                test.name()
+            )))
         });
         unknown.map_or(Ok(groups), Err)
     }
@@ -172,7 +197,10 @@ impl Suites {
 
     fn config_file(&self, folder: &Path, endings: &[&str]) -> Option<PathBuf> {
         let prefix = &self.flags.config_prefix;
-        endings.iter().map(|ending| folder.join(format!("{prefix}.{ending}"))).find(|file| file.is_file())
+        endings
+            .iter()
+            .map(|ending| folder.join(format!("{prefix}.{ending}")))
+            .find(|file| file.is_file())
     }
 
     fn suite_at(&mut self, folder: &Path) -> Result<Option<Arc<Suite>>, Error> {
@@ -200,7 +228,9 @@ impl Suites {
             let is_template = |ending: &&str| file.with_file_name(format!("lit.{ending}")).exists();
             Error(cause + if needs_a_build.iter().any(is_template) { hint } else { "" })
         })?;
-        let root = |path: Option<PathBuf>| real(&path.map_or(folder.to_path_buf(), |path| self.absolute(&path)));
+        let root = |path: Option<PathBuf>| {
+            real(&path.map_or(folder.to_path_buf(), |path| self.absolute(&path)))
+        };
         Ok(Arc::new(Suite {
             name: loaded.name,
             source_root: root(loaded.source_root),
@@ -222,12 +252,18 @@ impl Suites {
         let mut config = toml::defaults(environment);
         layer.apply(&mut config, folder, &self.env);
 
-        let root = |path: Option<&PathBuf>| real(&self.absolute(&folder.join(path.unwrap_or(&PathBuf::new()))));
+        let root = |path: Option<&PathBuf>| {
+            real(&self.absolute(&folder.join(path.unwrap_or(&PathBuf::new()))))
+        };
         let source_root = root(layer.source_root.as_ref());
         let exec_root = root(self.flags.exec_root.as_ref().or(layer.exec_root.as_ref()));
-        self.parallelism_groups.extend(layer.parallelism_groups.iter().map(|(name, size)| (name.clone(), size.get())));
+        self.parallelism_groups
+            .extend(layer.parallelism_groups.iter().map(|(name, size)| (name.clone(), size.get())));
         Ok(Suite {
-            name: layer.name.clone().unwrap_or_else(|| folder.file_name().unwrap_or_default().display().to_string()),
+            name: layer
+                .name
+                .clone()
+                .unwrap_or_else(|| folder.file_name().unwrap_or_default().display().to_string()),
             source_root,
             exec_root,
             config: Arc::new(config),
@@ -239,7 +275,8 @@ impl Suites {
     /// Folders with a link called `corolit`, and with one for each tool. Being on `PATH`, they
     /// also serve scripts and other programs that a test starts.
     fn link_own_tools(&self) -> Result<(PathBuf, PathBuf), Error> {
-        let [program, tools] = [".corolit", ".tools"].map(|name| self.host.scratch.path().join(name));
+        let [program, tools] =
+            [".corolit", ".tools"].map(|name| self.host.scratch.path().join(name));
         if let Some(executable) = self.toolbox.executable().filter(|_| !tools.exists()) {
             let names = self.toolbox.tools().iter().flat_map(|tool| tool.link_names);
             let mut links = names.map(|name| tools.join(name)).chain([program.join("corolit")]);
@@ -283,18 +320,29 @@ impl Suites {
     }
 
     /// Adds the tests under a folder. `above` identifies the folders that lead to it.
-    fn search(&mut self, suite: &Arc<Suite>, path: &Path, above: &mut Vec<(u64, u64)>, tests: &mut Vec<Test>) -> Result<(), Error> {
+    fn search(
+        &mut self,
+        suite: &Arc<Suite>,
+        path: &Path,
+        above: &mut Vec<(u64, u64)>,
+        tests: &mut Vec<Test>,
+    ) -> Result<(), Error> {
         let folder = suite.source_root.join(path);
         let unreadable = |error| Error::io("read", &folder, &error);
-        let identity = fs::metadata(&folder).map(|folder| (folder.dev(), folder.ino())).map_err(unreadable)?;
+        let identity =
+            fs::metadata(&folder).map(|folder| (folder.dev(), folder.ino())).map_err(unreadable)?;
         if above.contains(&identity) {
-            return Err(Error(format!("{} leads back to a folder above it: a loop of links", folder.display())));
+            return Err(Error(format!(
+                "{} leads back to a folder above it: a loop of links",
+                folder.display()
+            )));
         }
         let config = self.folder_config(suite, path)?;
         if config.is_standalone {
             return Ok(());
         }
-        let found_by_python = self.finder(&config).map(|python| python.find_tests(suite, &config, path, true));
+        let found_by_python =
+            self.finder(&config).map(|python| python.find_tests(suite, &config, path, true));
         let finds_files = found_by_python.is_none();
         tests.extend(found_by_python.transpose()?.into_iter().flatten());
 
@@ -304,10 +352,20 @@ impl Suites {
             let (file_name, kind) = (entry.file_name(), entry.file_type().map_err(unreadable)?);
             let (name, path) = (file_name.to_string_lossy(), path.join(&file_name));
             if !(kind.is_dir() || kind.is_symlink() && entry.path().is_dir()) {
-                if finds_files && (kind.is_file() || kind.is_symlink()) && config.is_test_name(&name) {
-                    tests.push(Test { suite: Arc::clone(suite), config: Arc::clone(&config), path, python_id: None });
+                if finds_files
+                    && (kind.is_file() || kind.is_symlink())
+                    && config.is_test_name(&name)
+                {
+                    tests.push(Test {
+                        suite: Arc::clone(suite),
+                        config: Arc::clone(&config),
+                        path,
+                        python_id: None,
+                    });
                 }
-            } else if !NEVER_SEARCHED.contains(&&*name) && !config.excludes.iter().any(|excluded| *excluded == name) {
+            } else if !NEVER_SEARCHED.contains(&&*name)
+                && !config.excludes.iter().any(|excluded| *excluded == name)
+            {
                 self.search_subfolder(suite, &path, above, tests)?;
             }
         }
@@ -315,7 +373,13 @@ impl Suites {
         Ok(())
     }
 
-    fn search_subfolder(&mut self, suite: &Arc<Suite>, path: &Path, above: &mut Vec<(u64, u64)>, tests: &mut Vec<Test>) -> Result<(), Error> {
+    fn search_subfolder(
+        &mut self,
+        suite: &Arc<Suite>,
+        path: &Path,
+        above: &mut Vec<(u64, u64)>,
+        tests: &mut Vec<Test>,
+    ) -> Result<(), Error> {
         let source = suite.source_root.join(path);
         let nested = match self.suite_at(&suite.exec_root.join(path))? {
             None => self.suite_at(&source)?,
@@ -324,7 +388,12 @@ impl Suites {
         match nested {
             // The suite's build folder is inside its sources.
             Some(nested) if Arc::ptr_eq(&nested, suite) => Ok(()),
-            Some(nested) if real(&source).starts_with(&nested.source_root) && nested.source_root != real(&source) => Ok(()),
+            Some(nested)
+                if real(&source).starts_with(&nested.source_root)
+                    && nested.source_root != real(&source) =>
+            {
+                Ok(())
+            }
             Some(nested) => self.search(&nested, Path::new(""), above, tests),
             None if source == suite.exec_root => Ok(()),
             None => self.search(suite, path, above, tests),

@@ -29,7 +29,10 @@ struct Step<'script> {
 
 impl Executor<'_> {
     pub fn run(&self, test: &Test) -> Outcome {
-        let attempted = match self.python.filter(|_| test.config.python.is_some_and(|python| python.runs_tests)) {
+        let attempted = match self
+            .python
+            .filter(|_| test.config.python.is_some_and(|python| python.runs_tests))
+        {
             Some(python) => python.execute(test, self),
             None => self.run_script(test, None),
         };
@@ -46,14 +49,19 @@ impl Executor<'_> {
     }
 
     fn is_expected_to_fail(&self, test: &Test, has_xfail: bool) -> bool {
-        let lists = |names: &[String]| names.iter().any(|name| *name == test.path_in_suite() || *name == test.name());
+        let lists = |names: &[String]| {
+            names.iter().any(|name| *name == test.path_in_suite() || *name == test.name())
+        };
         (has_xfail || lists(&self.flags.xfail)) && !lists(&self.flags.xfail_not)
     }
 
     /// The time that one attempt at `test` may take.
     pub fn time_limit(&self, test: &Test) -> Option<Duration> {
         let from_flag = self.flags.timeout.map(|seconds| Duration::from_secs(seconds.into()));
-        from_flag.or(self.python.and_then(Python::timeout)).or(test.config.timeout).filter(|limit| !limit.is_zero())
+        from_flag
+            .or(self.python.and_then(Python::timeout))
+            .or(test.config.timeout)
+            .filter(|limit| !limit.is_zero())
     }
 
     /// Runs the directives of the test's file, or those in `text`. Also says whether XFAIL holds.
@@ -73,29 +81,51 @@ impl Executor<'_> {
         if let Some(why) = why_unsupported(test, &directives) {
             return not_run(Code::UNSUPPORTED, &why);
         }
-        let has_xfail = directives.xfails.iter().any(|xfail| xfail.text == "*" || holds(xfail, &test.config.features));
+        let has_xfail = directives
+            .xfails
+            .iter()
+            .any(|xfail| xfail.text == "*" || holds(xfail, &test.config.features));
         if self.flags.exclude_xfail && self.is_expected_to_fail(test, has_xfail) {
             return not_run(Code::EXCLUDED, "excluding XFAIL tests");
         }
         if self.flags.no_execute {
             return Ok((Outcome::new(Code::PASS, ""), has_xfail));
         }
-        let retries = directives.retries.or(test.config.retries).or(self.flags.max_retries_per_test);
+        let retries =
+            directives.retries.or(test.config.retries).or(self.flags.max_retries_per_test);
         let script = directives.expand(test).map_err(|fault| fault.in_file(test))?;
-        Ok((self.run_with_retries(test, &self.steps(test, &script)?, retries.unwrap_or(0)), has_xfail))
+        Ok((
+            self.run_with_retries(test, &self.steps(test, &script)?, retries.unwrap_or(0)),
+            has_xfail,
+        ))
     }
 
-    fn steps<'script>(&self, test: &Test, script: &'script Script) -> Result<Vec<Step<'script>>, Error> {
+    fn steps<'script>(
+        &self,
+        test: &Test,
+        script: &'script Script,
+    ) -> Result<Vec<Step<'script>>, Error> {
         let configured = |origin: &'static str, commands: &'script [String]| {
             commands.iter().map(move |command| Step { origin: origin.into(), line: None, command })
         };
         let wanted = self.flags.run_line;
-        let lines = script.run_lines.iter().filter(|run| wanted.is_none_or(|line| (run.line..=run.last_line).contains(&line)));
-        let mut steps: Vec<Step<'_>> = configured("preamble command line", &script.before).collect();
-        steps.extend(lines.map(|run| Step { origin: format!("RUN: at line {}", run.line), line: Some(run.line), command: &run.expanded }));
+        let lines = script
+            .run_lines
+            .iter()
+            .filter(|run| wanted.is_none_or(|line| (run.line..=run.last_line).contains(&line)));
+        let mut steps: Vec<Step<'_>> =
+            configured("preamble command line", &script.before).collect();
+        steps.extend(lines.map(|run| Step {
+            origin: format!("RUN: at line {}", run.line),
+            line: Some(run.line),
+            command: &run.expanded,
+        }));
         match wanted {
             Some(line) if steps.len() == script.before.len() => {
-                return Err(Error(format!("{}:{line}: there is no RUN line here", test.source_path().display())));
+                return Err(Error(format!(
+                    "{}:{line}: there is no RUN line here",
+                    test.source_path().display()
+                )));
             }
             Some(_) => {}
             None => steps.extend(configured("after the test", &script.after)),
@@ -140,7 +170,8 @@ impl Executor<'_> {
             Err(_) => (Code::UNRESOLVED, "1".into()),
         };
         let transcript = shell.take_transcript();
-        let output = format!("Exit Code: {status}\n\nCommand Output (stdout):\n--\n{transcript}\n--\n");
+        let output =
+            format!("Exit Code: {status}\n\nCommand Output (stdout):\n--\n{transcript}\n--\n");
         Outcome { line, ..Outcome::new(code, output) }
     }
 }
@@ -154,25 +185,37 @@ fn why_unsupported(test: &Test, directives: &Directives) -> Option<String> {
     let (features, limit) = (&test.config.features, &test.config.limit_to_features);
     let listed = |conditions: &[Condition], wanted| {
         let found = conditions.iter().filter(|condition| holds(condition, features) == wanted);
-        Some(found.map(|condition| &*condition.text).collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty())
+        Some(found.map(|condition| &*condition.text).collect::<Vec<_>>().join(", "))
+            .filter(|list| !list.is_empty())
     };
     if let Some(missing) = listed(&directives.requires, false) {
         return Some(format!("Test requires the following unavailable features: {missing}"));
     }
     if let Some(present) = listed(&directives.unsupported, true) {
-        return Some(format!("Test does not support the following features and/or targets: {present}"));
+        return Some(format!(
+            "Test does not support the following features and/or targets: {present}"
+        ));
     }
-    let runs_without_them = || directives.requires.iter().all(|required| holds(required, &(features - limit)));
-    (!limit.is_empty() && runs_without_them()).then(|| "Test requires none of the features in limit_to_features".into())
+    let runs_without_them =
+        || directives.requires.iter().all(|required| holds(required, &(features - limit)));
+    (!limit.is_empty() && runs_without_them())
+        .then(|| "Test requires none of the features in limit_to_features".into())
 }
 
 /// Runs the steps until one fails, and leaves `line` at the last that was tried.
-fn run_in_shell(shell: &mut Shell, steps: &[Step<'_>], line: &mut Option<usize>) -> Result<Exit, corolit_shell::Error> {
+fn run_in_shell(
+    shell: &mut Shell,
+    steps: &[Step<'_>],
+    line: &mut Option<usize>,
+) -> Result<Exit, corolit_shell::Error> {
     let mut lists = Vec::with_capacity(steps.len());
     for step in steps {
         *line = step.line;
         lists.push(corolit_shell::parse(step.command, shell.dialect()).map_err(|error| {
-            shell.note(&format!("# shell parser error on {}: {}\n# error: {error}", step.origin, step.command));
+            shell.note(&format!(
+                "# shell parser error on {}: {}\n# error: {error}",
+                step.origin, step.command
+            ));
             corolit_shell::Error::Broken(error.to_string())
         })?);
     }
@@ -187,7 +230,11 @@ fn run_in_shell(shell: &mut Shell, steps: &[Step<'_>], line: &mut Option<usize>)
     Ok(Exit::Code(0))
 }
 
-fn run_in_bash(test: &Test, shell: &mut Shell, steps: &[Step<'_>]) -> Result<Exit, corolit_shell::Error> {
+fn run_in_bash(
+    test: &Test,
+    shell: &mut Shell,
+    steps: &[Step<'_>],
+) -> Result<Exit, corolit_shell::Error> {
     let blocks = steps.iter().map(|step| {
         let command = if step.command.is_empty() { ":" } else { step.command };
         format!("{{ : {}; {command}\n}}", quote(&step.origin))
@@ -198,10 +245,13 @@ fn run_in_bash(test: &Test, shell: &mut Shell, steps: &[Step<'_>]) -> Result<Exi
     let search_path = test.config.environment.get("PATH").unwrap_or_default();
     let bash = corolit_shell::find_program("bash".as_ref(), &test.suite.exec_root, search_path);
     let bash = bash.unwrap_or_else(|| "/bin/bash".into());
-    let command = [bash.as_path(), &path].map(|path| quote(&path.to_string_lossy()).into_owned()).join(" ");
+    let command =
+        [bash.as_path(), &path].map(|path| quote(&path.to_string_lossy()).into_owned()).join(" ");
     let list = fs::write(&path, script)
         .map_err(|error| Error::io("write", &path, &error).0)
-        .and_then(|()| corolit_shell::parse(&command, Dialect::Lit).map_err(|error| error.to_string()))
+        .and_then(|()| {
+            corolit_shell::parse(&command, Dialect::Lit).map_err(|error| error.to_string())
+        })
         .inspect_err(|cause| shell.note(cause))
         .map_err(corolit_shell::Error::Broken)?;
     shell.run(&list)

@@ -294,14 +294,24 @@ impl SelectionFlags {
 impl ConfigFlags {
     pub fn valgrind_command(&self) -> Vec<OsString> {
         let leaks = if self.vg_leak { "--leak-check=full" } else { "--leak-check=no" };
-        let fixed = ["valgrind", "-q", "--tool=memcheck", "--trace-children=yes", "--error-exitcode=123", leaks];
+        let fixed = [
+            "valgrind",
+            "-q",
+            "--tool=memcheck",
+            "--trace-children=yes",
+            "--error-exitcode=123",
+            leaks,
+        ];
         let words = fixed.into_iter().chain(self.vg_arg.iter().map(String::as_str));
         words.filter(|_| self.vg).map(OsString::from).collect()
     }
 }
 
 /// The whole command line: what variables stand for, then `args`, then `LIT_OPTS`. Later flags win.
-pub(crate) fn with_environment(args: Vec<OsString>, env: &Environment) -> Result<Vec<OsString>, String> {
+pub(crate) fn with_environment(
+    args: Vec<OsString>,
+    env: &Environment,
+) -> Result<Vec<OsString>, String> {
     let mut variables = vec![
         ("LIT_FILTER", "filter"),
         ("LIT_FILTER_OUT", "filter-out"),
@@ -319,7 +329,8 @@ pub(crate) fn with_environment(args: Vec<OsString>, env: &Environment) -> Result
             ("XML_OUTPUT_FILE", "xunit-xml-output"),
             ("TEST_TMPDIR", "exec-root"),
         ]);
-        let index = env.get("TEST_SHARD_INDEX").and_then(|index| index.to_str()?.parse::<u32>().ok());
+        let index =
+            env.get("TEST_SHARD_INDEX").and_then(|index| index.to_str()?.parse::<u32>().ok());
         all.extend(index.map(|index| format!("--run-shard={}", u64::from(index) + 1).into()));
     }
     for (variable, flag) in variables {

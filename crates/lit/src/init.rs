@@ -48,12 +48,18 @@ pub fn run(invocation: &mut Invocation<'_>) -> Status {
     if let Err(error) = write_suite(&invocation.resolve(&dir)) {
         return invocation.fail(1, error);
     }
-    let _ = writeln!(invocation.stdout, "Wrote lit.toml and hello.test. Run them with: corolit lit {}", quote(&dir.to_string_lossy()));
+    let _ = writeln!(
+        invocation.stdout,
+        "Wrote lit.toml and hello.test. Run them with: corolit lit {}",
+        quote(&dir.to_string_lossy())
+    );
     0
 }
 
 fn write_suite(folder: &Path) -> Result<(), Error> {
-    let mut taken = ["lit.toml", "lit.cfg.py", "lit.cfg", "hello.test"].into_iter().map(|name| folder.join(name));
+    let mut taken = ["lit.toml", "lit.cfg.py", "lit.cfg", "hello.test"]
+        .into_iter()
+        .map(|name| folder.join(name));
     if let Some(path) = taken.find(|path| path.symlink_metadata().is_ok()) {
         return Err(Error(format!("{} is already there", path.display())));
     }

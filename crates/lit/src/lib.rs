@@ -39,6 +39,10 @@ pub struct Error(String);
 
 impl Error {
     fn io(action: &str, path: &Path, error: &io::Error) -> Self {
-        Self(format!("cannot {action} {}: {}", path.display(), corolit_tool::describe_io_error(error)))
+        Self(format!(
+            "cannot {action} {}: {}",
+            path.display(),
+            corolit_tool::describe_io_error(error)
+        ))
     }
 }

@@ -18,7 +18,10 @@ use crate::{Error, Suites, Test};
 
 /// Run a suite with the flags and the output of a Rust test binary
 #[derive(Parser)]
-#[command(args_override_self = true, after_help = "Example:\n  corolit libtest test --list --format terse")]
+#[command(
+    args_override_self = true,
+    after_help = "Example:\n  corolit libtest test --list --format terse"
+)]
 pub struct Flags {
     /// The folder of tests
     dir: PathBuf,
@@ -56,7 +59,9 @@ pub struct Flags {
 /// Runs the tool.
 pub fn run(invocation: &mut Invocation<'_>) -> Status {
     match invocation.parse_flags::<Flags>(101) {
-        Ok(flags) => run_suite(invocation, &flags).unwrap_or_else(|error| invocation.fail(101, error)),
+        Ok(flags) => {
+            run_suite(invocation, &flags).unwrap_or_else(|error| invocation.fail(101, error))
+        }
         Err(status) => status,
     }
 }
@@ -64,8 +69,11 @@ pub fn run(invocation: &mut Invocation<'_>) -> Status {
 impl Flags {
     fn selects(&self, test: &Test) -> bool {
         let name = test.path_in_suite();
-        let matches = |filter: &String| if self.exact { name == **filter } else { name.contains(filter) };
-        !self.ignored && (self.filters.is_empty() || self.filters.iter().any(matches)) && !self.skip.iter().any(matches)
+        let matches =
+            |filter: &String| if self.exact { name == **filter } else { name.contains(filter) };
+        !self.ignored
+            && (self.filters.is_empty() || self.filters.iter().any(matches))
+            && !self.skip.iter().any(matches)
     }
 }
 
@@ -73,15 +81,24 @@ fn run_suite(invocation: &mut Invocation<'_>, flags: &Flags) -> Result<Status, E
     let mut suites = Suites::new(invocation)?;
     let mut tests = suites.discover(&flags.dir)?;
     Test::sort(&mut tests);
-    let selected: Vec<usize> = (0..tests.len()).filter(|&index| flags.selects(&tests[index])).collect();
+    let selected: Vec<usize> =
+        (0..tests.len()).filter(|&index| flags.selects(&tests[index])).collect();
     if flags.list {
-        let list: String = selected.iter().map(|&index| format!("{}: test\n", tests[index].path.display())).collect();
+        let list: String = selected
+            .iter()
+            .map(|&index| format!("{}: test\n", tests[index].path.display()))
+            .collect();
         return check_written(invocation.stdout.write_all(list.as_bytes())).map(|()| 0);
     }
     let groups = suites.parallelism_groups(&mut tests)?;
     let cancellation = &stop_on_signals(invocation, &Arc::default());
-    let executor = Executor { flags: &ExecutionFlags::default(), python: suites.python.as_ref(), cancellation };
-    let scheduler = Scheduler { executor, tests: &tests, groups, workers: worker_count(flags.test_threads) };
+    let executor = Executor {
+        flags: &ExecutionFlags::default(),
+        python: suites.python.as_ref(),
+        cancellation,
+    };
+    let scheduler =
+        Scheduler { executor, tests: &tests, groups, workers: worker_count(flags.test_threads) };
 
     let (start, stdout) = (Instant::now(), &mut invocation.stdout);
     let (mut passed, mut failed, mut ignored, mut failures) = (0, 0, 0, String::new());
@@ -95,7 +112,8 @@ fn run_suite(invocation: &mut Invocation<'_>, flags: &Flags) -> Result<Status, E
         };
         *count += 1;
         if outcome.code.is_failure {
-            let _ = writeln!(failures, "\n---- {name}: {} ----\n{}", outcome.code.name, outcome.output);
+            let _ =
+                writeln!(failures, "\n---- {name}: {} ----\n{}", outcome.code.name, outcome.output);
         }
         if outcome.code.is_failure || !(flags.quiet || flags.format == "terse") {
             let _ = writeln!(stdout, "test {name} ... {verdict}");

@@ -18,13 +18,19 @@ pub(crate) fn render(tests: &[Test], flags: &OutputFlags) -> Option<String> {
             let suite = &members[0].suite;
             let features: Vec<&str> = suite.config.features.iter().map(String::as_str).collect();
             let substitutions = suite.config.substitutions.iter();
-            let mut substitutions: Vec<_> = substitutions.map(|each| format!("{} => {}", each.pattern.source(), each.template)).collect();
+            let mut substitutions: Vec<_> = substitutions
+                .map(|each| format!("{} => {}", each.pattern.source(), each.template))
+                .collect();
             substitutions.sort();
             let _ = writeln!(text, "  {} - {} tests", suite.name, members.len());
             let _ = writeln!(text, "    Source Root: {}", suite.source_root.display());
             let _ = writeln!(text, "    Exec Root  : {}", suite.exec_root.display());
             let _ = writeln!(text, "    Available Features: {}", features.join(" "));
-            let _ = writeln!(text, "    Available Substitutions: {}", substitutions.join(&format!("\n{:29}", "")));
+            let _ = writeln!(
+                text,
+                "    Available Substitutions: {}",
+                substitutions.join(&format!("\n{:29}", ""))
+            );
         }
     }
     if flags.show_tests {
@@ -34,7 +40,9 @@ pub(crate) fn render(tests: &[Test], flags: &OutputFlags) -> Option<String> {
     if flags.show_used_features {
         let mut names = BTreeSet::new();
         for directives in tests.iter().filter_map(|test| script::scan(&test.read().ok()?).ok()) {
-            names.extend(directives.conditions().flat_map(Condition::feature_names).map(String::from));
+            names.extend(
+                directives.conditions().flat_map(Condition::feature_names).map(String::from),
+            );
         }
         let _ = writeln!(text, "{}", Vec::from_iter(names).join(" "));
     }

@@ -34,7 +34,16 @@ impl Code {
     /// Its place in a summary.
     pub fn rank(&self) -> usize {
         const ORDER: [&str; 10] = [
-            "EXCLUDED", "SKIPPED", "UNSUPPORTED", "PASS", "FLAKYPASS", "XFAIL", "UNRESOLVED", "TIMEOUT", "FAIL", "XPASS",
+            "EXCLUDED",
+            "SKIPPED",
+            "UNSUPPORTED",
+            "PASS",
+            "FLAKYPASS",
+            "XFAIL",
+            "UNRESOLVED",
+            "TIMEOUT",
+            "FAIL",
+            "XPASS",
         ];
         ORDER.iter().position(|name| *name == self.name).unwrap_or(ORDER.len())
     }
@@ -67,7 +76,14 @@ pub(crate) struct Timing {
 
 impl Outcome {
     pub fn new(code: Code, output: impl Into<String>) -> Self {
-        Self { code, output: output.into(), attempts: (1, 1), line: None, metrics: None, timing: None }
+        Self {
+            code,
+            output: output.into(),
+            attempts: (1, 1),
+            line: None,
+            metrics: None,
+            timing: None,
+        }
     }
 
     pub fn seconds(&self) -> f64 {

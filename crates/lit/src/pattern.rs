@@ -28,7 +28,12 @@ impl Pattern {
 
     /// A pattern that matches `text` and nothing else.
     pub fn literal(text: &str) -> Self {
-        Self { source: text.to_owned(), needle: text.to_owned(), is_plain: true, regex: OnceLock::new() }
+        Self {
+            source: text.to_owned(),
+            needle: text.to_owned(),
+            is_plain: true,
+            regex: OnceLock::new(),
+        }
     }
 
     pub fn source(&self) -> &str {
@@ -45,11 +50,16 @@ impl Pattern {
 
     pub fn is_found_in(&self, text: &str) -> Result<bool, String> {
         Ok(text.contains(&self.needle)
-            && (self.is_plain || self.regex()?.is_match(text).map_err(|error| error.to_string())?))
+            && (self.is_plain
+                || self.regex()?.is_match(text).map_err(|error| error.to_string())?))
     }
 
     /// Replaces every match by `template`, in which `\1` and `\g<name>` stand for groups.
-    pub fn replace<'text>(&self, text: &'text str, template: &str) -> Result<Cow<'text, str>, String> {
+    pub fn replace<'text>(
+        &self,
+        text: &'text str,
+        template: &str,
+    ) -> Result<Cow<'text, str>, String> {
         if !text.contains(&self.needle) {
             return Ok(Cow::Borrowed(text));
         }
@@ -59,12 +69,15 @@ impl Pattern {
             copied = start + whole.len();
             fill(template, whole, groups, &mut replaced)?;
             match replaced.len() > MAX_LINE {
-                true => Err(format!("substitutions make a line longer than {} MiB", MAX_LINE >> 20)),
+                true => {
+                    Err(format!("substitutions make a line longer than {} MiB", MAX_LINE >> 20))
+                }
                 false => Ok(()),
             }
         };
         if self.is_plain {
-            text.match_indices(&self.needle).try_for_each(|(start, whole)| put(start, whole, None))?;
+            text.match_indices(&self.needle)
+                .try_for_each(|(start, whole)| put(start, whole, None))?;
         } else {
             for groups in self.regex()?.captures_iter(text) {
                 let groups = groups.map_err(|error| format!("'{}': {error}", self.source))?;
@@ -82,7 +95,12 @@ pub(crate) fn literal_template(text: &str) -> String {
     text.replace('\\', r"\\")
 }
 
-fn fill(mut template: &str, whole: &str, groups: Option<&Captures<'_>>, out: &mut String) -> Result<(), String> {
+fn fill(
+    mut template: &str,
+    whole: &str,
+    groups: Option<&Captures<'_>>,
+    out: &mut String,
+) -> Result<(), String> {
     while let Some((before, after)) = template.split_once('\\') {
         out.push_str(before);
         let digits = after.bytes().take(2).take_while(u8::is_ascii_digit).count();
@@ -90,13 +108,20 @@ fn fill(mut template: &str, whole: &str, groups: Option<&Captures<'_>>, out: &mu
         if let Some((name, rest)) = named.or((digits > 0).then(|| after.split_at(digits))) {
             let group = match (name.parse::<usize>(), groups) {
                 (Ok(0), _) => Some(whole),
-                (Ok(number), Some(groups)) if number < groups.len() => groups.get(number).map(|group| group.as_str()),
+                (Ok(number), Some(groups)) if number < groups.len() => {
+                    groups.get(number).map(|group| group.as_str())
+                }
                 (Err(_), Some(groups)) => groups.name(name).map(|group| group.as_str()),
-                _ => return Err(format!("a substitution refers to group {name}, which its pattern lacks")),
+                _ => {
+                    return Err(format!(
+                        "a substitution refers to group {name}, which its pattern lacks"
+                    ));
+                }
             };
             out.push_str(group.unwrap_or_default());
             template = rest;
-        } else if let Some(index) = after.chars().next().and_then(|letter| "abfnrtv\\".find(letter)) {
+        } else if let Some(index) = after.chars().next().and_then(|letter| "abfnrtv\\".find(letter))
+        {
             out.push(b"\x07\x08\x0c\n\r\t\x0b\\"[index].into());
             template = &after[1..];
         } else {
@@ -141,7 +166,10 @@ fn longest_literal(source: &str) -> (String, bool) {
             },
             '|' if depth == 0 => return (String::new(), false),
             // Flags change what literal text matches.
-            '(' if rest.strip_prefix('?').is_some_and(|kind| kind.starts_with(char::is_lowercase)) => {
+            '(' if rest
+                .strip_prefix('?')
+                .is_some_and(|kind| kind.starts_with(char::is_lowercase)) =>
+            {
                 return (String::new(), false);
             }
             '(' | ')' => {
@@ -187,7 +215,9 @@ fn translate(source: &str) -> String {
         match c {
             '\\' => match chars.next() {
                 Some('Z') => translated.push_str(r"\z"),
-                Some(plain) if !plain.is_ascii_alphanumeric() => translated += &format!(r"\x{{{:x}}}", u32::from(plain)),
+                Some(plain) if !plain.is_ascii_alphanumeric() => {
+                    translated += &format!(r"\x{{{:x}}}", u32::from(plain))
+                }
                 escaped => translated.extend(['\\'].into_iter().chain(escaped)),
             },
             '[' | ']' | '&' | '~' if is_in_class => translated.extend(['\\', c]),
@@ -209,14 +239,25 @@ mod tests {
 
     #[test]
     fn python_spellings() {
-        assert_eq!(replace(r"(?<!(\.|\-|<))\bopt\b(?!\-)", "X", "opt a.opt <opt opt-x"), "X a.opt <opt opt-x");
+        assert_eq!(
+            replace(r"(?<!(\.|\-|<))\bopt\b(?!\-)", "X", "opt a.opt <opt opt-x"),
+            "X a.opt <opt opt-x"
+        );
         assert_eq!(replace(r"%{v}\[(\d)\]", r"<\1\g<1>\\>", "%{v}[3]"), r"<33\>");
         assert_eq!(replace(r"\<a{,2}[[&]", "X", "<aa[ <&"), "X X");
     }
 
     #[test]
     fn the_shortcut_never_hides_a_match() {
-        for (pattern, text) in [("abc?", "ab"), ("ab{0,1}", "a"), ("long|x", "x"), ("(?i)abc", "ABC"), (r"\x41b", "Ab"), ("[abc]", "b"), ("(abc)?d", "d")] {
+        for (pattern, text) in [
+            ("abc?", "ab"),
+            ("ab{0,1}", "a"),
+            ("long|x", "x"),
+            ("(?i)abc", "ABC"),
+            (r"\x41b", "Ab"),
+            ("[abc]", "b"),
+            ("(abc)?d", "d"),
+        ] {
             assert_eq!(replace(pattern, "X", text), "X", "{pattern}");
         }
     }

@@ -62,9 +62,20 @@ pub(crate) struct Scheduler<'run> {
 
 impl Scheduler<'_> {
     /// Runs the tests at `indices`. `finished` hears of each that was not cancelled, one at a time.
-    pub fn run(&self, indices: &[usize], finished: impl FnMut(usize, Outcome) + Send) -> Result<(), Error> {
-        let groups = self.groups.iter().map(|(name, &size)| (&**name, Group { free: size.max(1), waiting: VecDeque::new() }));
-        let queue = Mutex::new(Queue { tests: self.tests, pending: indices.iter(), groups: groups.collect() });
+    pub fn run(
+        &self,
+        indices: &[usize],
+        finished: impl FnMut(usize, Outcome) + Send,
+    ) -> Result<(), Error> {
+        let groups = self
+            .groups
+            .iter()
+            .map(|(name, &size)| (&**name, Group { free: size.max(1), waiting: VecDeque::new() }));
+        let queue = Mutex::new(Queue {
+            tests: self.tests,
+            pending: indices.iter(),
+            groups: groups.collect(),
+        });
         let finished = Mutex::new(finished);
         let work = |worker| {
             let mut current = None;
@@ -80,10 +91,17 @@ impl Scheduler<'_> {
         };
         thread::scope(|scope| {
             for worker in 1..self.workers.min(indices.len()) {
-                thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, move || work(worker)).map_err(|error| {
-                    self.executor.cancellation.cancel();
-                    Error(format!("cannot start worker {}: {}", worker + 1, describe_io_error(&error)))
-                })?;
+                thread::Builder::new()
+                    .stack_size(STACK_SIZE)
+                    .spawn_scoped(scope, move || work(worker))
+                    .map_err(|error| {
+                        self.executor.cancellation.cancel();
+                        Error(format!(
+                            "cannot start worker {}: {}",
+                            worker + 1,
+                            describe_io_error(&error)
+                        ))
+                    })?;
             }
             work(0);
             Ok(())

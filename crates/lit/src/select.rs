@@ -8,7 +8,11 @@ use crate::pattern::Pattern;
 use crate::{Error, Test, times};
 
 /// The indices of the tests that the filters leave. `tests` is in order of name.
-pub(crate) fn filter(tests: &[Test], flags: &SelectionFlags, names: &[String]) -> Result<Vec<usize>, Error> {
+pub(crate) fn filter(
+    tests: &[Test],
+    flags: &SelectionFlags,
+    names: &[String],
+) -> Result<Vec<usize>, Error> {
     let compile = |regex: &Option<String>| {
         let pattern = regex.as_ref().map(|regex| Pattern::new(&format!("(?i){regex}")));
         pattern.as_ref().map(Pattern::regex).transpose().map_err(Error)?;
@@ -31,11 +35,19 @@ pub(crate) fn filter(tests: &[Test], flags: &SelectionFlags, names: &[String]) -
 fn is_named_by(test: &Test, name: &str) -> bool {
     let name = name.trim_start_matches("./");
     test.path_in_suite().contains(name)
-        || test.source_path().ancestors().take_while(|path| path.starts_with(&test.suite.source_root)).any(|path| path.ends_with(name))
+        || test
+            .source_path()
+            .ancestors()
+            .take_while(|path| path.starts_with(&test.suite.source_root))
+            .any(|path| path.ends_with(name))
 }
 
 /// Takes this machine's shard of `selected`, and puts it in order.
-pub(crate) fn arrange(tests: &[Test], mut selected: Vec<usize>, flags: &SelectionFlags) -> Vec<usize> {
+pub(crate) fn arrange(
+    tests: &[Test],
+    mut selected: Vec<usize>,
+    flags: &SelectionFlags,
+) -> Vec<usize> {
     if let (Some(count), Some(shard)) = (flags.num_shards, flags.run_shard) {
         selected = selected.into_iter().skip(shard.get() - 1).step_by(count.get()).collect();
     }

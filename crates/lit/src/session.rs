@@ -58,21 +58,28 @@ fn run_with(invocation: &mut Invocation<'_>, adjust: fn(&mut Flags, bool)) -> St
         "maxRetriesPerTest": flags.execution.max_retries_per_test,
         "update_tests": flags.execution.update_tests,
     });
-    let mut session = Session { invocation, flags: &flags, interrupted: Arc::default(), tests: Vec::new() };
+    let mut session =
+        Session { invocation, flags: &flags, interrupted: Arc::default(), tests: Vec::new() };
     loop {
         let status = session.run().unwrap_or_else(|error| session.invocation.fail(2, error));
-        if !flags.watch || !watch::wait_for_change(session.invocation, &session.tests, &session.interrupted) {
+        if !flags.watch
+            || !watch::wait_for_change(session.invocation, &session.tests, &session.interrupted)
+        {
             return status;
         }
     }
 }
 
-fn read_response_files(invocation: &Invocation<'_>, args: Vec<OsString>) -> Result<Vec<OsString>, Error> {
+fn read_response_files(
+    invocation: &Invocation<'_>,
+    args: Vec<OsString>,
+) -> Result<Vec<OsString>, Error> {
     let mut all = Vec::new();
     for arg in args {
         match arg.to_str().and_then(|arg| arg.strip_prefix('@')).map(Path::new) {
             Some(file) => {
-                let text = fs::read_to_string(invocation.resolve(file)).map_err(|error| Error::io("read", file, &error))?;
+                let text = fs::read_to_string(invocation.resolve(file))
+                    .map_err(|error| Error::io("read", file, &error))?;
                 all.extend(text.lines().filter(|line| !line.is_empty()).map(OsString::from));
             }
             None => all.push(arg),
@@ -82,7 +89,10 @@ fn read_response_files(invocation: &Invocation<'_>, args: Vec<OsString>) -> Resu
 }
 
 /// A request to stop that signals make too. They also set `interrupted`.
-pub(crate) fn stop_on_signals(invocation: &Invocation<'_>, interrupted: &Arc<AtomicBool>) -> Cancellation {
+pub(crate) fn stop_on_signals(
+    invocation: &Invocation<'_>,
+    interrupted: &Arc<AtomicBool>,
+) -> Cancellation {
     let stop = Arc::new(AtomicBool::new(false));
     for signal in [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|_| invocation.owns_process) {
         // Without a handler the signal ends the process, which is still what was asked.
@@ -116,19 +126,27 @@ impl Session<'_, '_> {
         let groups = suites.parallelism_groups(&mut self.tests)?;
         let stop = stop_on_signals(self.invocation, &self.interrupted);
         let start = Instant::now();
-        let deadline = flags.execution.max_time.map(|seconds| start + Duration::from_secs(seconds.into()));
+        let deadline =
+            flags.execution.max_time.map(|seconds| start + Duration::from_secs(seconds.into()));
         let cancellation = deadline.map_or(stop.clone(), |deadline| stop.with_deadline(deadline));
-        let executor = Executor { flags: &flags.execution, python: suites.python.as_ref(), cancellation: &cancellation };
+        let executor = Executor {
+            flags: &flags.execution,
+            python: suites.python.as_ref(),
+            cancellation: &cancellation,
+        };
         let workers = worker_count(flags.workers).min(selected.len());
         let scheduler = Scheduler { executor, tests: &self.tests, groups, workers };
         let (outcomes, mut has_failed) = execute(self.invocation, flags, &scheduler, &selected)?;
         let results = Results { tests: &self.tests, outcomes: &outcomes, elapsed: start.elapsed() };
 
-        let is_cut_short = outcomes.iter().any(|outcome| outcome.code == Code::SKIPPED && outcome.timing.is_none());
+        let is_cut_short = outcomes
+            .iter()
+            .any(|outcome| outcome.code == Code::SKIPPED && outcome.timing.is_none());
         let is_interrupted = self.interrupted.load(Ordering::Relaxed);
         let summary = report::summary(&results, &flags.output, self.invocation);
         let written = report::write_files(&results, &flags.output, &self.invocation.cwd);
-        if !flags.output.skip_test_time_recording && flags.execution.run_line.is_none()
+        if !flags.output.skip_test_time_recording
+            && flags.execution.run_line.is_none()
             && let Err(error) = times::record(&self.tests, &outcomes)
         {
             self.diagnose("warning", error);
@@ -140,11 +158,14 @@ impl Session<'_, '_> {
         }
         if flags.execution.lint && !is_cut_short {
             let tests = selected.iter().map(|&index| &self.tests[index]);
-            has_failed |= call_tool(self.invocation, "lint", &[], tests).is_some_and(|status| status != 0);
+            has_failed |=
+                call_tool(self.invocation, "lint", &[], tests).is_some_and(|status| status != 0);
         }
         has_failed |= outcomes.iter().any(|outcome| outcome.code.is_failure);
         match suites.python.as_ref().map_or(0, |python| python.errors()) {
-            0 if is_interrupted => Err(Error("interrupted: the remaining tests were skipped".into())),
+            0 if is_interrupted => {
+                Err(Error("interrupted: the remaining tests were skipped".into()))
+            }
             0 => Ok(Status::from(has_failed && !flags.execution.ignore_fail)),
             errors => Err(Error(format!("the configuration reported {errors} error(s)"))),
         }
@@ -176,14 +197,19 @@ impl Session<'_, '_> {
         let filtered = select::filter(&self.tests, flags, &names)?;
         if filtered.is_empty() && !flags.allow_empty_runs {
             let count = self.tests.len();
-            return Err(Error(format!("filter did not match any tests (of {count} discovered). Pass --allow-empty-runs if that is fine")));
+            return Err(Error(format!(
+                "filter did not match any tests (of {count} discovered). Pass --allow-empty-runs if that is fine"
+            )));
         }
         if flags.run_shard > flags.num_shards {
             return Err(Error("--run-shard must be between 1 and --num-shards".into()));
         }
         // This tells Bazel that the shard variables were obeyed.
-        if let Some(file) = self.invocation.env.get("TEST_SHARD_STATUS_FILE").filter(|_| self.flags.bazel) {
-            fs::write(self.invocation.resolve(file), "").map_err(|error| Error::io("write", file.as_ref(), &error))?;
+        if let Some(file) =
+            self.invocation.env.get("TEST_SHARD_STATUS_FILE").filter(|_| self.flags.bazel)
+        {
+            fs::write(self.invocation.resolve(file), "")
+                .map_err(|error| Error::io("write", file.as_ref(), &error))?;
         }
         Ok(select::arrange(&self.tests, filtered, flags))
     }
@@ -194,7 +220,8 @@ impl Session<'_, '_> {
 
     fn diagnose(&mut self, severity: &str, message: impl Display) {
         if self.flags.config.diagnostic_level.as_deref() != Some("error") {
-            let _ = writeln!(self.invocation.stderr, "{}: {severity}: {message}", self.invocation.name);
+            let _ =
+                writeln!(self.invocation.stderr, "{}: {severity}: {message}", self.invocation.name);
         }
     }
 }
@@ -202,7 +229,9 @@ impl Session<'_, '_> {
 /// A closed pipe is no error.
 pub(crate) fn check_written(written: std::io::Result<()>) -> Result<(), Error> {
     match written {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error(format!("cannot write the output: {}", describe_io_error(&error)))),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error(format!("cannot write the output: {}", describe_io_error(&error))))
+        }
         _ => Ok(()),
     }
 }
@@ -220,9 +249,12 @@ fn execute(
         outcomes[index].code = Code::SKIPPED;
     }
     let mut terminal = Terminal::new(invocation, flags, selected.len());
-    check_written(invocation.stdout.write_all(terminal.header(tests.len(), scheduler.workers).as_bytes()))?;
+    check_written(
+        invocation.stdout.write_all(terminal.header(tests.len(), scheduler.workers).as_bytes()),
+    )?;
 
-    let keeps_all_output = flags.output.json_output.is_some() || flags.output.resultdb_output.is_some();
+    let keeps_all_output =
+        flags.output.json_output.is_some() || flags.output.resultdb_output.is_some();
     let keeps_reasons = flags.output.xunit_xml_output.is_some();
     let mut failures_left = flags.execution.max_failures.map_or(usize::MAX, usize::from);
     // Returns the tests that were held back for an update.
@@ -240,17 +272,25 @@ fn execute(
             if failures_left == 0 || written.is_err() {
                 scheduler.executor.cancellation.cancel();
             }
-            if !(keeps_all_output || keeps_reasons && (outcome.code.is_failure || outcome.code.is_skip())) {
+            if !(keeps_all_output
+                || keeps_reasons && (outcome.code.is_failure || outcome.code.is_skip()))
+            {
                 outcome.output = String::new();
             }
             outcomes[index] = outcome;
         })?;
-        check_written(written.and_then(|()| stdout.write_all(terminal.erase_bar().as_bytes()))).map(|()| held)
+        check_written(written.and_then(|()| stdout.write_all(terminal.erase_bar().as_bytes())))
+            .map(|()| held)
     };
     let failed = run(invocation, selected, flags.execution.update_tests)?;
     let mut is_refused = false;
     if !failed.is_empty() && !scheduler.executor.cancellation.is_cancelled() {
-        let status = call_tool(invocation, "update", &["--only-generated"], failed.iter().map(|&index| &tests[index]));
+        let status = call_tool(
+            invocation,
+            "update",
+            &["--only-generated"],
+            failed.iter().map(|&index| &tests[index]),
+        );
         is_refused = status != Some(0);
         run(invocation, &failed, false)?;
     }
@@ -258,9 +298,15 @@ fn execute(
 }
 
 /// Runs another of the program's tools on the files of `tests`, if it has that tool.
-fn call_tool<'a>(invocation: &mut Invocation<'_>, name: &str, flags: &[&str], tests: impl Iterator<Item = &'a Test>) -> Option<Status> {
+fn call_tool<'a>(
+    invocation: &mut Invocation<'_>,
+    name: &str,
+    flags: &[&str],
+    tests: impl Iterator<Item = &'a Test>,
+) -> Option<Status> {
     let tool = invocation.toolbox.subcommand(name)?;
-    let mut files: Vec<_> = tests.map(|test| report::shown_path(test, &invocation.cwd).into_os_string()).collect();
+    let mut files: Vec<_> =
+        tests.map(|test| report::shown_path(test, &invocation.cwd).into_os_string()).collect();
     files.sort();
     if files.is_empty() {
         return Some(0);

@@ -129,7 +129,9 @@ impl Test {
 
     /// Puts tests in order of name.
     pub(crate) fn sort(tests: &mut [Self]) {
-        tests.sort_by(|a, b| (&a.suite.name, a.path.as_os_str()).cmp(&(&b.suite.name, b.path.as_os_str())));
+        tests.sort_by(|a, b| {
+            (&a.suite.name, a.path.as_os_str()).cmp(&(&b.suite.name, b.path.as_os_str()))
+        });
     }
 
     pub(crate) fn read(&self) -> Result<Vec<u8>, Error> {

@@ -17,7 +17,8 @@ type Times = BTreeMap<String, f64>;
 
 fn read(suite: &Suite) -> Times {
     let read_in = |root: &Path| fs::read(root.join(FILE_NAME));
-    let bytes = read_in(&suite.exec_root).or_else(|_| read_in(&suite.source_root)).unwrap_or_default();
+    let bytes =
+        read_in(&suite.exec_root).or_else(|_| read_in(&suite.source_root)).unwrap_or_default();
     let entry = |line: &str| {
         let (seconds, path) = line.split_once(' ')?;
         Some((path.to_owned(), seconds.parse().ok().filter(|seconds: &f64| seconds.is_finite())?))
@@ -38,8 +39,11 @@ pub(crate) fn previous(tests: &[Test]) -> Vec<f64> {
 /// Adds the times of the tests that ran to those that are recorded.
 pub(crate) fn record(tests: &[Test], outcomes: &[Outcome]) -> Result<(), Error> {
     let mut files: BTreeMap<&Path, Times> = BTreeMap::new();
-    for (test, outcome) in tests.iter().zip(outcomes).filter(|(_, outcome)| outcome.timing.is_some()) {
-        let seconds = outcome.seconds().max(1e-6) * if outcome.code.is_failure { -1.0 } else { 1.0 };
+    for (test, outcome) in
+        tests.iter().zip(outcomes).filter(|(_, outcome)| outcome.timing.is_some())
+    {
+        let seconds =
+            outcome.seconds().max(1e-6) * if outcome.code.is_failure { -1.0 } else { 1.0 };
         let times = files.entry(&test.suite.exec_root).or_insert_with(|| read(&test.suite));
         times.insert(test.path_in_suite().into_owned(), seconds);
     }
@@ -49,6 +53,8 @@ pub(crate) fn record(tests: &[Test], outcomes: &[Outcome]) -> Result<(), Error> 
             let _ = writeln!(text, "{seconds:.6e} {path}");
         }
         let path = root.join(FILE_NAME);
-        fs::create_dir_all(root).and_then(|()| replace_file(&path, text.as_bytes())).map_err(|error| Error::io("write", &path, &error))
+        fs::create_dir_all(root)
+            .and_then(|()| replace_file(&path, text.as_bytes()))
+            .map_err(|error| Error::io("write", &path, &error))
     })
 }

@@ -18,9 +18,16 @@ use crate::Test;
 const INTERVAL: Duration = Duration::from_millis(200);
 
 /// Returns whether to run again: not after a signal, nor when nobody reads the output.
-pub(crate) fn wait_for_change(invocation: &mut Invocation<'_>, tests: &[Test], interrupted: &AtomicBool) -> bool {
+pub(crate) fn wait_for_change(
+    invocation: &mut Invocation<'_>,
+    tests: &[Test],
+    interrupted: &AtomicBool,
+) -> bool {
     let mut folders = BTreeSet::new();
-    for suite in tests.chunk_by(|a, b| a.suite.source_root == b.suite.source_root).map(|tests| &tests[0].suite) {
+    for suite in tests
+        .chunk_by(|a, b| a.suite.source_root == b.suite.source_root)
+        .map(|tests| &tests[0].suite)
+    {
         folders.insert((suite.source_root.clone(), usize::MAX));
         let search_path = suite.config.environment.get("PATH").unwrap_or_default();
         folders.extend(split_paths(search_path).map(|folder| (folder, 1)));
@@ -29,7 +36,9 @@ pub(crate) fn wait_for_change(invocation: &mut Invocation<'_>, tests: &[Test], i
     let before = fingerprint(&folders);
     // However large the suite, polling takes a tenth of a core at most.
     let interval = INTERVAL.max(clock.elapsed() * 10);
-    if folders.is_empty() || writeln!(invocation.stdout, "\nWatching for changes. Ctrl-C ends.").is_err() {
+    if folders.is_empty()
+        || writeln!(invocation.stdout, "\nWatching for changes. Ctrl-C ends.").is_err()
+    {
         return false;
     }
     while !interrupted.load(Ordering::Relaxed) && !invocation.cancellation.is_cancelled() {

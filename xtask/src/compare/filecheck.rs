@@ -109,7 +109,8 @@ pub fn compare(real: &Path, seed: u64, count: usize, tests: Option<&Path>) -> io
         };
         statuses[their_status as usize] += 1;
         let [ours, theirs] = [&ours, &theirs.stderr].map(|text| String::from_utf8_lossy(text));
-        let agrees = their_status == status.into() && error_place(&ours) == error_place(&theirs);
+        let agrees =
+            their_status == i32::from(status) && error_place(&ours) == error_place(&theirs);
         if agrees && ours == theirs {
             continue;
         }

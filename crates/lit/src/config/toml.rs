@@ -71,8 +71,10 @@ impl Layer {
             let line = 1 + memchr::memchr_iter(b'\n', &bytes[..offset.min(bytes.len())]).count();
             Error(format!("{}:{line}: {}", path.display(), cause.trim_end()))
         };
-        let text = str::from_utf8(&bytes).map_err(|error| at(error.valid_up_to(), "the file is not UTF-8"))?;
-        toml::from_str(text).map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))
+        let text = str::from_utf8(&bytes)
+            .map_err(|error| at(error.valid_up_to(), "the file is not UTF-8"))?;
+        toml::from_str(text)
+            .map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))
     }
 
     fn check_is_local(&self, path: &Path) -> Result<(), Error> {
@@ -85,7 +87,10 @@ impl Layer {
             ("folders", !self.folders.is_empty()),
         ];
         match suite_keys.iter().find(|(_, is_set)| *is_set) {
-            Some((key, _)) => Err(Error(format!("{}: `{key}` is for a whole suite, not for a folder", path.display()))),
+            Some((key, _)) => Err(Error(format!(
+                "{}: `{key}` is for a whole suite, not for a folder",
+                path.display()
+            ))),
             None => Ok(()),
         }
     }
@@ -104,7 +109,10 @@ impl Layer {
         replace(&mut config.before, self.before.clone());
         replace(&mut config.after, self.after.clone());
         replace(&mut config.retries, self.retries.map(Some));
-        replace(&mut config.timeout, self.timeout.map(|seconds| Some(Duration::from_secs(seconds.into()))));
+        replace(
+            &mut config.timeout,
+            self.timeout.map(|seconds| Some(Duration::from_secs(seconds.into()))),
+        );
         replace(&mut config.parallelism_group, self.parallelism_group.clone().map(Some));
 
         config.excludes.extend_from_slice(&self.excludes);
@@ -120,7 +128,8 @@ impl Layer {
         let front: Vec<PathBuf> = self.path.iter().map(|path| folder.join(path)).collect();
         surround_path(&mut config.environment, &front, &[]);
         let search_path = config.environment.get("PATH").unwrap_or_default();
-        let is_installed = |name: &&String| find_program(name.as_ref(), folder, search_path).is_some();
+        let is_installed =
+            |name: &&String| find_program(name.as_ref(), folder, search_path).is_some();
         config.features.extend(self.program_features.iter().filter(is_installed).cloned());
 
         config.substitutions.retain(|old| !self.substitutions.contains_key(old.pattern.source()));
@@ -129,7 +138,9 @@ impl Layer {
             template: literal_template(value).into(),
         }));
         // `%cc` must not take the start of `%ccx`.
-        config.substitutions.sort_by_key(|substitution| std::cmp::Reverse(substitution.pattern.source().len()));
+        config
+            .substitutions
+            .sort_by_key(|substitution| std::cmp::Reverse(substitution.pattern.source().len()));
     }
 }
 

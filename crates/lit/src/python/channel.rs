@@ -36,14 +36,20 @@ impl Channel {
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
         let (mut control, sockets) = (SendAncillaryBuffer::new(&mut space), [socket.as_fd()]);
         control.push(SendAncillaryMessage::ScmRights(&sockets));
-        let sent = sendmsg(self.0.get_ref(), &[IoSlice::new(b"\n")], &mut control, SendFlags::empty());
+        let sent =
+            sendmsg(self.0.get_ref(), &[IoSlice::new(b"\n")], &mut control, SendFlags::empty());
         sent.map(drop).map_err(lost)
     }
 
-    pub fn receive<T: DeserializeOwned>(&mut self, cancellation: &Cancellation) -> Result<T, Error> {
+    pub fn receive<T: DeserializeOwned>(
+        &mut self,
+        cancellation: &Cancellation,
+    ) -> Result<T, Error> {
         let mut line = Vec::new();
         while let Err(error) = self.0.read_until(b'\n', &mut line) {
-            if !matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) || cancellation.is_cancelled() {
+            if !matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut)
+                || cancellation.is_cancelled()
+            {
                 return Err(lost(error));
             }
         }
@@ -51,7 +57,9 @@ impl Channel {
             return Err(lost(io::Error::other("it has exited")));
         }
         serde_json::from_slice::<Result<T, String>>(&line)
-            .map_err(|error| Error(format!("the configuration holds a value of the wrong type: {error}")))?
+            .map_err(|error| {
+                Error(format!("the configuration holds a value of the wrong type: {error}"))
+            })?
             .map_err(Error)
     }
 

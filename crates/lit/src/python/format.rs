@@ -25,7 +25,13 @@ enum Message {
     Run { config: Box<Described>, text: Option<String> },
     /// Expand the RUN lines in `text`.
     Expand { config: Box<Described>, text: String },
-    Done { code: Code, output: String, attempts: (u32, u32), has_xfail: bool, metrics: Map<String, Value> },
+    Done {
+        code: Code,
+        output: String,
+        attempts: (u32, u32),
+        has_xfail: bool,
+        metrics: Map<String, Value>,
+    },
 }
 
 /// A fork that leads a process group, which ends when this is dropped.
@@ -48,19 +54,27 @@ impl Python {
         let limit = executor.time_limit(test);
         loop {
             // RUN lines have their own clock, so this one starts afresh after them.
-            let timed = limit.map(|limit| executor.cancellation.with_deadline(Instant::now() + limit));
+            let timed =
+                limit.map(|limit| executor.cancellation.with_deadline(Instant::now() + limit));
             let timed = timed.as_ref().unwrap_or(executor.cancellation);
             let message = match worker.channel.receive(timed) {
                 Err(_) if timed.is_cancelled() => {
-                    let cause = format!("Reached timeout of {} seconds", limit.unwrap_or_default().as_secs());
+                    let cause = format!(
+                        "Reached timeout of {} seconds",
+                        limit.unwrap_or_default().as_secs()
+                    );
                     return Ok((Outcome::new(Code::TIMEOUT, cause), false));
                 }
                 message => message?,
             };
-            let with = |config: Box<Described>| Test { config: Arc::new(self.config(*config)), ..test.clone() };
+            let with = |config: Box<Described>| Test {
+                config: Arc::new(self.config(*config)),
+                ..test.clone()
+            };
             let answer = match message {
                 Message::Run { config, text } => {
-                    let (outcome, has_xfail) = executor.run_script(&with(config), text.as_ref().map(String::as_bytes))?;
+                    let (outcome, has_xfail) =
+                        executor.run_script(&with(config), text.as_ref().map(String::as_bytes))?;
                     json!([outcome.code.name, outcome.output, outcome.attempts, has_xfail])
                 }
                 Message::Expand { config, text } => {
@@ -69,7 +83,10 @@ impl Python {
                 }
                 Message::Done { code, output, attempts, has_xfail, metrics } => {
                     let metrics = (!metrics.is_empty()).then(|| Box::new(metrics));
-                    return Ok((Outcome { attempts, metrics, ..Outcome::new(code, output) }, has_xfail));
+                    return Ok((
+                        Outcome { attempts, metrics, ..Outcome::new(code, output) },
+                        has_xfail,
+                    ));
                 }
             };
             worker.channel.send(&answer)?;

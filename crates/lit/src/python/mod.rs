@@ -104,9 +104,13 @@ pub(crate) struct LoadedSuite {
 impl Python {
     pub fn start(flags: &ConfigFlags, cwd: &Path, env: &Environment) -> Result<Self, Error> {
         let name = env.get("COROLIT_PYTHON").unwrap_or("python3".as_ref());
-        let program = find_program(name, cwd, env.get("PATH").unwrap_or_default()).ok_or_else(|| {
-            Error(format!("this suite's configuration needs {}: put it on PATH, or set COROLIT_PYTHON", name.display()))
-        })?;
+        let program =
+            find_program(name, cwd, env.get("PATH").unwrap_or_default()).ok_or_else(|| {
+                Error(format!(
+                    "this suite's configuration needs {}: put it on PATH, or set COROLIT_PYTHON",
+                    name.display()
+                ))
+            })?;
         let (mut channel, socket) = Channel::pair()?;
         // `-S` skips the search for installed packages, which the bootstrap does if one is needed.
         let process = Command::new(&program)
@@ -118,7 +122,9 @@ impl Python {
             .spawn()
             .map_err(|error| Error::io("run", &program, &error))?;
         let environment = scrubbed_environment(env, &flags.path);
-        let environment = environment.iter().map(|(name, value)| (name.to_string_lossy(), value.to_string_lossy()));
+        let environment = environment
+            .iter()
+            .map(|(name, value)| (name.to_string_lossy(), value.to_string_lossy()));
         channel.send(&json!({
             "sources": BTreeMap::from_iter(PACKAGE.iter().copied()),
             "version": LIT_VERSION,
@@ -138,7 +144,13 @@ impl Python {
             },
         }))?;
         let (state, patterns) = Default::default();
-        Ok(Self { process, channel: Mutex::new(channel), state, has_shell_extensions: flags.shell_extensions, patterns })
+        Ok(Self {
+            process,
+            channel: Mutex::new(channel),
+            state,
+            has_shell_extensions: flags.shell_extensions,
+            patterns,
+        })
     }
 
     /// How many times configurations have called `lit_config.error`.
@@ -151,7 +163,10 @@ impl Python {
     }
 
     pub fn parallelism_groups(&self) -> impl Iterator<Item = (String, usize)> {
-        self.state.parallelism_groups.iter().map(|(name, size)| (name.clone(), size.unwrap_or(usize::MAX)))
+        self.state
+            .parallelism_groups
+            .iter()
+            .map(|(name, size)| (name.clone(), size.unwrap_or(usize::MAX)))
     }
 
     fn ask<T: DeserializeOwned>(&mut self, request: &Value) -> Result<T, Error> {
@@ -164,20 +179,40 @@ impl Python {
 
     pub fn load_suite(&mut self, file: &Path) -> Result<LoadedSuite, Error> {
         let described: Described = self.ask(&json!(["load_suite", file.to_string_lossy()]))?;
-        let (name, source_root, exec_root) = (described.name.clone(), described.source_root.clone(), described.exec_root.clone());
+        let (name, source_root, exec_root) =
+            (described.name.clone(), described.source_root.clone(), described.exec_root.clone());
         Ok(LoadedSuite { name, source_root, exec_root, config: self.config(described) })
     }
 
     pub fn load_local(&mut self, parent: &Config, file: &Path) -> Result<Config, Error> {
-        let described = self.ask(&json!(["load_local", parent.python.map(|python| python.id), file.to_string_lossy()]))?;
+        let described = self.ask(&json!([
+            "load_local",
+            parent.python.map(|python| python.id),
+            file.to_string_lossy()
+        ]))?;
         Ok(self.config(described))
     }
 
     /// Asks a custom format for the tests in a folder, or for those that a path names.
-    pub fn find_tests(&mut self, suite: &Arc<Suite>, config: &Arc<Config>, path: &Path, is_folder: bool) -> Result<Vec<Test>, Error> {
-        let place = Test { suite: Arc::clone(suite), config: Arc::clone(config), path: path.into(), python_id: None };
-        let found: Vec<(usize, PathBuf)> = self.ask(&json!(["find_tests", describe(&place), is_folder]))?;
-        Ok(found.into_iter().map(|(id, path)| Test { path, python_id: Some(id), ..place.clone() }).collect())
+    pub fn find_tests(
+        &mut self,
+        suite: &Arc<Suite>,
+        config: &Arc<Config>,
+        path: &Path,
+        is_folder: bool,
+    ) -> Result<Vec<Test>, Error> {
+        let place = Test {
+            suite: Arc::clone(suite),
+            config: Arc::clone(config),
+            path: path.into(),
+            python_id: None,
+        };
+        let found: Vec<(usize, PathBuf)> =
+            self.ask(&json!(["find_tests", describe(&place), is_folder]))?;
+        Ok(found
+            .into_iter()
+            .map(|(id, path)| Test { path, python_id: Some(id), ..place.clone() })
+            .collect())
     }
 
     /// Calls `config.parallelism_group` for each test where that is a function.
@@ -186,8 +221,14 @@ impl Python {
         for test in tests {
             if let Some(python) = test.config.python.filter(|python| python.chooses_group) {
                 let group: Option<String> = self.ask(&json!(["choose_group", describe(test)]))?;
-                let variant = || Arc::new(Config { parallelism_group: group.clone(), ..Config::clone(&test.config) });
-                test.config = Arc::clone(variants.entry((python.id, group.clone())).or_insert_with(variant));
+                let variant = || {
+                    Arc::new(Config {
+                        parallelism_group: group.clone(),
+                        ..Config::clone(&test.config)
+                    })
+                };
+                test.config =
+                    Arc::clone(variants.entry((python.id, group.clone())).or_insert_with(variant));
             }
         }
         Ok(())
@@ -195,10 +236,15 @@ impl Python {
 
     fn config(&self, described: Described) -> Config {
         let mut patterns = lock(&self.patterns);
-        let substitutions = described.substitutions.into_iter().map(|(pattern, template)| Substitution {
-            pattern: Arc::clone(patterns.entry(pattern).or_insert_with_key(|source| Arc::new(Pattern::new(source)))),
-            template: template.into(),
-        });
+        let substitutions =
+            described.substitutions.into_iter().map(|(pattern, template)| Substitution {
+                pattern: Arc::clone(
+                    patterns
+                        .entry(pattern)
+                        .or_insert_with_key(|source| Arc::new(Pattern::new(source))),
+                ),
+                template: template.into(),
+            });
         Config {
             suffixes: described.suffixes,
             excludes: described.excludes,
@@ -211,7 +257,9 @@ impl Python {
             recursion_limit: described.recursion_limit,
             shell: match () {
                 () if described.external_shell => ShellKind::Bash,
-                () if described.shell_extensions || self.has_shell_extensions => ShellKind::Extended,
+                () if described.shell_extensions || self.has_shell_extensions => {
+                    ShellKind::Extended
+                }
                 () => ShellKind::Lit,
             },
             ignore_pipe_failures: !described.pipefail,

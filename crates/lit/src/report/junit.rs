@@ -11,7 +11,9 @@ pub(super) fn render(rows: &[Row<'_>], elapsed: Duration) -> String {
     let _ = writeln!(xml, "<testsuites time=\"{:.2}\">", elapsed.as_secs_f64());
     for rows in rows.chunk_by(|(a, _), (b, _)| a.suite.name == b.suite.name) {
         let suite = attribute(&rows[0].0.suite.name.replace('.', "-"));
-        let count = |wanted: fn(&Code) -> bool| rows.iter().filter(|(_, outcome)| wanted(&outcome.code)).count();
+        let count = |wanted: fn(&Code) -> bool| {
+            rows.iter().filter(|(_, outcome)| wanted(&outcome.code)).count()
+        };
         let _ = writeln!(
             xml,
             "<testsuite name=\"{suite}\" tests=\"{}\" failures=\"{}\" skipped=\"{}\" time=\"{:.2}\">",
@@ -32,17 +34,25 @@ fn write_case(xml: &mut String, suite: &str, (test, outcome): &Row<'_>) {
         Some((folder, name)) => (attribute(&folder.replace('.', "_")), name),
         None => (suite.to_owned(), &*path),
     };
-    let _ = write!(xml, "<testcase classname=\"{suite}.{class}\" name=\"{}\" time=\"{:.2}\"", attribute(name), outcome.seconds());
+    let _ = write!(
+        xml,
+        "<testcase classname=\"{suite}.{class}\" name=\"{}\" time=\"{:.2}\"",
+        attribute(name),
+        outcome.seconds()
+    );
     let _ = if outcome.code.is_failure {
         let output = legal(&outcome.output).replace("]]>", "]]]]><![CDATA[>");
         writeln!(xml, ">\n  <failure><![CDATA[{output}]]></failure>\n</testcase>")
     } else if outcome.code.is_skip() {
-        let reason = match outcome.output.strip_prefix("Test requires the following unavailable features") {
-            Some(features) => format!("Missing required feature(s){features}"),
-            None if outcome.code == Code::EXCLUDED => "Test not selected (--filter, --max-tests)".into(),
-            None if outcome.code == Code::SKIPPED => "User interrupt".into(),
-            None => "Unsupported configuration".into(),
-        };
+        let reason =
+            match outcome.output.strip_prefix("Test requires the following unavailable features") {
+                Some(features) => format!("Missing required feature(s){features}"),
+                None if outcome.code == Code::EXCLUDED => {
+                    "Test not selected (--filter, --max-tests)".into()
+                }
+                None if outcome.code == Code::SKIPPED => "User interrupt".into(),
+                None => "Unsupported configuration".into(),
+            };
         writeln!(xml, ">\n  <skipped message=\"{}\"/>\n</testcase>", attribute(&reason))
     } else {
         writeln!(xml, "/>")
@@ -55,5 +65,9 @@ fn legal(text: &str) -> String {
 }
 
 fn attribute(text: &str) -> String {
-    legal(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    legal(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
 }

@@ -33,7 +33,11 @@ impl<'run> Results<'run> {
 }
 
 /// Writes each report file that `flags` ask for, even if another cannot be written.
-pub(crate) fn write_files(results: &Results<'_>, flags: &OutputFlags, cwd: &Path) -> Result<(), Error> {
+pub(crate) fn write_files(
+    results: &Results<'_>,
+    flags: &OutputFlags,
+    cwd: &Path,
+) -> Result<(), Error> {
     type Render = fn(&[Row<'_>], Duration) -> String;
     let reports: [(_, Render); 4] = [
         (&flags.json_output, json::results),
@@ -49,8 +53,12 @@ pub(crate) fn write_files(results: &Results<'_>, flags: &OutputFlags, cwd: &Path
             path.set_extension(format!("{:012x}", fastrand::u64(..1 << 48)));
             path.add_extension(extension);
         }
-        let rows: Vec<_> = results.rows().filter(|(_, outcome)| outcome.code.is_failure || !flags.report_failures_only).collect();
-        let saved = fs::create_dir_all(path.parent().unwrap_or(cwd)).and_then(|()| replace_file(&path, render(&rows, results.elapsed).as_bytes()));
+        let rows: Vec<_> = results
+            .rows()
+            .filter(|(_, outcome)| outcome.code.is_failure || !flags.report_failures_only)
+            .collect();
+        let saved = fs::create_dir_all(path.parent().unwrap_or(cwd))
+            .and_then(|()| replace_file(&path, render(&rows, results.elapsed).as_bytes()));
         written = written.and(saved.map_err(|error| Error::io("write", &path, &error)));
     }
     written

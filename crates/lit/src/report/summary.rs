@@ -9,10 +9,17 @@ use super::{Results, Row, shown_name};
 use crate::flags::OutputFlags;
 use crate::outcome::Code;
 
-pub(crate) fn summary(results: &Results<'_>, flags: &OutputFlags, invocation: &Invocation<'_>) -> String {
+pub(crate) fn summary(
+    results: &Results<'_>,
+    flags: &OutputFlags,
+    invocation: &Invocation<'_>,
+) -> String {
     let mut text = String::new();
     if flags.time_tests {
-        write_times(&mut text, results.rows().filter(|(_, outcome)| outcome.timing.is_some()).collect());
+        write_times(
+            &mut text,
+            results.rows().filter(|(_, outcome)| outcome.timing.is_some()).collect(),
+        );
     }
     let mut groups: BTreeMap<_, Vec<Row<'_>>> = BTreeMap::new();
     for row @ (_, outcome) in results.rows() {
@@ -22,7 +29,10 @@ pub(crate) fn summary(results: &Results<'_>, flags: &OutputFlags, invocation: &I
     for ((_, label), rows) in &groups {
         if has_failure(rows) || is_listed(&rows[0].1.code, flags) {
             let _ = writeln!(text, "********************\n{label} Tests ({}):", rows.len());
-            text.extend(rows.iter().map(|(test, _)| format!("  {}\n", shown_name(test, flags, &invocation.cwd))));
+            text.extend(
+                rows.iter()
+                    .map(|(test, _)| format!("  {}\n", shown_name(test, flags, &invocation.cwd))),
+            );
             text.push('\n');
         }
     }
@@ -63,17 +73,29 @@ fn write_times(text: &mut String, mut rows: Vec<Row<'_>>) {
     let Some((_, slowest)) = rows.first() else { return };
     let rule = "-".repeat(74);
     let _ = writeln!(text, "Slowest Tests:\n{rule}");
-    text.extend(rows.iter().take(20).map(|(test, outcome)| format!("{:.2}s: {}\n", outcome.seconds(), test.name())));
+    text.extend(
+        rows.iter()
+            .take(20)
+            .map(|(test, outcome)| format!("{:.2}s: {}\n", outcome.seconds(), test.name())),
+    );
 
     let step = (slowest.seconds() * 1000.0 / BARS as f64).floor() / 1000.0 + 0.001;
     let mut counts = [0; BARS];
     for (_, outcome) in &rows {
         counts[((outcome.seconds() / step) as usize).min(BARS - 1)] += 1;
     }
-    let _ = writeln!(text, "\nTests Times:\n{rule}\n[    Range    ] :: [{:^WIDTH$}] :: [Count]\n{rule}", "Percentage");
+    let _ = writeln!(
+        text,
+        "\nTests Times:\n{rule}\n[    Range    ] :: [{:^WIDTH$}] :: [Count]\n{rule}",
+        "Percentage"
+    );
     for (index, count) in counts.into_iter().enumerate().rev() {
         let (from, to, total) = (index as f64 * step, (index + 1) as f64 * step, rows.len());
-        let _ = writeln!(text, "[{from:.3}s,{to:.3}s) :: [{:WIDTH$}] :: [{count}/{total}]", "*".repeat(WIDTH * count / total));
+        let _ = writeln!(
+            text,
+            "[{from:.3}s,{to:.3}s) :: [{:WIDTH$}] :: [{count}/{total}]",
+            "*".repeat(WIDTH * count / total)
+        );
     }
     let _ = writeln!(text, "{rule}");
 }

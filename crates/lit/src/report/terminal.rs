@@ -43,14 +43,17 @@ impl<'run> Terminal<'run> {
             () => Which::Off,
         });
         let usual = if output.succinct || output.quiet { Which::Failed } else { Which::All };
-        let is_capable = invocation.terminals.stdout && invocation.env.get("TERM").is_some_and(|term| term != "dumb");
+        let is_capable = invocation.terminals.stdout
+            && invocation.env.get("TERM").is_some_and(|term| term != "dumb");
         Self {
             flags,
             cwd: invocation.cwd.clone(),
             results_for: output.print_result_after.unwrap_or(usual.max(output_for)),
             output_for,
             has_color: invocation.wants_color(invocation.terminals.stdout),
-            has_bar: is_capable && (output.succinct || output.progress_bar) && !output.no_progress_bar,
+            has_bar: is_capable
+                && (output.succinct || output.progress_bar)
+                && !output.no_progress_bar,
             drawn: None,
             start: Instant::now(),
             total,
@@ -133,7 +136,8 @@ impl<'run> Terminal<'run> {
     }
 
     fn write_annotation(&self, text: &mut String, test: &Test, outcome: &Outcome) {
-        let message = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+        let message =
+            |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
         let property = |text: &str| message(text).replace(':', "%3A").replace(',', "%2C");
         // GitHub cuts long messages short, and the failure is at the end.
         let tail = outcome.output.ceil_char_boundary(outcome.output.len().saturating_sub(4000));
@@ -153,7 +157,13 @@ impl<'run> Terminal<'run> {
         let bar = format!("{:BAR_WIDTH$}", "=".repeat(BAR_WIDTH * done / total));
         let bar = style.force_styling(self.has_color).apply_to(bar);
         let left = self.start.elapsed().mul_f64((total - done) as f64 / done as f64).as_secs();
-        let _ = write!(text, "\r\x1b[K[{bar}] {done}/{total}, {} failed, {}:{:02} left", self.failed, left / 60, left % 60);
+        let _ = write!(
+            text,
+            "\r\x1b[K[{bar}] {done}/{total}, {} failed, {}:{:02} left",
+            self.failed,
+            left / 60,
+            left % 60
+        );
         self.drawn = Some(Instant::now());
     }
 }

@@ -57,7 +57,9 @@ pub(crate) fn scan(text: &[u8]) -> Result<Directives, Fault> {
         if end < 2 || !text[end - 2].is_ascii_uppercase() {
             continue;
         }
-        let Some(&(_, keyword)) = KEYWORDS.iter().find(|(name, _)| before.ends_with(name.as_bytes())) else {
+        let Some(&(_, keyword)) =
+            KEYWORDS.iter().find(|(name, _)| before.ends_with(name.as_bytes()))
+        else {
             continue;
         };
         line += memchr::memchr_iter(b'\n', &text[counted..end]).count();
@@ -107,7 +109,10 @@ impl Directives {
             return Ok(());
         };
         if open.keyword != keyword {
-            return Err(format!("line {} ends with '\\', and a different directive follows it", open.line));
+            return Err(format!(
+                "line {} ends with '\\', and a different directive follows it",
+                open.line
+            ));
         }
         open.text.pop();
         open.last_line = line;
@@ -126,12 +131,19 @@ impl Directives {
         let steps = self.steps.iter().map(|step| (step.line, &step.text));
         let conditions = self.conditions().map(|condition| (condition.line, &condition.text));
         if let Some((line, _)) = steps.chain(conditions).find(|(_, text)| text.ends_with('\\')) {
-            return Err(Fault { line, cause: "Test has an unterminated directive (with '\\')".into() });
+            return Err(Fault {
+                line,
+                cause: "Test has an unterminated directive (with '\\')".into(),
+            });
         }
         let xfails = self.xfails.iter().filter(|condition| condition.text != "*");
-        xfails.chain(&self.requires).chain(&self.unsupported).try_for_each(|Condition { line, text }| {
-            evaluate(text, &Default::default()).map(drop).map_err(|cause| Fault { line: *line, cause })
-        })
+        xfails.chain(&self.requires).chain(&self.unsupported).try_for_each(
+            |Condition { line, text }| {
+                evaluate(text, &Default::default())
+                    .map(drop)
+                    .map_err(|cause| Fault { line: *line, cause })
+            },
+        )
     }
 }
 

@@ -17,7 +17,11 @@ pub(super) struct Paths {
 
 impl Paths {
     pub fn new(test: &Test) -> Self {
-        Self { source: test.source_path(), temp_base: test.temp_base(), protects: test.config.is_native() }
+        Self {
+            source: test.source_path(),
+            temp_base: test.temp_base(),
+            protects: test.config.is_native(),
+        }
     }
 
     pub fn apply(&self, line: &str) -> Result<String, String> {
@@ -31,7 +35,11 @@ impl Paths {
             }
             let (length, value) = self.lookup(after).unwrap_or((0, "%".into()));
             let is_file_name = expanded.ends_with("%{readfile:");
-            let value = if self.protects && length > 0 && !is_file_name { quoting.protect(value) } else { value };
+            let value = if self.protects && length > 0 && !is_file_name {
+                quoting.protect(value)
+            } else {
+                value
+            };
             expanded += &if length > 0 { value.replace('%', PERCENT) } else { value };
             rest = &after[length..];
         }

@@ -19,14 +19,23 @@ const MAX_PASSES: usize = 1000;
 impl Directives {
     pub fn expand(self, test: &Test) -> Result<Script, Fault> {
         let config = &*test.config;
-        let mut expander = Expander { config, substitutions: Cow::Borrowed(&config.substitutions), paths: Paths::new(test) };
+        let mut expander = Expander {
+            config,
+            substitutions: Cow::Borrowed(&config.substitutions),
+            paths: Paths::new(test),
+        };
         let before = expander.expand_all(&config.before)?;
         let mut run_lines = Vec::with_capacity(self.steps.len());
         for Step { keyword, line, last_line, text } in self.steps {
             let fault = |cause| Fault { line, cause };
             if keyword == Keyword::Run {
                 let expanded = expander.expand(&text).map_err(fault)?;
-                run_lines.push(RunLine { line, last_line, raw: text.trim_start().to_owned(), expanded });
+                run_lines.push(RunLine {
+                    line,
+                    last_line,
+                    raw: text.trim_start().to_owned(),
+                    expanded,
+                });
             } else {
                 expander.define(keyword, &text).map_err(fault)?;
             }
@@ -45,7 +54,8 @@ struct Expander<'test> {
 
 impl Expander<'_> {
     fn expand_all(&self, commands: &[String]) -> Result<Vec<String>, Fault> {
-        let fault = |cause| Fault { line: 1, cause: format!("in a command of the configuration: {cause}") };
+        let fault =
+            |cause| Fault { line: 1, cause: format!("in a command of the configuration: {cause}") };
         commands.iter().map(|command| self.expand(command).map_err(fault)).collect()
     }
 
@@ -53,9 +63,13 @@ impl Expander<'_> {
         let mut line = self.pass(text)?;
         if let Some(limit) = self.config.recursion_limit {
             let (limit, mut passes) = (limit.min(MAX_PASSES), 1);
-            while let next = self.pass(&line)? && next != line {
+            while let next = self.pass(&line)?
+                && next != line
+            {
                 if passes >= limit {
-                    return Err(format!("a recursive substitution has not ended after {limit} passes"));
+                    return Err(format!(
+                        "a recursive substitution has not ended after {limit} passes"
+                    ));
                 }
                 (line, passes) = (next, passes + 1);
             }
@@ -80,22 +94,35 @@ impl Expander<'_> {
     }
 
     fn define(&mut self, keyword: Keyword, text: &str) -> Result<(), String> {
-        let (name, value) = text.split_once('=').ok_or("a definition needs the form '%{name} = value'")?;
+        let (name, value) =
+            text.split_once('=').ok_or("a definition needs the form '%{name} = value'")?;
         let name = name.trim();
         if !is_definable(name) {
-            return Err(format!("'{name}' cannot be defined: a name is like '%{{a-b_c:1}}', and starts with a letter or '_'"));
+            return Err(format!(
+                "'{name}' cannot be defined: a name is like '%{{a-b_c:1}}', and starts with a letter or '_'"
+            ));
         }
-        let new = Substitution { pattern: Arc::new(Pattern::literal(name)), template: literal_template(value.trim()).into() };
+        let new = Substitution {
+            pattern: Arc::new(Pattern::literal(name)),
+            template: literal_template(value.trim()).into(),
+        };
         let is_built_in = self.paths.apply(name)? != name;
         let substitutions = self.substitutions.to_mut();
-        let mut similar = substitutions.iter_mut().filter(|old| old.pattern.source().contains(name));
+        let mut similar =
+            substitutions.iter_mut().filter(|old| old.pattern.source().contains(name));
         match (keyword, similar.next(), similar.next()) {
             (Keyword::Define, None, _) if !is_built_in => substitutions.insert(0, new),
-            (Keyword::Define, ..) => return Err(format!("'{name}' is already defined: use 'REDEFINE:'")),
+            (Keyword::Define, ..) => {
+                return Err(format!("'{name}' is already defined: use 'REDEFINE:'"));
+            }
             (_, Some(old), None) if old.pattern.source() == name => *old = new,
             (_, None, _) if is_built_in => substitutions.push(new),
             (_, None, _) => return Err(format!("'{name}' is not defined yet: use 'DEFINE:'")),
-            _ => return Err(format!("'{name}' cannot be redefined: it is part of another substitution's pattern")),
+            _ => {
+                return Err(format!(
+                    "'{name}' cannot be redefined: it is part of another substitution's pattern"
+                ));
+            }
         }
         Ok(())
     }

@@ -1,0 +1,38 @@
+//! `cargo xtask`: the commands for working on corolit.
+//!
+//! Each command returns whether its check passed. An error means that it could not check.
+
+mod check_coro;
+mod compare;
+mod tidy;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Commands for working on corolit
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    CheckCoro(check_coro::Flags),
+    Compare(compare::Flags),
+    /// Check the invariants of the architecture, and the rules for files
+    Tidy,
+}
+
+fn main() -> ExitCode {
+    let passed = match Task::parse() {
+        Task::CheckCoro(flags) => check_coro::run(&flags),
+        Task::Compare(flags) => compare::run(&flags),
+        Task::Tidy => tidy::run(),
+    };
+    match passed {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("xtask: error: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}
