@@ -21,7 +21,9 @@ pub static TOOLS: &[Tool] = &[
     Tool::new("filecheck", corolit_filecheck::run, corolit_filecheck::command)
         .linked(&["FileCheck", "filecheck"], corolit_filecheck::run_as_link),
     // Writing tests.
-
+    Tool::new("update", corolit_update::update::run, corolit_update::update::Flags::command)
+        .linked(&["update_test_checks.py"], corolit_update::script::run),
+    Tool::new("lint", corolit_update::lint::run, corolit_update::lint::Flags::command),
     // Lowering.
 
     // Interpreting.
