@@ -1,0 +1,100 @@
+"""The `lit_config` of a configuration file: the run's settings, and its messages."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from lit import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+    from lit.TestingConfig import TestingConfig
+
+LEVELS = ("error", "warning", "note")
+
+
+class Fatal(SystemExit):
+    def __init__(self, message: str) -> None:
+        super().__init__(2)
+        self.message = message
+
+
+def caller() -> str:
+    """The file and line in the user's configuration that led here."""
+    frame = sys._getframe()
+    while frame.f_back and frame.f_code.co_filename.startswith("<"):
+        frame = frame.f_back
+    return f"{frame.f_code.co_filename}:{frame.f_lineno}"
+
+
+class LitConfig:
+    progname = "lit"
+    isWindows = False
+    diagnostic_level = "note"
+    debug = noExecute = useValgrind = valgrindLeakCheck = update_tests = gtest_sharding = False
+    maxIndividualTestTime = numErrors = numWarnings = 0
+    maxIndividualTestTimeIsSupported = (True, "")
+    maxRetriesPerTest = None
+
+    def __init__(self, params: dict[str, Any], **settings: object) -> None:
+        self.params = params
+        self.path: list[str] = []
+        self.parallelism_groups: dict[str, int | None] = {}
+        self.test_updaters: list[object] = []
+        vars(self).update(settings)
+
+    @property
+    def quiet(self) -> bool:
+        return self.diagnostic_level == "error"
+
+    def load_config(self, config: TestingConfig, path: str) -> TestingConfig:
+        self.dbg(f"loading {path}")
+        config.load_from_path(path, self)
+        return config
+
+    def getBashPath(self) -> str:
+        from lit.util import which
+
+        return which("bash", os.pathsep.join(self.path)) or which("bash") or ""
+
+    def getToolsPath(self, dir: str | None, paths: str, tools: list[str]) -> str | None:
+        from lit.util import checkToolsPath, whichTools
+
+        if dir is not None and os.path.isabs(dir) and os.path.isdir(dir):
+            return dir if checkToolsPath(dir, tools) else None
+        return whichTools(tools, paths)
+
+    def substitute(self, string: str) -> str:
+        """Fills in `%(name)s` from the parameters."""
+        try:
+            return string % self.params
+        except KeyError as missing:
+            self.fatal(f"the parameter {missing} is not defined: pass --param={missing}=VALUE")
+
+    def diagnostic_level_enabled(self, kind: str) -> bool:
+        if kind == "debug":
+            return self.debug
+        return kind not in LEVELS or LEVELS.index(kind) <= LEVELS.index(self.diagnostic_level)
+
+    def dbg(self, message: object) -> None:
+        self._say("debug", message)
+
+    def note(self, message: object) -> None:
+        self._say("note", message)
+
+    def warning(self, message: object) -> None:
+        self._say("warning", message)
+        self.numWarnings += 1
+
+    def error(self, message: object) -> None:
+        self._say("error", message)
+        self.numErrors += 1
+
+    def fatal(self, message: object) -> NoReturn:
+        raise Fatal(f"{caller()}: fatal: {message}")
+
+    def _say(self, kind: str, message: object) -> None:
+        if self.diagnostic_level_enabled(kind):
+            print(f"{self.progname}: {caller()}: {kind}: {message}", file=sys.stderr, flush=True)

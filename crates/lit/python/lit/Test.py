@@ -1,0 +1,139 @@
+"""Tests and their results, as custom test formats see them."""
+
+from __future__ import annotations
+
+import os
+
+from lit import TYPE_CHECKING
+from lit.BooleanExpression import BooleanExpression
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from lit.TestingConfig import TestingConfig
+
+_CODES: dict[str, ResultCode] = {}
+
+
+class ResultCode:
+    def __init__(self, name: str, label: str, isFailure: bool) -> None:
+        self.name, self.label, self.isFailure = name, label, isFailure
+        _CODES.setdefault(name, self)
+
+    @staticmethod
+    def all_codes() -> list[ResultCode]:
+        return list(_CODES.values())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ResultCode) and other.name == self.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        return f"ResultCode({self.name!r}, {self.isFailure})"
+
+
+EXCLUDED = ResultCode("EXCLUDED", "Excluded", False)
+SKIPPED = ResultCode("SKIPPED", "Skipped", False)
+UNSUPPORTED = ResultCode("UNSUPPORTED", "Unsupported", False)
+PASS = ResultCode("PASS", "Passed", False)
+FLAKYPASS = ResultCode("FLAKYPASS", "Passed With Retry", False)
+XFAIL = ResultCode("XFAIL", "Expectedly Failed", False)
+UNRESOLVED = ResultCode("UNRESOLVED", "Unresolved", True)
+TIMEOUT = ResultCode("TIMEOUT", "Timed Out", True)
+FAIL = ResultCode("FAIL", "Failed", True)
+XPASS = ResultCode("XPASS", "Unexpectedly Passed", False)
+
+
+class MetricValue:
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def format(self) -> str:
+        return str(self.value)
+
+    def todata(self) -> Any:
+        return self.value
+
+
+IntMetricValue = RealMetricValue = JSONMetricValue = MetricValue
+
+
+def toMetricValue(value: object) -> MetricValue:
+    return value if isinstance(value, MetricValue) else MetricValue(value)
+
+
+class Result:
+    def __init__(
+        self,
+        code: ResultCode,
+        output: str | bytes = "",
+        elapsed: float | None = None,
+        attempts: int = 1,
+        max_allowed_attempts: int | None = None,
+    ) -> None:
+        self.code, self.output, self.elapsed = code, output, elapsed
+        self.attempts, self.max_allowed_attempts = attempts, max_allowed_attempts
+        self.metrics: dict[str, MetricValue] = {}
+
+    def addMetric(self, name: str, value: MetricValue) -> None:
+        self.metrics[name] = value
+
+    def addMicroResult(self, name: str, microResult: Result) -> None:
+        self.metrics.update({f"{name}:{key}": value for key, value in microResult.metrics.items()})
+
+
+class TestSuite:
+    def __init__(self, name: str, source_root: str, exec_root: str, config: TestingConfig) -> None:
+        self.name, self.config = name, config
+        self.source_root, self.exec_root = source_root, exec_root
+
+    def getSourcePath(self, components: Sequence[str]) -> str:
+        return os.path.join(self.source_root, *components)
+
+    def getExecPath(self, components: Sequence[str]) -> str:
+        return os.path.join(self.exec_root, *components)
+
+
+class Test:
+    def __init__(
+        self,
+        suite: TestSuite,
+        path_in_suite: tuple[str, ...],
+        config: TestingConfig,
+        file_path: str | None = None,
+    ) -> None:
+        self.suite, self.path_in_suite, self.config = suite, path_in_suite, config
+        self.file_path = file_path
+        self.xfails: list[str] = []
+        self.requires: list[str] = []
+        self.unsupported: list[str] = []
+        self.xfail_not = False
+        self.allowed_retries: int | None = None
+        self.result: Result | None = None
+
+    def getFullName(self) -> str:
+        return f"{self.suite.config.name} :: {'/'.join(self.path_in_suite)}"
+
+    def getSourcePath(self) -> str:
+        return self.suite.getSourcePath(self.path_in_suite)
+
+    def getExecPath(self) -> str:
+        return self.suite.getExecPath(self.path_in_suite)
+
+    def getFilePath(self) -> str:
+        return self.file_path or self.getSourcePath()
+
+    def isExpectedToFail(self) -> bool:
+        return not self.xfail_not and any(each == "*" or self._holds(each) for each in self.xfails)
+
+    def getMissingRequiredFeatures(self) -> list[str]:
+        return [each for each in self.requires if not self._holds(each)]
+
+    def getUnsupportedFeatures(self) -> list[str]:
+        return [each for each in self.unsupported if self._holds(each)]
+
+    def _holds(self, condition: str) -> bool:
+        return BooleanExpression.evaluate(condition, self.config.available_features)

@@ -1,0 +1,63 @@
+"""The `config` of a configuration file: the settings of one folder of tests."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from lit import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import Any
+
+    from lit.LitConfig import LitConfig
+
+
+class TestingConfig:
+    def __init__(self, environment: dict[str, str]) -> None:
+        self.parent: TestingConfig | None = None
+        self.name = "<unnamed>"
+        self.test_format: Any = None
+        self.test_source_root: str | None = None
+        self.test_exec_root: str | None = None
+        self.suffixes: set[str] = set()
+        self.excludes: set[str] = set()
+        self.environment = dict(environment)
+        self.substitutions: list[tuple[str, Any]] = []
+        self.available_features: set[str] = set()
+        self.limit_to_features: set[str] = set()
+        self.unsupported = False
+        self.standalone_tests = False
+        self.pipefail = True
+        self.parallelism_group: Any = None
+        self.recursiveExpansionLimit: int | None = None
+
+    @property
+    def root(self) -> TestingConfig:
+        return self if self.parent is None else self.parent.root
+
+    def load_from_path(self, path: str, litConfig: LitConfig) -> None:
+        # Real configurations use `os` and `sys` without importing them.
+        names = {"config": self, "lit_config": litConfig, "os": os, "sys": sys}
+        names.update(__file__=os.fspath(path), __name__=__name__)
+        with open(path, "rb") as file:
+            code = compile(file.read(), path, "exec", dont_inherit=True)
+        try:
+            exec(code, names)
+        except SystemExit as stop:
+            if stop.code:
+                raise
+
+    def finish(self, litConfig: LitConfig) -> None:
+        """Gives each setting the type that a later file can count on."""
+        self.name = str(self.name)
+        self.suffixes, self.excludes = set(self.suffixes), set(self.excludes)
+        self.environment, self.substitutions = dict(self.environment), list(self.substitutions)
+        if self.test_source_root is not None:
+            self.test_source_root = str(self.test_source_root)
+        if self.test_exec_root is not None:
+            self.test_exec_root = str(self.test_exec_root)
+
+
+class SubstituteCaptures(str):
+    """A substitution's value that refers to the groups of its pattern."""
