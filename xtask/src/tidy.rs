@@ -36,7 +36,7 @@ const PROCESS_STATE: [&str; 16] = [
     "process::abort",
     "process::exit",
     "process::Command",
-    "process::{Child",
+    "std::process::{",
     "print!(",
     "println!(",
     "dbg!(",

@@ -153,7 +153,8 @@ impl Session<'_, '_> {
         }
         self.print(&summary)?;
         written?;
-        if is_cut_short && !is_interrupted {
+        let has_limit = deadline.is_some() || flags.execution.max_failures.is_some();
+        if is_cut_short && has_limit && !is_interrupted {
             self.diagnose("warning", "the run reached a limit, and skipped the remaining tests");
         }
         if flags.execution.lint && !is_cut_short {
