@@ -1,0 +1,214 @@
+//! Operands and use lists.
+//!
+//! All operands of a body lie in one pool, and each is linked into the list of its value's uses.
+//! Only instructions, parameters and blocks have such lists. As in LLVM, the newest use is first.
+
+use super::{Body, Inst, Value};
+use crate::{Id, Md};
+
+id! {
+    /// A position in the pool of operands.
+    pub(super) Slot
+}
+
+/// The part of the pool that one instruction owns.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Span {
+    start: u32,
+    len: u32,
+    capacity: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Link {
+    user: Inst,
+    previous: Option<Slot>,
+    next: Option<Slot>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Operands {
+    values: Vec<Value>,
+    links: Vec<Link>,
+}
+
+impl Operands {
+    pub fn shrink_to_fit(&mut self) {
+        self.values.shrink_to_fit();
+        self.links.shrink_to_fit();
+    }
+}
+
+/// One operand of one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Use {
+    /// The instruction.
+    pub user: Inst,
+    /// Which of its operands.
+    pub index: usize,
+}
+
+/// Operands and uses. Debug records are not uses.
+impl Body {
+    /// The operands of an instruction, as [`Op`](crate::Op) lays them out.
+    #[inline]
+    pub fn operands(&self, inst: Inst) -> &[Value] {
+        let Span { start, len, .. } = self.inst(inst).operands;
+        &self.operands.values[start as usize..(start + len) as usize]
+    }
+
+    /// One operand.
+    #[inline]
+    pub fn operand(&self, inst: Inst, index: usize) -> Value {
+        self.operands(inst)[index]
+    }
+
+    /// Changes one operand.
+    pub fn set_operand(&mut self, inst: Inst, index: usize, value: impl Into<Value>) {
+        let span = self.inst(inst).operands;
+        assert!(index < span.len as usize, "the instruction has no operand {index}");
+        let slot = Slot::from_index(span.start as usize + index);
+        self.unlink(slot);
+        self.link(slot, value.into());
+    }
+
+    /// Replaces all the operands.
+    pub fn set_operands(&mut self, inst: Inst, values: &[Value]) {
+        self.truncate_operands(inst, 0);
+        self.push_operands(inst, values);
+    }
+
+    /// Adds operands at the end.
+    pub fn push_operands(&mut self, inst: Inst, values: &[Value]) {
+        let Span { len, capacity, .. } = self.inst(inst).operands;
+        let needed = len + values.len() as u32;
+        if needed > capacity {
+            self.relocate(inst, needed.max(2 * len));
+        }
+        let span = &mut self.inst_mut(inst).operands;
+        span.len = needed;
+        let first = (span.start + len) as usize;
+        for (index, &value) in values.iter().enumerate() {
+            self.link(Slot::from_index(first + index), value);
+        }
+    }
+
+    /// Drops the operands from `len` on.
+    pub fn truncate_operands(&mut self, inst: Inst, len: usize) {
+        let span = self.inst(inst).operands;
+        for index in len..span.len as usize {
+            self.unlink(Slot::from_index(span.start as usize + index));
+        }
+        self.inst_mut(inst).operands.len = span.len.min(len as u32);
+    }
+
+    /// Removes `count` operands from `index` on. The others keep their order.
+    pub fn remove_operands(&mut self, inst: Inst, index: usize, count: usize) {
+        let Span { start, len, .. } = self.inst(inst).operands;
+        let first = start as usize + index;
+        for slot in first..first + count {
+            self.unlink(Slot::from_index(slot));
+        }
+        for from in first + count..(start + len) as usize {
+            self.move_slot(from, from - count);
+        }
+        self.inst_mut(inst).operands.len -= count as u32;
+    }
+
+    /// Where a local value or a block is an operand, newest first.
+    pub fn uses(&self, value: impl Into<Value>) -> impl Iterator<Item = Use> {
+        let first = self.local(value.into()).and_then(|local| local.first_use);
+        std::iter::successors(first, |slot| self.operands.links[slot.index()].next).map(|slot| {
+            let user = self.operands.links[slot.index()].user;
+            Use { user, index: slot.index() - self.inst(user).operands.start as usize }
+        })
+    }
+
+    /// The instructions that use a value, once for each use.
+    pub fn users(&self, value: impl Into<Value>) -> impl Iterator<Item = Inst> {
+        self.uses(value).map(|used| used.user)
+    }
+
+    /// Whether a local value or a block is an operand of anything.
+    pub fn is_used(&self, value: impl Into<Value>) -> bool {
+        self.local(value.into()).is_some_and(|local| local.first_use.is_some())
+    }
+
+    /// Makes every use of `old`, and every debug record of it, refer to `new`.
+    pub fn replace_all_uses(&mut self, old: impl Into<Value>, new: impl Into<Value>) {
+        let (old, new) = (old.into(), new.into());
+        if old == new {
+            return;
+        }
+        while let Some(slot) = self.local(old).and_then(|local| local.first_use) {
+            self.unlink(slot);
+            self.link(slot, new);
+        }
+        self.replace_in_records(old, new);
+    }
+
+    /// Makes the uses of `old` that `choose` picks refer to `new`. Debug records are left alone.
+    pub fn replace_uses_if(
+        &mut self,
+        old: impl Into<Value>,
+        new: impl Into<Value>,
+        mut choose: impl FnMut(&Self, Use) -> bool,
+    ) {
+        let new = new.into();
+        let chosen: smallvec::SmallVec<[Use; 8]> =
+            self.uses(old).filter(|&used| choose(self, used)).collect();
+        for used in chosen {
+            self.set_operand(used.user, used.index, new);
+        }
+    }
+
+    #[inline]
+    fn link(&mut self, slot: Slot, value: Value) {
+        self.operands.values[slot.index()] = value;
+        let Some(local) = self.local_mut(value) else { return };
+        let next = local.first_use.replace(slot);
+        let link = &mut self.operands.links[slot.index()];
+        (link.previous, link.next) = (None, next);
+        if let Some(next) = next {
+            self.operands.links[next.index()].previous = Some(slot);
+        }
+    }
+
+    fn unlink(&mut self, slot: Slot) {
+        let Link { previous, next, .. } = self.operands.links[slot.index()];
+        self.redirect_neighbours(slot.index(), next, previous);
+    }
+
+    /// Points the use before `slot` at `forward`, and the use after it at `backward`.
+    fn redirect_neighbours(&mut self, slot: usize, forward: Option<Slot>, backward: Option<Slot>) {
+        let Link { previous, next, .. } = self.operands.links[slot];
+        let Some(local) = self.local_mut(self.operands.values[slot]) else { return };
+        match previous {
+            None => local.first_use = forward,
+            Some(previous) => self.operands.links[previous.index()].next = forward,
+        }
+        if let Some(next) = next {
+            self.operands.links[next.index()].previous = backward;
+        }
+    }
+
+    /// Moves an operand to a free slot of the same instruction, keeping its place among the uses.
+    fn move_slot(&mut self, from: usize, to: usize) {
+        let slot = Some(Slot::from_index(to));
+        self.redirect_neighbours(from, slot, slot);
+        self.operands.values[to] = self.operands.values[from];
+        self.operands.links[to] = self.operands.links[from];
+    }
+
+    fn relocate(&mut self, inst: Inst, capacity: u32) {
+        let old = self.inst(inst).operands;
+        let start = self.operands.values.len();
+        let end = start + capacity as usize;
+        self.operands.values.resize(end, Value::Metadata(Md::Null));
+        self.operands.links.resize(end, Link { user: inst, previous: None, next: None });
+        for index in 0..old.len as usize {
+            self.move_slot(old.start as usize + index, start + index);
+        }
+        self.inst_mut(inst).operands = Span { start: start as u32, len: old.len, capacity };
+    }
+}

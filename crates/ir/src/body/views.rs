@@ -1,0 +1,148 @@
+//! The operands of calls, phis, switches and allocas, by their meaning.
+
+use super::{Block, Body, Inst, Value};
+use crate::{Call, CastOp, Const, ConstKind, Global, Intrinsic, Module, Op, TypeKind};
+
+/// Calls: `call`, `invoke` and `callbr`.
+impl Body {
+    /// The function that an instruction calls, if it names one and calls it with its own type.
+    #[inline]
+    pub fn direct_callee(&self, module: &Module, inst: Inst) -> Option<Global> {
+        let call = self.op(inst).as_call()?;
+        self.named_callee(module, inst).filter(|&callee| module[callee].ty == call.ty)
+    }
+
+    #[inline]
+    fn named_callee(&self, module: &Module, call: Inst) -> Option<Global> {
+        match *module.const_kind(self.operands(call).first()?.as_const()?) {
+            ConstKind::Global(global) if module.as_function(global).is_some() => Some(global),
+            _ => None,
+        }
+    }
+
+    /// The intrinsic that an instruction calls.
+    #[inline]
+    pub fn intrinsic(&self, module: &Module, inst: Inst) -> Option<Intrinsic> {
+        self.op(inst).as_call()?;
+        module.intrinsic(self.named_callee(module, inst)?)
+    }
+
+    /// The arguments of a call. Argument `i` is operand `i + 1`. Empty for other instructions.
+    #[inline]
+    pub fn call_args(&self, call: Inst) -> &[Value] {
+        let count = self.op(call).as_call().map(|call| call.arg_count as usize);
+        count.and_then(|count| self.operands(call).get(1..=count)).unwrap_or_default()
+    }
+
+    /// The tag and the operands of each operand bundle of a call.
+    pub fn call_bundles<'a>(
+        &'a self,
+        module: &'a Module,
+        call: Inst,
+    ) -> impl Iterator<Item = (&'a [u8], &'a [Value])> {
+        let bundles = self.op(call).as_call().map_or(&[][..], |call| module.bundles(call.bundles));
+        let mut start = 1 + self.call_args(call).len();
+        bundles.iter().map(move |&(tag, len)| {
+            start += len as usize;
+            (module.text(tag), &self.operands(call)[start - len as usize..start])
+        })
+    }
+
+    /// Changes the details of a call.
+    pub fn edit_call(&mut self, inst: Inst, edit: impl FnOnce(&mut Call)) {
+        if let Op::Call(call) | Op::Invoke(call) | Op::CallBr(call) = &mut self.inst_mut(inst).op {
+            edit(call);
+        }
+    }
+}
+
+/// Phis and switches.
+impl Body {
+    /// The phis of a block.
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> {
+        self.insts(block).take_while(|&inst| self.op(inst) == Op::Phi)
+    }
+
+    /// The first instruction of a block that is not a phi.
+    pub fn first_non_phi(&self, block: Block) -> Inst {
+        let first = self.insts(block).find(|&inst| self.op(inst) != Op::Phi);
+        first.expect("the block has a terminator")
+    }
+
+    /// The first instruction of a block before which any code may go: after the phis and the
+    /// pad. The block of a `catchswitch` has none.
+    pub fn first_insertion_point(&self, block: Block) -> Option<Inst> {
+        let first = self.first_non_phi(block);
+        if self.op(first).is_pad() { self.next(first) } else { Some(first) }
+    }
+
+    /// Each value of a phi, with the block that it comes from.
+    pub fn incoming(&self, phi: Inst) -> impl DoubleEndedIterator<Item = (Value, Block)> {
+        self.operands(phi).chunks_exact(2).filter_map(|pair| Some((pair[0], pair[1].as_block()?)))
+    }
+
+    /// The value that a phi has when control comes from `block`.
+    pub fn incoming_from(&self, phi: Inst, block: Block) -> Option<Value> {
+        self.incoming(phi).find(|&(_, from)| from == block).map(|(value, _)| value)
+    }
+
+    /// Each case of a switch but the default.
+    pub fn cases(&self, switch: Inst) -> impl DoubleEndedIterator<Item = (Const, Block)> {
+        let pairs = self.operands(switch)[2..].chunks_exact(2);
+        pairs.filter_map(|pair| Some((pair[0].as_const()?, pair[1].as_block()?)))
+    }
+
+    /// The block in which an operand is needed: for a phi, the one that the value comes from.
+    pub fn block_of_use(&self, used: super::Use) -> Block {
+        let incoming =
+            (self.op(used.user) == Op::Phi).then(|| self.operand(used.user, used.index | 1));
+        incoming.and_then(Value::as_block).unwrap_or_else(|| self.block_of(used.user))
+    }
+}
+
+/// Addresses.
+impl Body {
+    /// The bytes that an `alloca` takes, if that is a constant.
+    pub fn alloca_size(&self, module: &Module, alloca: Inst) -> Option<u64> {
+        let Op::Alloca(ty, _) = self.op(alloca) else { return None };
+        let count = module.as_u64(self.operand(alloca, 0)).filter(|_| !module.is_scalable(ty))?;
+        Some(module.alloc_size(ty).saturating_mul(count))
+    }
+
+    /// The value without the casts and all-zero `getelementptr`s around it.
+    pub fn strip_pointer_casts(&self, module: &Module, mut value: Value) -> Value {
+        // Unreachable code may define a value by itself.
+        for _ in 0..self.inst_capacity() {
+            let Value::Inst(inst) = value else { break };
+            match self.op(inst) {
+                Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast) => {}
+                Op::Gep(_) if self.operands(inst)[1..].iter().all(|&i| module.is_zero(i)) => {}
+                _ => break,
+            }
+            value = self.operand(inst, 0);
+        }
+        value
+    }
+
+    /// The bytes that a `getelementptr` adds to its base, if that is a constant.
+    pub fn constant_gep_offset(&self, module: &Module, gep: Inst) -> Option<i64> {
+        let Op::Gep(source) = self.op(gep) else { return None };
+        let (mut ty, mut offset) = (source, 0_i64);
+        for (position, &index) in self.operands(gep)[1..].iter().enumerate() {
+            let index = i64::try_from(module.as_signed(index)?).ok()?;
+            let step = match module.structural_kind(ty) {
+                TypeKind::Struct { fields, .. } if position > 0 => {
+                    let field_offset = *module.field_offsets(ty).get(index as usize)?;
+                    ty = fields[index as usize];
+                    i64::try_from(field_offset).ok()?
+                }
+                _ => {
+                    ty = if position > 0 { module.element_type(ty, 0)? } else { ty };
+                    i64::try_from(module.alloc_size(ty)).ok()?.checked_mul(index)?
+                }
+            };
+            offset = offset.checked_add(step)?;
+        }
+        Some(offset).filter(|&offset| offset == 0 || !module.is_scalable(source))
+    }
+}

@@ -1,0 +1,89 @@
+//! An arena that gives equal values equal ids, and grows through a shared reference.
+
+use std::borrow::Borrow;
+use std::hash::{BuildHasher, Hash};
+use std::marker::PhantomData;
+use std::ops::Index;
+use std::sync::{Mutex, PoisonError};
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+use crate::Id;
+
+/// Enough that threads seldom wait for each other.
+const SHARDS: usize = 8;
+
+pub(crate) struct Interner<K, T> {
+    items: boxcar::Vec<T>,
+    /// Half of each item's hash is kept, so that growing a table reads no item.
+    shards: [Mutex<HashTable<(u32, u32)>>; SHARDS],
+    key: PhantomData<K>,
+}
+
+impl<K, T> Default for Interner<K, T> {
+    fn default() -> Self {
+        Self { items: boxcar::Vec::new(), shards: Default::default(), key: PhantomData }
+    }
+}
+
+impl<K: Id, T> Interner<K, T> {
+    pub fn intern(&self, item: T) -> K
+    where
+        T: Hash + Eq,
+    {
+        let hash = FxBuildHasher.hash_one(&item);
+        self.find_or_insert(hash, item, |old, new| old == new, |item| item)
+    }
+
+    /// Like [`Self::intern`], but makes an owned item only when it is new.
+    pub fn intern_ref<'a, Q: Hash + Eq + ?Sized>(&self, item: &'a Q) -> K
+    where
+        T: Borrow<Q> + From<&'a Q>,
+    {
+        let hash = FxBuildHasher.hash_one(item);
+        self.find_or_insert(hash, item, |old, new| old.borrow() == *new, T::from)
+    }
+
+    fn find_or_insert<Q>(
+        &self,
+        hash: u64,
+        query: Q,
+        equals: impl Fn(&T, &Q) -> bool,
+        own: impl FnOnce(Q) -> T,
+    ) -> K {
+        let spread = |half: u32| u64::from(half) << 32 | u64::from(half);
+        let (half, shard) = (hash as u32, (hash >> 40) as usize % SHARDS);
+        let mut table = self.shards[shard].lock().unwrap_or_else(PoisonError::into_inner);
+        let is_it = |&(h, i): &(u32, u32)| h == half && equals(&self.items[i as usize], &query);
+        if let Some(&(_, index)) = table.find(spread(half), is_it) {
+            return K::from_index(index as usize);
+        }
+        let id = self.push_distinct(own(query));
+        table.insert_unique(spread(half), (half, id.index() as u32), |&(half, _)| spread(half));
+        id
+    }
+
+    /// Adds an item that no other will be merged with.
+    pub fn push_distinct(&self, item: T) -> K {
+        K::from_index(self.items.push(item))
+    }
+
+    /// Changes an item. A changed item is no longer found by its old value.
+    pub fn get_mut(&mut self, id: K) -> &mut T {
+        self.items.get_mut(id.index()).expect("the id is of this module")
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (K, &T)> {
+        self.items.iter().map(|(index, item)| (K::from_index(index), item))
+    }
+}
+
+impl<K: Id, T> Index<K> for Interner<K, T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, id: K) -> &T {
+        &self.items[id.index()]
+    }
+}

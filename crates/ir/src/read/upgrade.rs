@@ -1,0 +1,31 @@
+//! What differs in the text of LLVM 14, beyond the spelling of pointer types.
+
+use std::borrow::Cow;
+
+use crate::Module;
+use crate::dialect::PRESPLIT_STRING;
+
+/// The name of an intrinsic once pointers are opaque: `llvm.memset.p0i8.i64` is `llvm.memset.p0.i64`.
+/// Only integer pointees are dropped. LLVM renames the rest when it reads them.
+pub(super) fn intrinsic_name<'n>(module: &Module, name: &'n [u8]) -> Cow<'n, [u8]> {
+    if module.dialect.typed_pointers || !name.starts_with(b"llvm.") {
+        return name.into();
+    }
+    let is_number = |text: &[u8]| !text.is_empty() && text.iter().all(u8::is_ascii_digit);
+    let parts = name.split(|&byte| byte == b'.').map(|part| match memchr::memchr(b'i', part) {
+        Some(i) if part[0] == b'p' && is_number(&part[1..i]) && is_number(&part[i + 1..]) => {
+            &part[..i]
+        }
+        _ => part,
+    });
+    parts.collect::<Vec<_>>().join(&b'.').into()
+}
+
+/// Records what the text shows of the release that it is for.
+pub(super) fn settle_dialect(module: &mut Module) {
+    let has_old_mark = |function| {
+        module.string_attr(module.function_attributes(function).function, PRESPLIT_STRING).is_some()
+    };
+    let is_old = module.dialect.llvm_14 || module.functions().any(has_old_mark);
+    module.dialect.llvm_14 = is_old;
+}
