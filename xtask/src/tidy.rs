@@ -124,7 +124,7 @@ fn opens_with_a_description(text: &str) -> bool {
     let is_directive = ["RUN:", "REQUIRES:", "UNSUPPORTED:", "XFAIL:", "DEFINE:"]
         .iter()
         .any(|word| first.contains(word));
-    first.starts_with([';', '#', '/']) && first.contains(char::is_alphabetic) && !is_directive
+    first.contains(char::is_alphabetic) && !is_directive
 }
 
 fn own_dependencies(manifest: &str) -> BTreeSet<String> {

@@ -112,7 +112,8 @@ impl Shell {
         let (action, is_restricted) = match name {
             "cat" => (Action::Tool(tools::cat::run), false),
             "diff" => (Action::Tool(tools::diff::run), false),
-            "echo" => (Action::Tool(tools::echo::run), is_strict && is_alone),
+            "echo" if is_strict && is_alone => (Action::Tool(tools::echo::run_alone), true),
+            "echo" => (Action::Tool(tools::echo::run), false),
             "mkdir" => (Action::Tool(tools::files::mkdir), is_strict),
             "rm" => (Action::Tool(tools::files::rm), is_strict),
             _ => match builtins::find(name) {

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from lit import Test
-from lit._bridge import describe
+from lit._bridge import as_templates, describe
 from lit._worker import ask
 from lit.TestingConfig import TestingConfig
 
@@ -163,7 +163,7 @@ def executeShTest(
     extra_substitutions: Substitutions = (),
     preamble_commands: Sequence[str] = (),
 ) -> Test.Result:
-    substitutions = [(a, str(b)) for a, b in (*extra_substitutions, *test.config.substitutions)]
+    substitutions = as_templates([*extra_substitutions, *test.config.substitutions])
     return _unless_supported(test) or _run(
         test,
         None,

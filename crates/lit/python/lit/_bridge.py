@@ -10,7 +10,7 @@ import lit
 from lit import TYPE_CHECKING
 from lit.formats import FileBasedTest, ShTest
 from lit.LitConfig import Fatal, LitConfig
-from lit.TestingConfig import TestingConfig
+from lit.TestingConfig import SubstituteCaptures, TestingConfig
 
 if TYPE_CHECKING:
     from typing import Any, BinaryIO
@@ -62,6 +62,16 @@ def overrides(test_format: object, base: type, *methods: str) -> bool:
     return any(method is not getattr(base, name) for method, name in zip(found, methods))
 
 
+def as_templates(substitutions: list[tuple[Any, object]]) -> list[tuple[str, str]]:
+    """A value is plain text unless it is marked as referring to groups."""
+
+    def template(value: object) -> str:
+        text = str(value)
+        return text if isinstance(value, SubstituteCaptures) else text.replace("\\", "\\\\")
+
+    return [(getattr(key, "pattern", key), template(value)) for key, value in substitutions]
+
+
 def describe(config: TestingConfig, index: int = 0) -> dict[str, Any]:
     """The configuration as the runner reads it."""
     form, group = config.test_format, config.parallelism_group
@@ -82,7 +92,7 @@ def describe(config: TestingConfig, index: int = 0) -> dict[str, Any]:
         "features": [str(feature) for feature in config.available_features],
         "limit_to_features": list(config.limit_to_features),
         "environment": {name: str(value) for name, value in config.environment.items()},
-        "substitutions": [(getattr(a, "pattern", a), str(b)) for a, b in substitutions],
+        "substitutions": as_templates(substitutions),
         "recursion_limit": config.recursiveExpansionLimit,
         "external_shell": bool(getattr(form, "execute_external", False)),
         "shell_extensions": bool(getattr(config, "shell_extensions", False)),

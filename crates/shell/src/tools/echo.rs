@@ -18,11 +18,23 @@ pub(crate) fn check_alone(command: &Command) -> Result<(), Error> {
     }
 }
 
+/// `echo` as a program would be, where flags combine, as in `-ne`.
 pub(crate) fn run(invocation: &mut Invocation<'_>) -> Status {
+    echo(invocation, |arg| match arg {
+        [b'-', flags @ ..] => !flags.is_empty() && flags.iter().all(|flag| b"neE".contains(flag)),
+        _ => false,
+    })
+}
+
+/// lit's own `echo`, which knows only `-n` and `-e`.
+pub(crate) fn run_alone(invocation: &mut Invocation<'_>) -> Status {
+    echo(invocation, |arg| matches!(arg, b"-n" | b"-e"))
+}
+
+fn echo(invocation: &mut Invocation<'_>, is_flags: fn(&[u8]) -> bool) -> Status {
     let (mut newline, mut escapes) = (true, false);
     let mut args = invocation.args.iter().map(|arg| arg.as_bytes()).peekable();
-    let is_flags = |arg: &&[u8]| matches!(arg, [b'-', flags @ ..] if !flags.is_empty() && flags.iter().all(|f| b"neE".contains(f)));
-    while let Some(flags) = args.next_if(is_flags) {
+    while let Some(flags) = args.next_if(|arg| is_flags(arg)) {
         for flag in &flags[1..] {
             match flag {
                 b'n' => newline = false,

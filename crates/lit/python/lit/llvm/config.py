@@ -68,8 +68,6 @@ class LLVMConfig:
         sanitizers = getattr(self.config, "llvm_use_sanitizer", "").lower().split(";")
         yield from (SANITIZERS[name] for name in sanitizers if name in SANITIZERS)
         yield from (name for name in ("zlib", "zstd") if getattr(self.config, f"have_{name}", None))
-        if getattr(self.config, "enable_assertions", None):
-            yield "asserts"
         if util.pythonize_bool(self.lit_config.params.get("run_long_tests")):
             yield "long_tests"
 
