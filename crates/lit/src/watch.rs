@@ -15,6 +15,8 @@ use walkdir::WalkDir;
 
 use crate::Test;
 
+/// These hold thousands of programs, and none that is being worked on.
+const SYSTEM_FOLDERS: [&str; 3] = ["/bin", "/sbin", "/usr"];
 const INTERVAL: Duration = Duration::from_millis(200);
 
 /// Returns whether to run again: not after a signal, nor when nobody reads the output.
@@ -30,12 +32,13 @@ pub(crate) fn wait_for_change(
     {
         folders.insert((suite.source_root.clone(), usize::MAX));
         let search_path = suite.config.environment.get("PATH").unwrap_or_default();
-        folders.extend(split_paths(search_path).map(|folder| (folder, 1)));
+        let is_own = |folder: &PathBuf| !SYSTEM_FOLDERS.iter().any(|it| folder.starts_with(it));
+        folders.extend(split_paths(search_path).filter(is_own).map(|folder| (folder, 1)));
     }
     let clock = Instant::now();
     let before = fingerprint(&folders);
-    // However large the suite, polling takes a tenth of a core at most.
-    let interval = INTERVAL.max(clock.elapsed() * 10);
+    // A large suite is polled less often.
+    let interval = (clock.elapsed() * 10).clamp(INTERVAL, 5 * INTERVAL);
     if folders.is_empty()
         || writeln!(invocation.stdout, "\nWatching for changes. Ctrl-C ends.").is_err()
     {
