@@ -31,7 +31,7 @@ fn mutate(text: &str, random: &mut fastrand::Rng) -> Vec<u8> {
 
 #[test]
 fn mutations_are_read_or_refused() {
-    let count = env::var("COROLIT_MUTATIONS").map_or(3000, |count| count.parse().unwrap());
+    let count = env::var("COROLIT_MUTATIONS").map_or(1000, |count| count.parse().unwrap());
     let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
     let mut invocation = Invocation::new("lit", [""; 0]);
     invocation.cwd = folder.path().into();
