@@ -2,6 +2,7 @@
 
 use clap::CommandFactory;
 use corolit_lit::{init, libtest};
+use corolit_passes::opt;
 use corolit_shell::tools::{count, not, split_file};
 use corolit_tool::Tool;
 
@@ -25,7 +26,7 @@ pub static TOOLS: &[Tool] = &[
         .linked(&["update_test_checks.py"], corolit_update::script::run),
     Tool::new("lint", corolit_update::lint::run, corolit_update::lint::Flags::command),
     // Lowering.
-
+    Tool::new("opt", opt::run, opt::Flags::command).linked(&["opt"], opt::run),
     // Interpreting.
 
     // Installing.

@@ -1,0 +1,3 @@
+//! Passes that look across functions.
+
+pub(crate) mod globaldce;

@@ -1,0 +1,192 @@
+//! `opt`: reads a module, runs passes on it, and prints it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+use corolit_ir::{Error, Module, ReadOptions};
+use corolit_tool::{Invocation, STACK_SIZE, Status, describe_io_error, replace_file_with};
+use regex::Regex;
+
+use crate::{Context, Pipeline};
+
+/// Below this size of input, starting threads costs more than they save.
+const PARALLEL_BYTES: usize = 256 << 10;
+
+/// Run passes on LLVM IR, and print the result as text
+#[derive(Parser)]
+#[command(
+    version,
+    args_override_self = true,
+    after_help = "Example:\n  corolit opt -S -passes='cgscc(coro-split),simplifycfg' in.ll -o out.ll"
+)]
+pub struct Flags {
+    /// The module, as text
+    #[arg(default_value = "-")]
+    input: PathBuf,
+    /// Where to write the result
+    #[arg(short, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// The passes to run, as in 'coro-early,cgscc(coro-split),function(dce)'
+    #[arg(long, short, value_name = "PIPELINE")]
+    passes: Option<String>,
+    /// Short for -passes='default<OLEVEL>'
+    #[arg(short = 'O', conflicts_with = "passes")]
+    level: Option<String>,
+    /// Write text, which is all that corolit writes
+    #[arg(short = 'S')]
+    text: bool,
+    /// Write no module
+    #[arg(long)]
+    disable_output: bool,
+    /// Verify the module after each pass
+    #[arg(long)]
+    verify_each: bool,
+    /// Do not verify the result. The input is verified if there are passes to run
+    #[arg(long)]
+    disable_verify: bool,
+    /// Override the module's target triple
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+    /// Override the module's data layout
+    #[arg(long, value_name = "LAYOUT")]
+    data_layout: Option<String>,
+    /// Report what the passes whose names match did
+    #[arg(long, value_name = "REGEX")]
+    pass_remarks: Option<Regex>,
+    /// Report what the passes whose names match could not do
+    #[arg(long, value_name = "REGEX")]
+    pass_remarks_missed: Option<Regex>,
+    /// Describe each coroutine's frame: what is in it, and why
+    #[arg(long)]
+    explain_frame: bool,
+    /// LLVM's switches that change nothing here.
+    #[arg(long = "enable-coroutines", hide = true, require_equals = true, num_args = 0..=1)]
+    #[arg(aliases = IGNORED_SWITCHES, short = 'f')]
+    ignored_switch: Option<Option<String>>,
+    /// LLVM's settings that change nothing here.
+    #[arg(long = "aa-pipeline", hide = true, aliases = ["mattr", "mcpu", "pass-remarks-analysis"])]
+    ignored_setting: Option<String>,
+}
+
+const IGNORED_SWITCHES: [&str; 8] = [
+    "enable-new-pm",
+    "experimental-debuginfo-iterators",
+    "opaque-pointers",
+    "preserve-alignment-assumptions-during-inlining",
+    "reuse-storage-in-coroutine-frame",
+    "simplifycfg-require-and-preserve-domtree",
+    "try-experimental-debuginfo-iterators",
+    "verify-dom-info",
+];
+
+/// Runs the tool. It exits with 1 on any error.
+pub fn run(invocation: &mut Invocation<'_>) -> Status {
+    let flags = match invocation.parse_llvm_flags::<Flags>(1) {
+        Ok(flags) => flags,
+        Err(status) => return status,
+    };
+    let passes = flags.level.as_ref().map(|level| format!("default<O{level}>"));
+    let pipeline =
+        match Pipeline::parse(passes.as_ref().or(flags.passes.as_ref()).map_or("", |p| p)) {
+            Ok(pipeline) => pipeline,
+            Err(error) => return invocation.fail(1, error),
+        };
+    let text = match invocation.read_input(&flags.input) {
+        Ok(text) => text,
+        Err(error) => return fail_on_file(invocation, "read", &flags.input, &error),
+    };
+    let wants_threads = invocation.owns_process && text.len() >= PARALLEL_BYTES;
+    let pool =
+        wants_threads.then(|| rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build());
+    let mut job = Job { invocation, flags, pipeline, parallel: false };
+    match pool {
+        Some(Ok(pool)) => pool.install(|| Job { parallel: true, ..job }.run(&text)),
+        _ => job.run(&text),
+    }
+}
+
+struct Job<'a, 'io> {
+    invocation: &'a mut Invocation<'io>,
+    flags: Flags,
+    pipeline: Pipeline,
+    parallel: bool,
+}
+
+impl Job<'_, '_> {
+    fn run(&mut self, text: &[u8]) -> Status {
+        let name = match self.flags.input.to_string_lossy().into_owned() {
+            name if name == "-" => "<stdin>".to_owned(),
+            name => name,
+        };
+        let mut module = match self.transform(text) {
+            Ok(module) => module,
+            Err(error) => {
+                let shown = error.render(&name, text);
+                let _ = write!(self.invocation.stderr, "{}: {shown}", self.invocation.name);
+                return 1;
+            }
+        };
+        module.id = Some(name);
+        let written = self.write(&module);
+        if self.invocation.owns_process {
+            // The system takes the memory back faster than the module's parts can be freed.
+            std::mem::forget(module);
+        }
+        match written {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                fail_on_file(self.invocation, "write", &self.flags.output, &error)
+            }
+            _ => 0,
+        }
+    }
+
+    fn transform(&mut self, text: &[u8]) -> Result<Module, Error> {
+        let (flags, transforms) = (&mut self.flags, self.pipeline.transforms());
+        let mut options = ReadOptions::default();
+        (options.opaque_pointers, options.parallel) = (transforms, self.parallel);
+        (options.triple, options.data_layout) = (flags.mtriple.take(), flags.data_layout.take());
+        let mut module = Module::read(text, &options)?;
+        if transforms || !flags.disable_verify {
+            module.verify()?;
+        }
+        if !transforms {
+            return Ok(module);
+        }
+        module.dialect.debug_intrinsics = module.dialect.llvm_14;
+
+        let mut context = Context::default();
+        (context.verify_each, context.explain_frames) = (flags.verify_each, flags.explain_frame);
+        context.remarks = flags.pass_remarks.take();
+        context.missed_remarks = flags.pass_remarks_missed.take();
+        context.cancellation = self.invocation.cancellation.clone();
+        let outcome = self.pipeline.run(&mut module, &mut context);
+        let _ = self.invocation.stderr.write_all(context.take_messages().as_bytes());
+        outcome?;
+        if !flags.disable_verify {
+            module.verify().map_err(|fault| {
+                let cause = format!("a pass made invalid IR (-verify-each names it): {fault}");
+                Error::new(fault.offset(), cause)
+            })?;
+        }
+        Ok(module)
+    }
+
+    fn write(&mut self, module: &Module) -> io::Result<()> {
+        match &self.flags.output {
+            _ if self.flags.disable_output => Ok(()),
+            path if path == Path::new("-") => module.write(&mut self.invocation.stdout),
+            path => replace_file_with(&self.invocation.resolve(path), |file| module.write(file)),
+        }
+    }
+}
+
+fn fail_on_file(
+    invocation: &mut Invocation<'_>,
+    verb: &str,
+    path: &Path,
+    error: &io::Error,
+) -> Status {
+    let (path, cause) = (path.display(), describe_io_error(error));
+    invocation.fail(1, format_args!("cannot {verb} '{path}': {cause}"))
+}

@@ -1,0 +1,86 @@
+//! The table of passes. To add a pass, add a row.
+
+use corolit_ir::{Body, Error, Global, Module};
+
+use crate::{Context, ipo, scalar};
+
+pub(super) static PASSES: &[Row] = &[
+    // Coroutines.
+
+    // Across functions.
+    Row::new("globaldce", |_| Pass::module(ipo::globaldce::run)),
+    // Within a function.
+    Row::new("dce", |_| Pass::function(scalar::dce::run)),
+];
+
+/// The pipelines that `default<LEVEL>` stands for.
+pub(super) static LEVELS: &[(&str, &str)] =
+    &[("O0", "always-inline,coro-cond(coro-early,cgscc(coro-split),coro-cleanup,globaldce)")];
+
+pub(super) struct Row {
+    pub name: &'static str,
+    /// What may stand in `name<a;b>`. Each may have `no-` before it, or if it ends in `=`, a
+    /// number after it.
+    pub options: &'static [&'static str],
+    pub build: fn(Options<'_>) -> Pass,
+}
+
+#[allow(dead_code, reason = "the coroutine passes are the callers")]
+impl Row {
+    const fn new(name: &'static str, build: fn(Options<'_>) -> Pass) -> Self {
+        Self { name, options: &[], build }
+    }
+
+    const fn with_options(self, options: &'static [&'static str]) -> Self {
+        Self { options, ..self }
+    }
+}
+
+/// The text in `name<...>`, once it has been checked against the pass's row.
+#[derive(Clone, Copy)]
+pub(crate) struct Options<'a>(pub(super) &'a str);
+
+#[allow(dead_code, reason = "the coroutine passes are the callers")]
+impl Options<'_> {
+    /// Whether the last of `name` and `no-name` is `name`, if either is given.
+    pub fn get(self, name: &str) -> Option<bool> {
+        let last = self.0.rsplit(';').find(|word| word.trim_start_matches("no-") == name);
+        last.map(|word| word == name)
+    }
+
+    /// Whether `name` is turned on.
+    pub fn has(self, name: &str) -> bool {
+        self.get(name) == Some(true)
+    }
+}
+
+type ModulePass = dyn Fn(&mut Module, &mut Context) -> Result<(), Error> + Send + Sync;
+type CallGraphPass = dyn Fn(&mut Module, Global, &mut Context) -> Result<(), Error> + Send + Sync;
+pub(super) type FunctionPass = dyn Fn(&Module, Global, &mut Body) + Send + Sync;
+
+pub(super) enum Pass {
+    Module(Box<ModulePass>),
+    /// Gets each defined function, callees first.
+    CallGraph(Box<CallGraphPass>),
+    /// Gets each body that is not `optnone`, on any thread. It cannot see other bodies.
+    Function(Box<FunctionPass>),
+}
+
+#[allow(dead_code, reason = "the coroutine passes are the callers")]
+impl Pass {
+    pub fn module(
+        run: impl Fn(&mut Module, &mut Context) -> Result<(), Error> + Send + Sync + 'static,
+    ) -> Self {
+        Self::Module(Box::new(run))
+    }
+
+    fn call_graph(
+        run: impl Fn(&mut Module, Global, &mut Context) -> Result<(), Error> + Send + Sync + 'static,
+    ) -> Self {
+        Self::CallGraph(Box::new(run))
+    }
+
+    fn function(run: impl Fn(&Module, Global, &mut Body) + Send + Sync + 'static) -> Self {
+        Self::Function(Box::new(run))
+    }
+}

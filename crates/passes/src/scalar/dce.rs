@@ -1,0 +1,52 @@
+//! `dce`: deletes instructions whose results are unused and that do nothing else.
+
+use corolit_ir::{Body, Global, Inst, Intrinsic, Module, Value};
+use smallvec::SmallVec;
+
+pub(crate) fn run(module: &Module, _: Global, body: &mut Body) {
+    for inst in body.all_insts().collect::<Vec<_>>() {
+        remove_trivially_dead(module, body, inst);
+    }
+}
+
+/// Whether an instruction can be deleted as it stands.
+pub(crate) fn is_trivially_dead(module: &Module, body: &Body, inst: Inst) -> bool {
+    if body.is_used(inst) || body.op(inst).is_terminator() {
+        return false;
+    }
+    match (body.intrinsic(module, inst), body.call_args(inst)) {
+        (Some(Intrinsic::StackSave), _) => true,
+        (Some(Intrinsic::Assume), &[holds]) => {
+            module.as_u64(holds) == Some(1) && body.operands(inst).len() == 2
+        }
+        (Some(marker), &[.., address]) if marker.is_lifetime_marker() => {
+            let is_marker =
+                |user| body.intrinsic(module, user).is_some_and(Intrinsic::is_lifetime_marker);
+            let is_object = match address {
+                Value::Inst(object) => matches!(body.op(object), corolit_ir::Op::Alloca(..)),
+                other => other.is_local(),
+            };
+            module.is_undefined(address) || (is_object && body.users(address).all(is_marker))
+        }
+        _ => !body.has_side_effects(module, inst),
+    }
+}
+
+/// Deletes `value` if it is a dead instruction, and then what only it kept alive. Returns whether
+/// it did.
+pub(crate) fn remove_trivially_dead(
+    module: &Module,
+    body: &mut Body,
+    value: impl Into<Value>,
+) -> bool {
+    let mut pending: SmallVec<[Inst; 8]> = value.into().as_inst().into_iter().collect();
+    let mut removed = false;
+    while let Some(inst) = pending.pop() {
+        if body.contains(inst) && is_trivially_dead(module, body, inst) {
+            pending.extend(body.operands(inst).iter().filter_map(|operand| operand.as_inst()));
+            body.erase(inst);
+            removed = true;
+        }
+    }
+    removed
+}

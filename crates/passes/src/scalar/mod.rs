@@ -1,0 +1,3 @@
+//! Passes that work within one function.
+
+pub(crate) mod dce;
