@@ -5,6 +5,8 @@ use smallvec::SmallVec;
 use super::{Block, Body, Inst, Place, Value};
 use crate::{Module, Op, Type};
 
+const MAX_SHIFTED_OPERANDS: usize = 128;
+
 /// Edges.
 impl Body {
     /// The targets of a block's terminator, once for each edge.
@@ -58,12 +60,29 @@ impl Body {
     /// Removes from the phis of `block` the entry for one edge from `predecessor`.
     pub fn remove_phi_entries(&mut self, block: Block, predecessor: Block) {
         for (phi, index) in self.phi_entries(block, predecessor) {
-            self.remove_operands(phi, index - 1, 2);
+            // The others keep their order, unless they are so many that shifting them adds up.
+            let last = self.operands(phi).len() - 1;
+            if last - index > MAX_SHIFTED_OPERANDS {
+                self.set_operand(phi, index - 1, self.operand(phi, last - 1));
+                self.set_operand(phi, index, self.operand(phi, last));
+                self.truncate_operands(phi, last - 1);
+            } else {
+                self.remove_operands(phi, index - 1, 2);
+            }
         }
+    }
+
+    /// Each phi of `block`, by rising id, with its value when control comes from `predecessor`.
+    pub fn phi_values(&self, block: Block, predecessor: Block) -> SmallVec<[(Inst, Value); 8]> {
+        let entries = self.phi_entries(block, predecessor).into_iter();
+        entries.map(|(phi, index)| (phi, self.operand(phi, index - 1))).collect()
     }
 
     /// Each phi of `block`, with the index of its first operand that is `predecessor`.
     fn phi_entries(&self, block: Block, predecessor: Block) -> SmallVec<[(Inst, usize); 8]> {
+        if self.phis(block).next().is_none() {
+            return SmallVec::new();
+        }
         // The uses of the predecessor are few, even where the phis are long.
         let is_entry =
             |user| self.op(user) == Op::Phi && self.contains(user) && self.block_of(user) == block;

@@ -172,6 +172,8 @@ impl<'a> Lexer<'a> {
                 if self.byte(end) == b'+' && matches!(self.byte(end - 1), b'e' | b'E') {
                     end = self.name_end(end + 1);
                 }
+                // `[4x i8]` needs no space before its `x`.
+                end -= usize::from(self.byte(end - 1) == b'x');
                 self.token(Kind::Number, start, start, end)
             }
             _ => self.token(Kind::Word, start, start, end),

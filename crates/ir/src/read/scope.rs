@@ -57,6 +57,8 @@ pub(super) struct Scope<'t> {
     pub text: &'t [u8],
     pub types: FxHashMap<Key<'t>, Type>,
     pub globals: FxHashMap<Key<'t>, Global>,
+    /// The number that `@""` stands for.
+    pub next_global_number: u32,
     pub nodes: FxHashMap<u32, Node>,
     pub attribute_groups: FxHashMap<u32, AttrSet>,
     /// Whether alignments that are not written can be worked out.

@@ -252,7 +252,13 @@ impl<'t> Stages<'_, 't> {
         if token.kind != Kind::Global {
             return Err(Error::new(Some(token.offset), "this function has no '@name'"));
         }
-        let key = Key::of(token);
+        let key = match Key::of(token) {
+            Key::Name(name) if name.is_empty() => Key::Number(self.scope.next_global_number),
+            key => key,
+        };
+        if let Key::Number(number) = key {
+            self.scope.next_global_number = number.saturating_add(1);
+        }
         let name = upgrade::intrinsic_name(&self.module, key.name()).into_owned();
         let Entry::Vacant(entry) = self.scope.globals.entry(key.clone()) else {
             return Err(redefinition(token.offset, format_args!("@{key}")));

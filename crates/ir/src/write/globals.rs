@@ -24,7 +24,7 @@ impl Printer<'_> {
             }
         }
         self.paragraph(&module.assembly, |printer, &line| {
-            drop(printer.put("module asm ").quoted_symbol(line))
+            printer.put("module asm ").quoted_symbol(line);
         });
         self.paragraph(&self.numbering.types, |printer, &ty| {
             printer.ty(ty);
@@ -209,6 +209,8 @@ impl Printer<'_> {
     }
 
     pub fn summaries(&mut self) {
-        self.paragraph(&self.module.summaries, |printer, &entry| drop(printer.symbol(entry)));
+        self.paragraph(&self.module.summaries, |printer, &entry| {
+            printer.symbol(entry);
+        });
     }
 }

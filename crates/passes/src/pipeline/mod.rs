@@ -7,7 +7,6 @@ mod table;
 use corolit_ir::{AttrKind, Error, Global, Intrinsic, Module};
 
 use crate::Context;
-#[allow(unused_imports, reason = "the coroutine passes are the callers")]
 pub(crate) use table::Options;
 use table::Pass;
 

@@ -11,6 +11,13 @@ pub(super) static PASSES: &[Row] = &[
     Row::new("globaldce", |_| Pass::module(ipo::globaldce::run)),
     // Within a function.
     Row::new("dce", |_| Pass::function(scalar::dce::run)),
+    Row::new("early-cse", |_| Pass::function(scalar::early_cse::run)).with_options(&["memssa"]),
+    Row::new("instsimplify", |_| Pass::function(scalar::instsimplify::run)),
+    Row::new("simplifycfg", |options| {
+        let settings = scalar::simplifycfg::Settings::new(options);
+        Pass::function(move |module, function, body| settings.run(module, function, body))
+    })
+    .with_options(scalar::simplifycfg::OPTIONS),
 ];
 
 /// The pipelines that `default<LEVEL>` stands for.
@@ -37,7 +44,7 @@ impl Row {
 }
 
 /// The text in `name<...>`, once it has been checked against the pass's row.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Options<'a>(pub(super) &'a str);
 
 #[allow(dead_code, reason = "the coroutine passes are the callers")]

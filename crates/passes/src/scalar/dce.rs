@@ -1,6 +1,6 @@
 //! `dce`: deletes instructions whose results are unused and that do nothing else.
 
-use corolit_ir::{Body, Global, Inst, Intrinsic, Module, Value};
+use corolit_ir::{AttrKind, Body, Global, Inst, Intrinsic, Module, Op, Type, Value};
 use smallvec::SmallVec;
 
 pub(crate) fn run(module: &Module, _: Global, body: &mut Body) {
@@ -15,7 +15,8 @@ pub(crate) fn is_trivially_dead(module: &Module, body: &Body, inst: Inst) -> boo
         return false;
     }
     match (body.intrinsic(module, inst), body.call_args(inst)) {
-        (Some(Intrinsic::StackSave), _) => true,
+        (Some(Intrinsic::StackSave | Intrinsic::CoroId), _) => true,
+        (None, &[freed]) if module.is_zero(freed) && calls_free(module, body, inst) => true,
         (Some(Intrinsic::Assume), &[holds]) => {
             module.as_u64(holds) == Some(1) && body.operands(inst).len() == 2
         }
@@ -23,13 +24,21 @@ pub(crate) fn is_trivially_dead(module: &Module, body: &Body, inst: Inst) -> boo
             let is_marker =
                 |user| body.intrinsic(module, user).is_some_and(Intrinsic::is_lifetime_marker);
             let is_object = match address {
-                Value::Inst(object) => matches!(body.op(object), corolit_ir::Op::Alloca(..)),
+                Value::Inst(object) => matches!(body.op(object), Op::Alloca(..)),
                 other => other.is_local(),
             };
             module.is_undefined(address) || (is_object && body.users(address).all(is_marker))
         }
         _ => !body.has_side_effects(module, inst),
     }
+}
+
+/// Whether a call is of the C library's `free`.
+fn calls_free(module: &Module, body: &Body, call: Inst) -> bool {
+    body.direct_callee(module, call).is_some_and(|callee| {
+        module.global_name(callee) == b"free" && module.is_declaration(callee)
+    }) && body.result_type(call) == Type::VOID
+        && !body.call_has(module, call, AttrKind::NoBuiltin)
 }
 
 /// Deletes `value` if it is a dead instruction, and then what only it kept alive. Returns whether

@@ -1,0 +1,224 @@
+//! `early-cse`: one walk down the dominator tree that reuses what has been computed, loaded or
+//! stored already, and drops a store that the next one overwrites.
+//!
+//! Memory has a generation, which every write and every join of paths ends; a suspend is a write.
+//! An unsplit coroutine may change threads, so there no call is reused, however pure.
+
+use corolit_ir::{
+    AttrKind, BinaryOp, Block, Body, Dominators, Flags, Global, IdMap, Inst, IntPredicate,
+    Intrinsic, ModRef, Module, Op, Type, Value,
+};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::dce::is_trivially_dead;
+use super::instsimplify::{is_thread_dependent, simplify};
+
+const MAX_USES: usize = 64;
+
+pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
+    let dominators = Dominators::new(body);
+    let mut walk = Walk {
+        module,
+        dominators: &dominators,
+        is_coroutine: module.is_presplit_coroutine(function),
+        block: body.entry(),
+        body,
+        available: FxHashMap::default(),
+        generation: 0,
+        unread_store: None,
+    };
+    let mut final_generation: IdMap<Block, u32> = IdMap::default();
+    let mut newest = 0;
+    for block in dominators.preorder() {
+        // Blocks that inherit one generation number their later ones alike, and that is harmless:
+        // neither dominates the other.
+        let source = walk.body.single_predecessor(block);
+        walk.generation = source.map_or(newest + 1, |source| final_generation[source]);
+        (walk.block, walk.unread_store) = (block, None);
+        if let Some(source) = source {
+            walk.learn_from_edge(source);
+        }
+        let mut next = walk.body.first_inst(block);
+        while let Some(inst) = next {
+            next = walk.body.next(inst);
+            walk.visit(inst);
+        }
+        final_generation[block] = walk.generation;
+        newest = newest.max(walk.generation);
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Key {
+    /// An operation, and for one that reads memory the generation that it reads.
+    Result(Op, Type, SmallVec<[Value; 3]>, Option<u32>),
+    /// A pointer plus a constant.
+    Offset(Value, i64),
+    /// What an address holds, as a type, in a generation.
+    Contents(Value, Type, u32),
+}
+
+struct Walk<'a> {
+    module: &'a Module,
+    body: &'a mut Body,
+    dominators: &'a Dominators,
+    is_coroutine: bool,
+    block: Block,
+    /// Values with the block that they are known from. In preorder, one whose block does not
+    /// dominate the current block will never be of use again.
+    available: FxHashMap<Key, (Value, Block)>,
+    generation: u32,
+    /// The last store of this block, if nothing can have seen it yet.
+    unread_store: Option<Inst>,
+}
+
+impl Walk<'_> {
+    /// The value that is known for `key`. If there is none, it is `value` from now on.
+    fn known_or(&mut self, key: Key, value: Value) -> Option<Value> {
+        let entry = self.available.entry(key).or_insert((value, self.block));
+        if !self.dominators.dominates(entry.1, self.block) {
+            *entry = (value, self.block);
+        }
+        Some(entry.0).filter(|&known| known != value)
+    }
+
+    fn learn_from_edge(&mut self, source: Block) {
+        let branch = self.body.terminator(source);
+        let (Op::Br, &[Value::Inst(condition), yes, _]) =
+            (self.body.op(branch), self.body.operands(branch))
+        else {
+            return;
+        };
+        // A condition with very many uses would be walked once for each branch on it.
+        if self.key(condition).is_none() || self.body.uses(condition).nth(MAX_USES).is_some() {
+            return;
+        }
+        let (block, dominators) = (self.block, self.dominators);
+        let outcome = self.module.bool(yes == block.into());
+        self.body.replace_uses_if(condition, outcome, |body, used| {
+            dominators.dominates(block, body.block_of_use(used))
+        });
+    }
+
+    fn visit(&mut self, inst: Inst) {
+        let module = self.module;
+        if is_trivially_dead(module, self.body, inst) {
+            return self.body.erase(inst);
+        }
+        if let Some(value) = simplify(module, self.body, inst) {
+            return self.body.replace(inst, value);
+        }
+        if let Some(known) = self.key(inst).and_then(|key| self.known_or(key, inst.into())) {
+            return self.reuse(known, inst);
+        }
+        if matches!(self.body.op(inst), Op::Store(_)) && self.is_plain_access(inst) {
+            return self.store(inst);
+        }
+        if let Some(Intrinsic::Assume | Intrinsic::NoAliasScopeDecl) =
+            self.body.intrinsic(module, inst)
+        {
+            return;
+        }
+        let effects = self.body.memory_effects(module, inst).anywhere();
+        if !effects.is_empty() || self.body.has_side_effects(module, inst) {
+            self.unread_store = None;
+        }
+        self.generation += u32::from(effects.contains(ModRef::WRITE));
+    }
+
+    fn is_plain_access(&self, inst: Inst) -> bool {
+        matches!(self.body.op(inst), Op::Load(access) | Op::Store(access) if access.ordering.is_none())
+            && !self.body.flags(inst).contains(Flags::VOLATILE)
+    }
+
+    /// What identifies the result of an instruction, if another one may stand in for it.
+    fn key(&self, inst: Inst) -> Option<Key> {
+        let (module, body) = (self.module, &*self.body);
+        let (op, ty, operands) = (body.op(inst), body.result_type(inst), body.operands(inst));
+        if self.is_coroutine && operands.iter().any(|&v| is_thread_dependent(module, v)) {
+            return None;
+        }
+        let result = |generation| Key::Result(op, ty, operands.into(), generation);
+        match op {
+            Op::Load(_) if self.is_plain_access(inst) => {
+                Some(Key::Contents(operands[0], ty, self.generation))
+            }
+            Op::Gep(_) => Some(match body.constant_gep_offset(module, inst) {
+                Some(offset) => Key::Offset(operands[0], offset),
+                None => result(None),
+            }),
+            Op::Binary(
+                BinaryOp::Add | BinaryOp::Mul | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor,
+            )
+            | Op::ICmp(IntPredicate::Eq | IntPredicate::Ne) => {
+                let rank = |value: Value| match value {
+                    Value::Inst(inst) => (Some(inst), None),
+                    Value::Arg(index) => (None, Some(index)),
+                    _ => (None, None),
+                };
+                let mut sorted: SmallVec<[Value; 3]> = smallvec![operands[0], operands[1]];
+                sorted.sort_by_key(|&value| rank(value));
+                Some(Key::Result(op, ty, sorted, None))
+            }
+            Op::Binary(_)
+            | Op::ICmp(_)
+            | Op::FCmp(_)
+            | Op::FNeg
+            | Op::Cast(_)
+            | Op::Select
+            | Op::Freeze
+            | Op::ExtractValue(_)
+            | Op::InsertValue(_)
+            | Op::ExtractElement
+            | Op::InsertElement
+            | Op::ShuffleVector => Some(result(None)),
+            Op::Call(call) if !self.is_coroutine && !matches!(ty, Type::VOID | Type::TOKEN) => {
+                let effects = body.memory_effects(module, inst).anywhere();
+                let is_fixed = effects.contains(ModRef::WRITE)
+                    || call.tail == Some(corolit_ir::Tail::Must)
+                    || [AttrKind::Convergent, AttrKind::NoMerge, AttrKind::StrictFp]
+                        .iter()
+                        .any(|&kind| body.call_has(module, inst, kind));
+                (!is_fixed).then(|| result((!effects.is_empty()).then_some(self.generation)))
+            }
+            _ => None,
+        }
+    }
+
+    /// Replaces `inst`. An instruction that stands in for it may promise only what both did.
+    fn reuse(&mut self, known: Value, inst: Inst) {
+        let (module, body) = (self.module, &mut *self.body);
+        let is_same_kind = |&other: &Inst| body.op(other).keyword() == body.op(inst).keyword();
+        if let Some(kept) = known.as_inst().filter(is_same_kind) {
+            let loose = Flags::all() - Flags::VOLATILE - Flags::IMPLICIT_ALIGN;
+            body.set_flags(kept, body.flags(kept) - (loose - body.flags(inst)));
+            let mut shared = module.attachments(body.attachments(kept)).to_vec();
+            shared.retain(|entry| module.attachments(body.attachments(inst)).contains(entry));
+            body.set_attachments(kept, module.attach(&shared));
+        }
+        body.replace(inst, known);
+    }
+
+    fn store(&mut self, store: Inst) {
+        let module = self.module;
+        let (value, address) = (self.body.operand(store, 0), self.body.operand(store, 1));
+        let ty = self.body.type_of(module, value);
+        let held = self.available.get(&Key::Contents(address, ty, self.generation));
+        if held.is_some_and(|&(held, since)| {
+            held == value && self.dominators.dominates(since, self.block)
+        }) {
+            return self.body.erase(store);
+        }
+        if let Some(earlier) = self.unread_store.replace(store)
+            && self.body.operand(earlier, 1) == address
+            && self.body.type_of(module, self.body.operand(earlier, 0)) == ty
+        {
+            self.body.erase(earlier);
+        }
+        self.generation += 1;
+        if !is_thread_dependent(module, value) {
+            self.available.insert(Key::Contents(address, ty, self.generation), (value, self.block));
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! `simplifycfg`: deletes dead blocks, folds branches, merges blocks and forwards empty ones.
+//!
+//! It sweeps over the blocks in order until nothing changes. Tests match on which block's name
+//! survives, so the order of the rules in [`Simplifier::visit`] is part of its behaviour. In an
+//! unsplit coroutine nothing is speculated, and the switch on a suspend stays a switch.
+
+mod blocks;
+mod branches;
+mod edges;
+mod speculate;
+mod unreachable;
+mod unwinding;
+
+use corolit_ir::{Block, Body, Global, IdMap, Module, Op};
+
+use crate::pipeline::Options;
+
+/// Bounds the time on code so deeply nested that each sweep removes one level.
+const MAX_SWEEPS: usize = 64;
+
+/// LLVM's options, and our `thread-switches`. Those that [`Settings`] lacks would allow rewrites
+/// that this pass never makes.
+pub(crate) const OPTIONS: &[&str] = &[
+    "bonus-inst-threshold=",
+    "forward-switch-cond",
+    "hoist-common-insts",
+    "hoist-loads-stores-with-cond-faulting",
+    "keep-loops",
+    "simplify-cond-branch",
+    "sink-common-insts",
+    "speculate-blocks",
+    "speculate-unpredictables",
+    "switch-range-to-icmp",
+    "switch-to-arithmetic",
+    "switch-to-lookup",
+    "thread-switches",
+];
+
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    /// Keeps the empty blocks that give a loop one way in and one way back.
+    keep_loops: bool,
+    /// Turns a branch around a few cheap instructions into `select`s.
+    speculate_blocks: bool,
+    /// Turns a switch with two targets into a comparison.
+    switch_range_to_icmp: bool,
+    /// Lets an edge that gives a switch's phi a constant go straight to that case.
+    thread_switches: bool,
+}
+
+impl Settings {
+    pub fn new(options: Options<'_>) -> Self {
+        Self {
+            keep_loops: options.get("keep-loops").unwrap_or(true),
+            speculate_blocks: options.get("speculate-blocks").unwrap_or(true),
+            switch_range_to_icmp: options.has("switch-range-to-icmp"),
+            thread_switches: options.has("thread-switches"),
+        }
+    }
+
+    pub fn run(self, module: &Module, function: Global, body: &mut Body) {
+        let mut simplifier =
+            Simplifier { module, function, body, settings: self, is_loop_header: IdMap::default() };
+        simplifier.cut_dead_paths();
+        simplifier.merge_exits(Op::Ret);
+        simplifier.merge_exits(Op::Resume);
+        simplifier.find_loop_headers();
+        for _ in 0..MAX_SWEEPS {
+            if !simplifier.sweep() && !simplifier.cut_dead_paths() {
+                return;
+            }
+        }
+        simplifier.cut_dead_paths();
+    }
+}
+
+/// Runs the pass with no options.
+#[allow(dead_code, reason = "the coroutine passes are the callers")]
+pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
+    Settings::new(Options::default()).run(module, function, body);
+}
+
+/// Each of its rules returns whether it changed anything.
+struct Simplifier<'a> {
+    module: &'a Module,
+    function: Global,
+    body: &'a mut Body,
+    settings: Settings,
+    is_loop_header: IdMap<Block, bool>,
+}
+
+impl Simplifier<'_> {
+    fn find_loop_headers(&mut self) {
+        let mut is_passed: IdMap<Block, bool> = IdMap::default();
+        for block in self.body.reverse_postorder() {
+            is_passed[block] = true;
+            for header in self.body.successors(block).filter(|&target| is_passed[target]) {
+                self.is_loop_header[header] = true;
+            }
+        }
+    }
+
+    fn sweep(&mut self) -> bool {
+        let mut changed = false;
+        for block in self.body.blocks().collect::<Vec<_>>() {
+            changed |= self.body.contains_block(block) && self.visit(block);
+        }
+        changed
+    }
+
+    fn visit(&mut self, block: Block) -> bool {
+        if self.delete_if_orphaned(block) {
+            return true;
+        }
+        let changed = self.fold_terminator(block) | self.merge_equal_phis(block);
+        if self.merge_into_predecessor(block) {
+            return true;
+        }
+        let last = self.body.terminator(block);
+        changed
+            | match (self.body.op(last), self.body.operands(last).len()) {
+                (Op::Br, 1) => self.forward_empty_block(block),
+                (Op::Br, _) => {
+                    self.fold_decided(block)
+                        || self.combine_conditions(block)
+                        || self.speculate(block)
+                        || self.thread(block)
+                }
+                (Op::Switch, _) => {
+                    self.fold_decided(block)
+                        || self.narrow_switch(block)
+                        || (self.settings.thread_switches && self.thread(block))
+                }
+                (Op::Resume, _) => self.remove_idle_landing_pads(block),
+                (Op::CleanupRet, _) => {
+                    self.merge_cleanups(block) || self.remove_idle_cleanup(block)
+                }
+                (Op::Unreachable, _) => self.avoid_dead_end(block),
+                _ => false,
+            }
+    }
+}

@@ -1,0 +1,170 @@
+//! The rules that turn a branch around a few cheap instructions into `select`s.
+
+use corolit_ir::{BinaryOp, Block, Cursor, Inst, IntPredicate, Op, Place, Value};
+
+use super::Simplifier;
+use super::edges::Insts;
+
+const MAX_HOISTED: usize = 4;
+const MAX_COMBINED: usize = 2;
+const MAX_SELECTS: usize = 3;
+
+impl Simplifier<'_> {
+    /// Whether an instruction is harmless where its result is not wanted.
+    fn is_cheap(&self, inst: Inst) -> bool {
+        use BinaryOp::*;
+        match self.body.op(inst) {
+            Op::Binary(op) => !matches!(op, UDiv | SDiv | URem | SRem | FDiv | FRem),
+            op => matches!(op, Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Gep(_) | Op::Select),
+        }
+    }
+
+    /// For an edge from `head` to `first`: the block that ends its arm, and where that leads.
+    fn arm(&self, head: Block, first: Block) -> (Block, Block) {
+        let body = &*self.body;
+        let last = body.terminator(first);
+        let is_cheap = || {
+            let mut insts = body.insts(first).take(MAX_HOISTED + 1);
+            insts.find(|&inst| !self.is_cheap(inst)) == Some(last)
+        };
+        match (body.op(last), body.operands(last)) {
+            (Op::Br, &[Value::Block(join)])
+                if body.single_predecessor(first).is_some()
+                    && !body.is_address_taken(first)
+                    && is_cheap() =>
+            {
+                (first, join)
+            }
+            _ => (head, first),
+        }
+    }
+
+    /// Makes one branch of two in a row that share a target: `if a && b`, or `if a || b`.
+    pub fn combine_conditions(&mut self, block: Block) -> bool {
+        let (module, body) = (self.module, &*self.body);
+        let Some(head) = body.single_predecessor(block).filter(|_| self.may_speculate()) else {
+            return false;
+        };
+        let (outer, inner) = (body.terminator(head), body.terminator(block));
+        let (Op::Br, &[mut first, if_first, unless_first], &[Value::Inst(second), yes, no]) =
+            (body.op(outer), body.operands(outer), body.operands(inner))
+        else {
+            return false;
+        };
+        let is_entered_on_true = if_first == block.into();
+        let shared = if is_entered_on_true { unless_first } else { if_first };
+        let is_and = shared == no;
+        let (Value::Block(shared), Value::Block(other)) = (shared, if is_and { yes } else { no })
+        else {
+            return false;
+        };
+        let moved: Insts =
+            body.insts(block).take_while(|&inst| inst != inner).take(MAX_COMBINED + 1).collect();
+        let fits = (is_and || yes == shared.into())
+            && ![head, other].contains(&block)
+            && !body.is_address_taken(block)
+            && moved.len() <= MAX_COMBINED
+            && moved.contains(&second)
+            && moved.iter().all(|&inst| self.is_cheap(inst))
+            && body.phi_values(shared, head) == body.phi_values(shared, block);
+        if !fits {
+            return false;
+        }
+
+        if is_and != is_entered_on_true {
+            first = self.negate(first, outer);
+        }
+        self.hoist(&moved, outer);
+        let (second, decided) = (second.into(), module.bool(!is_and).into());
+        let mut cursor = Cursor::new(module, self.body, Place::Before(outer));
+        let (if_first, unless_first) = if is_and { (second, decided) } else { (decided, second) };
+        let both = cursor.select(first, if_first, unless_first, "or.cond");
+        self.rewrite(outer, Op::Br, &[both.into(), yes, no]);
+        self.body.remove_phi_entries(shared, block);
+        self.body.rename_edge(other, block, head);
+        self.body.erase_block(block);
+        true
+    }
+
+    /// The opposite of the condition of `branch`.
+    fn negate(&mut self, condition: Value, branch: Inst) -> Value {
+        use IntPredicate::*;
+        const OPPOSITES: [[IntPredicate; 2]; 5] =
+            [[Eq, Ne], [Ugt, Ule], [Uge, Ult], [Sgt, Sle], [Sge, Slt]];
+        if let Value::Inst(test) = condition
+            && let Op::ICmp(old) = self.body.op(test)
+            && self.body.uses(test).nth(1).is_none()
+            && self.body.records_of(test).is_empty()
+            && let Some(pair) = OPPOSITES.iter().find(|pair| pair.contains(&old))
+        {
+            self.body.set_op(test, Op::ICmp(pair[usize::from(pair[0] == old)]));
+            return condition;
+        }
+        let (name, all_ones) = (self.body.name_with(condition, ".not"), self.module.bool(true));
+        Cursor::new(self.module, self.body, Place::Before(branch))
+            .binary(BinaryOp::Xor, condition, all_ones, name)
+            .into()
+    }
+
+    fn may_speculate(&self) -> bool {
+        self.settings.speculate_blocks && !self.module.is_presplit_coroutine(self.function)
+    }
+
+    fn hoist(&mut self, insts: &[Inst], branch: Inst) {
+        for &inst in insts {
+            self.body.place(inst, Place::Before(branch));
+            self.body.set_location(inst, None);
+        }
+    }
+
+    pub fn speculate(&mut self, head: Block) -> bool {
+        let branch = self.body.terminator(head);
+        let &[condition, Value::Block(yes), Value::Block(no)] = self.body.operands(branch) else {
+            return false;
+        };
+        if !self.may_speculate() {
+            return false;
+        }
+        let (arms, join) = match (self.arm(head, yes), self.arm(head, no)) {
+            ((arm, join), _) if join == no && arm != head => ([arm, head], join),
+            (_, (arm, join)) if join == yes && arm != head => ([head, arm], join),
+            ((left, join), (right, other)) if join == other && left != right => {
+                ([left, right], join)
+            }
+            _ => return false,
+        };
+        let body = &*self.body;
+        let sides = || arms.into_iter().filter(|&arm| arm != head);
+        let hoisted: Insts =
+            sides().flat_map(|arm| body.insts(arm)).filter(|&i| self.is_cheap(i)).collect();
+        let [if_yes, if_no] = arms.map(|arm| body.phi_values(join, arm));
+        let choices: Vec<_> =
+            if_yes.iter().zip(&if_no).map(|(yes, no)| (yes.0, yes.1, no.1)).collect();
+        let selects = choices.iter().filter(|choice| choice.1 != choice.2).count();
+        let is_small_triangle = sides().count() == 1 && hoisted.len() <= 1 && selects <= 2;
+        let is_whole_join = body.predecessors(join).nth(2).is_none()
+            && hoisted.len() <= MAX_HOISTED
+            && choices.len() <= MAX_SELECTS;
+        if selects == 0 || join == head || !(is_small_triangle || is_whole_join) {
+            return false;
+        }
+
+        self.hoist(&hoisted, branch);
+        arms.iter().for_each(|&arm| self.body.remove_phi_entries(join, arm));
+        for (phi, yes, no) in choices {
+            let mut value = yes;
+            if yes != no {
+                let mut cursor = Cursor::new(self.module, self.body, Place::Before(branch));
+                let name = if is_small_triangle { "spec.select" } else { "" };
+                value = cursor.select(condition, yes, no, name).into();
+                if !is_small_triangle {
+                    self.body.take_name(value, phi);
+                }
+            }
+            self.body.push_operands(phi, &[value, head.into()]);
+        }
+        self.rewrite(branch, Op::Br, &[join.into()]);
+        arms.into_iter().filter(|&arm| arm != head).for_each(|arm| self.body.erase_block(arm));
+        true
+    }
+}

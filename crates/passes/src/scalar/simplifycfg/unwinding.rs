@@ -1,0 +1,81 @@
+//! The rules for pads that do nothing but pass an exception on.
+
+use corolit_ir::{Block, Inst, Intrinsic, Op, Value};
+
+use super::Simplifier;
+
+impl Simplifier<'_> {
+    /// Whether nothing that matters stands between `first` and the terminator of its block.
+    fn is_idle_after(&self, first: Inst) -> bool {
+        let body = &*self.body;
+        std::iter::successors(body.next(first), |&inst| body.next(inst)).all(|inst| {
+            body.op(inst).is_terminator()
+                || body.intrinsic(self.module, inst) == Some(Intrinsic::LifetimeEnd)
+        })
+    }
+
+    fn bypass_pad(&mut self, block: Block) {
+        for source in self.predecessors(block) {
+            self.drop_unwind_edge(source);
+        }
+        self.delete_if_orphaned(block);
+    }
+
+    pub fn remove_idle_landing_pads(&mut self, block: Block) -> bool {
+        let body = &*self.body;
+        let Value::Inst(exception) = body.operand(body.terminator(block), 0) else { return false };
+        if body.block_of(exception) != block || !self.is_idle_after(exception) {
+            return false;
+        }
+        let is_idle_pad = |&(value, source): &(Value, Block)| {
+            value.as_inst().is_some_and(|pad| {
+                body.op(pad) == Op::LandingPad
+                    && body.block_of(pad) == source
+                    && (source == block || body.single_successor(source) == Some(block))
+                    && self.is_idle_after(pad)
+            })
+        };
+        let mut pads = match body.op(exception) {
+            Op::Phi => body.incoming(exception).collect(),
+            _ => vec![(exception.into(), block)],
+        };
+        pads.retain(is_idle_pad);
+        pads.iter().for_each(|&(_, pad)| self.bypass_pad(pad));
+        !pads.is_empty()
+    }
+
+    pub fn remove_idle_cleanup(&mut self, block: Block) -> bool {
+        let (body, exit) = (&*self.body, self.body.terminator(block));
+        let pad = body.first_non_phi(block);
+        if body.operand(exit, 0) != pad.into()
+            || body.uses(pad).nth(1).is_some()
+            || !self.is_idle_after(pad)
+        {
+            return false;
+        }
+        match body.unwind_target(exit) {
+            Some(target) => return self.forward(block, target),
+            None => self.bypass_pad(block),
+        }
+        true
+    }
+
+    /// Makes one cleanup of two, where only the first leads to the second.
+    pub fn merge_cleanups(&mut self, block: Block) -> bool {
+        let (body, exit) = (&*self.body, self.body.terminator(block));
+        let target = body.unwind_target(exit).filter(|&to| body.single_predecessor(to).is_some());
+        let (Some(target), Value::Inst(first)) = (target, body.operand(exit, 0)) else {
+            return false;
+        };
+        let Some(second) = body.first_inst(target).filter(|&second| {
+            second != first
+                && body.op(second) == Op::CleanupPad
+                && body.operands(second) == body.operands(first)
+        }) else {
+            return false;
+        };
+        self.body.replace(second, first);
+        self.rewrite(exit, Op::Br, &[target.into()]);
+        true
+    }
+}
