@@ -15,6 +15,7 @@
 
 mod context;
 mod ipo;
+mod memory;
 pub mod opt;
 mod pipeline;
 mod scalar;

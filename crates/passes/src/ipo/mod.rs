@@ -1,3 +1,4 @@
 //! Passes that look across functions.
 
 pub(crate) mod globaldce;
+pub(crate) mod inline;

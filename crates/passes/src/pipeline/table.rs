@@ -8,6 +8,8 @@ pub(super) static PASSES: &[Row] = &[
     // Coroutines.
 
     // Across functions.
+    Row::new("always-inline", |_| Pass::call_graph(ipo::inline::always)),
+    Row::new("inline", |_| Pass::call_graph(ipo::inline::run)),
     Row::new("globaldce", |_| Pass::module(ipo::globaldce::run)),
     // Within a function.
     Row::new("dce", |_| Pass::function(scalar::dce::run)),

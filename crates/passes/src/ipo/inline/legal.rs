@@ -1,0 +1,96 @@
+//! Whether a call can be inlined without changing what the program does.
+
+use corolit_ir::{AttrKind, Body, Global, Inst, Intrinsic, Module, Op};
+
+/// The callee of `call` if it can be inlined, or else the reason.
+pub(super) fn check(
+    module: &Module,
+    caller: Global,
+    body: &Body,
+    call: Inst,
+) -> Result<Global, &'static str> {
+    let callee = body.direct_callee(module, call).ok_or("the callee is unknown")?;
+    let source = module.body(callee).ok_or("its code is not at hand")?;
+    let refuse_if = |is_so: bool, why| if is_so { Err(why) } else { Ok(()) };
+    let (outer, inner) = (module.function(caller), module.function(callee));
+    let differs = |kind| module.function_has(caller, kind) != module.function_has(callee, kind);
+    let owns_argument = |index| {
+        let kinds = [AttrKind::InAlloca, AttrKind::Preallocated];
+        kinds.iter().any(|&kind| body.arg_attr(module, call, index, kind).is_some())
+    };
+    refuse_if(module.is_presplit_coroutine(callee), UNSPLIT)?;
+    refuse_if(module[callee].linkage.is_interposable(), "the linker may replace it")?;
+    refuse_if(module.function_has(callee, AttrKind::Naked), "it is naked")?;
+    refuse_if(matches!(body.op(call), Op::CallBr(_)), "the call is a callbr")?;
+    refuse_if(differs(AttrKind::StrictFp), "only one of them is strictfp")?;
+    refuse_if(differs(AttrKind::NullPointerIsValid), "they disagree about null")?;
+    refuse_if(inner.gc.is_some() && inner.gc != outer.gc, "their collectors differ")?;
+    refuse_if((0..source.args().len()).any(owns_argument), "an argument lies on the stack")?;
+    let personalities = outer.personality.zip(inner.personality);
+    refuse_if(personalities.is_some_and(|(a, b)| a != b), "their personalities differ")?;
+    let has_bundle = body.call_bundles(module, call).any(|(tag, _)| tag != b"funclet");
+    refuse_if(has_bundle, "the call has an operand bundle")?;
+
+    let outer_pad = body.unwind_target(call).map(|block| body.op(body.first_non_phi(block)));
+    let in_funclet = body.call_bundles(module, call).next().is_some();
+    let is_variadic = module.signature(module[callee].ty).variadic;
+    for block in source.blocks() {
+        refuse_if(source.is_address_taken(block), "the address of a block is taken")?;
+    }
+    for inst in source.all_insts() {
+        match source.op(inst) {
+            Op::CleanupPad | Op::CatchSwitch(_) => {
+                refuse_if(in_funclet || outer_pad.is_some(), "its funclets would be nested")?;
+            }
+            Op::LandingPad | Op::Resume => {
+                let fits = !in_funclet && outer_pad.is_none_or(|pad| pad == Op::LandingPad);
+                refuse_if(!fits, "it mixes landing pads and funclets")?;
+            }
+            Op::Call(_) | Op::Invoke(_) => {
+                let forwards = is_variadic && super::splice::is_musttail(source, inst);
+                refuse_if(forwards, VARIADIC)?;
+                check_inner_call(module, source, inst)?;
+            }
+            _ => {}
+        }
+    }
+    Ok(callee)
+}
+
+const UNSPLIT: &str = "it is a coroutine that is not split yet";
+const VARIADIC: &str = "it reads its variable arguments";
+
+fn check_inner_call(module: &Module, source: &Body, call: Inst) -> Result<(), &'static str> {
+    use Intrinsic::*;
+    let name = source.direct_callee(module, call).map_or(&[][..], |f| module.global_name(f));
+    let bound_to_frame = ["llvm.localescape", "llvm.icall.branch.", "llvm.experimental.deopt"];
+    match source.intrinsic(module, call) {
+        Some(VaStart) => Err(VARIADIC),
+        Some(CoroSuspend | CoroSuspendAsync | CoroSuspendRetcon | CoroEnd | CoroEndAsync)
+        | Some(CoroIdAsync | CoroIdRetcon | CoroIdRetconOnce | CoroSize | CoroAlign | CoroFrame) => {
+            Err(UNSPLIT)
+        }
+        Some(CoroId) if source.call_args(call).last().is_none_or(|&i| module.is_zero(i)) => {
+            Err(UNSPLIT)
+        }
+        _ if source.call_has(module, call, AttrKind::ReturnsTwice) => Err("a call returns twice"),
+        _ if source.call_has(module, call, AttrKind::NoDuplicate) => Err("a call is noduplicate"),
+        _ if bound_to_frame.iter().any(|start| name.starts_with(start.as_bytes())) => {
+            Err("it needs a stack frame of its own")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Whether the callee's code would be compiled and instrumented in the caller as it is now.
+pub(super) fn same_code_generation(module: &Module, caller: Global, callee: Global) -> bool {
+    use AttrKind::*;
+    let [outer, inner] = [caller, callee].map(|f| module.function_attributes(f).function);
+    let checks = [SanitizeAddress, SanitizeHwAddress, SanitizeMemory, SanitizeThread, SafeStack];
+    let same_target = |key| {
+        module.string_attr(inner, key).is_none_or(|it| Some(it) == module.string_attr(outer, key))
+    };
+    !module.has_attr(inner, OptNone)
+        && checks.iter().all(|&kind| module.has_attr(outer, kind) == module.has_attr(inner, kind))
+        && ["target-cpu", "target-features"].into_iter().all(same_target)
+}
