@@ -154,6 +154,8 @@ pub struct Function {
     pub prefix: Option<Const>,
     /// `prologue`
     pub prologue: Option<Const>,
+    /// An intrinsic that the text calls without declaring it, perhaps with several types.
+    pub(crate) is_implicit: bool,
 }
 
 impl Default for Function {
@@ -165,6 +167,7 @@ impl Default for Function {
             gc: None,
             prefix: None,
             prologue: None,
+            is_implicit: false,
         }
     }
 }

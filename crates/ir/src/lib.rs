@@ -35,6 +35,7 @@ mod metadata;
 mod module;
 mod op;
 mod read;
+mod schema;
 mod types;
 mod typing;
 mod verify;

@@ -1,5 +1,6 @@
 //! Metadata, as generic nodes of named fields. Debug information has no types of its own here.
 
+use crate::schema::schema_of;
 use crate::{Const, Module, Symbol};
 
 id! {
@@ -118,7 +119,8 @@ impl Module {
                 None => fields.push(Field { key, value }),
             }
         }
-        NodeData { fields: fields.into(), ..*data }
+        let schema = data.kind.map_or(&[][..], |kind| schema_of(self.text(kind)));
+        NodeData { fields: self.canonical_fields(schema, &fields), ..*data }
     }
 
     /// The kind of a node, such as `DILocation`. Empty for a tuple.

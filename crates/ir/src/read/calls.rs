@@ -123,19 +123,22 @@ impl BodyReader<'_, '_> {
         }
     }
 
+    /// An operand of a bundle or of a pad.
+    pub fn operand_or_metadata(&mut self) -> Result<()> {
+        let value = match self.parser.eat_word("metadata") {
+            true => Value::Metadata(self.parser.metadata()?),
+            false => self.typed_value()?,
+        };
+        self.operands.push(value);
+        Ok(())
+    }
+
     fn bundles(&mut self) -> Result<crate::Bundles> {
         let mut bundles = Vec::new();
         if self.parser.at(b'[') {
             self.list(*b"[]", |reader| {
                 let (tag, start) = (reader.parser.string_symbol()?, reader.operands.len());
-                reader.list(*b"()", |reader| {
-                    let value = match reader.parser.eat_word("metadata") {
-                        true => Value::Metadata(reader.parser.metadata()?),
-                        false => reader.typed_value()?,
-                    };
-                    reader.operands.push(value);
-                    Ok(())
-                })?;
+                reader.list(*b"()", Self::operand_or_metadata)?;
                 bundles.push((tag, (reader.operands.len() - start) as u32));
                 Ok(())
             })?;

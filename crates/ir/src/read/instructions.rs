@@ -7,7 +7,7 @@ use super::body::BodyReader;
 use super::lexer::Kind;
 use crate::{
     Access, Align, BinaryOp, CastOp, Error, Flags, FloatPredicate, IntPredicate, Op, Ordering,
-    RmwOp, Type,
+    RmwOp, Type, TypeKind,
 };
 
 /// The operations that take just a list of typed values.
@@ -187,21 +187,22 @@ impl BodyReader<'_, '_> {
         self.parser.keyword(Ordering::from_keyword, "an atomic ordering")
     }
 
-    fn alignment_or(&mut self, default: impl FnOnce() -> Align) -> Result<Align> {
+    fn alignment_or(&mut self, ty: Type, default: impl FnOnce() -> Align) -> Result<Align> {
         if self.eat_operand_comma() {
             return self.parser.expect_word("align").and_then(|()| self.parser.alignment());
         }
-        Ok(self.default_alignment(default()))
+        Ok(self.default_alignment(ty, default()))
     }
 
-    fn default_alignment(&mut self, align: Align) -> Align {
-        self.flags.set(Flags::IMPLICIT_ALIGN, !self.parser.scope.target_is_known);
+    fn default_alignment(&mut self, ty: Type, align: Align) -> Align {
+        let is_the_targets = matches!(self.parser.module.type_kind(ty), TypeKind::Target { .. });
+        self.flags.set(Flags::IMPLICIT_ALIGN, is_the_targets || !self.parser.scope.target_is_known);
         align
     }
 
     fn access(&mut self, is_atomic: bool, ty: Type) -> Result<Access> {
         let (module, access) = (self.parser.module, self.atomicity(is_atomic)?);
-        Ok(Access { align: self.alignment_or(|| module.abi_align(ty))?, ..access })
+        Ok(Access { align: self.alignment_or(ty, || module.abi_align(ty))?, ..access })
     }
 
     fn load(&mut self) -> Result<(Op, Type)> {
@@ -222,7 +223,7 @@ impl BodyReader<'_, '_> {
 
     fn alignment_of_update(&mut self, ty: Type) -> Result<Align> {
         let size = self.parser.module.store_size(ty);
-        self.alignment_or(|| Align::new(size).unwrap_or_default())
+        self.alignment_or(ty, || Align::new(size).unwrap_or_default())
     }
 
     fn compare_exchange(&mut self) -> Result<(Op, Type)> {
@@ -262,7 +263,7 @@ impl BodyReader<'_, '_> {
         if self.operands.is_empty() {
             self.operands.push(module.int(Type::I32, 1).into());
         }
-        let align = align.unwrap_or_else(|| self.default_alignment(module.preferred_align(ty)));
+        let align = align.unwrap_or_else(|| self.default_alignment(ty, module.preferred_align(ty)));
         Ok((Op::Alloca(ty, align), module.pointer_to(ty, address_space)))
     }
 }
@@ -322,7 +323,7 @@ impl BodyReader<'_, '_> {
 
     fn funclet_pad(&mut self, op: Op) -> Result<(Op, Type)> {
         self.pad_after("within")?;
-        self.list(*b"[]", |reader| reader.operand().map(drop)).map(|()| (op, Type::TOKEN))
+        self.list(*b"[]", Self::operand_or_metadata).map(|()| (op, Type::TOKEN))
     }
 
     fn catch_switch(&mut self) -> Result<(Op, Type)> {

@@ -126,6 +126,9 @@ impl<'a> Lexer<'a> {
                 }
                 self.token(Kind::Metadata, start, start + 1, end)
             }
+            b'!' if self.byte(start + 1) == b' ' && self.byte(start + 2).is_ascii_digit() => {
+                self.token(Kind::Metadata, start, start + 2, self.name_end(start + 2))
+            }
             b'"' => self.quoted(Kind::String, start, start),
             _ if is_name_byte(first) || first == b'+' => self.bare(first, start),
             _ => self.token(Kind::Punctuation(first), start, start, start + 1),

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::Result;
 use super::lexer::Kind;
 use super::parser::Parser;
+use crate::schema::{names, schema_of};
 use crate::{Field, Md, Node, NodeData, Symbol};
 
 impl Parser<'_, '_> {
@@ -39,13 +40,24 @@ impl Parser<'_, '_> {
         }
         let kind = self.advance().text;
         let mut fields: SmallVec<[Field; 16]> = SmallVec::new();
+        let schema = schema_of(kind);
+        // What LLVM printed is canonical already, and one walk along the schema shows that.
+        let (mut ahead, mut is_canonical) = (schema.iter(), true);
         self.expect(b'(')?;
         self.list(b')', |parser| {
             let key = (parser.token.kind == Kind::Label).then(|| parser.advance().text);
-            let key = key.map(|key| parser.intern_word(key));
-            parser.field_value().map(|value| fields.push(Field { key, value }))
+            let value = parser.field_value()?;
+            let entry = ahead.find(|entry| names(entry, key.unwrap_or_default()));
+            is_canonical &=
+                entry.is_some_and(|e| e.ends_with('!') || !parser.module.is_blank(value));
+            fields.push(Field { key: key.map(|key| parser.intern_word(key)), value });
+            Ok(())
         })?;
-        Ok(NodeData { kind: Some(self.intern_word(kind)), distinct, fields: fields[..].into() })
+        let fields = match is_canonical || schema.is_empty() {
+            true => fields[..].into(),
+            false => self.module.canonical_fields(schema, &fields),
+        };
+        Ok(NodeData { kind: Some(self.intern_word(kind)), distinct, fields })
     }
 
     fn tuple(&mut self) -> Result<NodeData> {

@@ -26,8 +26,8 @@ pub(super) fn read<'t>(
     let mut module = Module::default();
     module.parallel = options.parallel;
     module.dialect.typed_pointers = typed_pointers;
-    let mut stages = Stages { module, scope, outline };
-    stages.header(options)?;
+    let mut stages = Stages { module, scope, outline, options };
+    stages.header()?;
     stages.types()?;
     stages.attribute_groups()?;
     stages.reserve_nodes()?;
@@ -41,6 +41,7 @@ struct Stages<'a, 't> {
     module: Module,
     scope: &'a mut Scope<'t>,
     outline: &'a Outline<'t>,
+    options: &'a ReadOptions,
 }
 
 fn redefinition(offset: u32, name: std::fmt::Arguments<'_>) -> Error {
@@ -77,7 +78,8 @@ impl<'t> Stages<'_, 't> {
         })
     }
 
-    fn header(&mut self, options: &ReadOptions) -> Result<()> {
+    fn header(&mut self) -> Result<()> {
+        let options = self.options;
         let mut layout_offset = None;
         for entity in &self.outline.header {
             match (entity.head.kind, entity.head.text) {
@@ -259,7 +261,10 @@ impl<'t> Stages<'_, 't> {
         if let Key::Number(number) = key {
             self.scope.next_global_number = number.saturating_add(1);
         }
-        let name = upgrade::intrinsic_name(&self.module, key.name()).into_owned();
+        let name = match self.options.opaque_pointers {
+            true => upgrade::intrinsic_name(key.name()).into_owned(),
+            false => key.name().to_vec(),
+        };
         let Entry::Vacant(entry) = self.scope.globals.entry(key.clone()) else {
             return Err(redefinition(token.offset, format_args!("@{key}")));
         };
@@ -317,7 +322,11 @@ impl<'t> Stages<'_, 't> {
                 }
                 for (key, ty) in read.undeclared {
                     let name = String::from_utf8_lossy(key.name()).into_owned();
-                    self.scope.globals.insert(key, self.module.declare_function(&name, ty));
+                    let intrinsic = self.module.declare_function(&name, ty);
+                    if self.module[intrinsic].offset.is_none() {
+                        self.module.function_mut(intrinsic).is_implicit = true;
+                    }
+                    self.scope.globals.insert(key, intrinsic);
                 }
             }
             pending = again;

@@ -7,8 +7,8 @@ use crate::dialect::PRESPLIT_STRING;
 
 /// The name of an intrinsic once pointers are opaque: `llvm.memset.p0i8.i64` is `llvm.memset.p0.i64`.
 /// Only integer pointees are dropped. LLVM renames the rest when it reads them.
-pub(super) fn intrinsic_name<'n>(module: &Module, name: &'n [u8]) -> Cow<'n, [u8]> {
-    if module.dialect.typed_pointers || !name.starts_with(b"llvm.") {
+pub(super) fn intrinsic_name(name: &[u8]) -> Cow<'_, [u8]> {
+    if !name.starts_with(b"llvm.") {
         return name.into();
     }
     let is_number = |text: &[u8]| !text.is_empty() && text.iter().all(u8::is_ascii_digit);

@@ -73,11 +73,12 @@ impl Numbering {
     /// Debug records need no declarations.
     pub fn is_printed(&self, module: &Module, function: Global) -> bool {
         use Intrinsic::*;
-        module.dialect.debug_intrinsics
-            || !matches!(
-                module.intrinsic(function),
-                Some(DbgAddr | DbgAssign | DbgDeclare | DbgLabel | DbgValue)
-            )
+        match module.intrinsic(function) {
+            Some(DbgAddr | DbgAssign | DbgDeclare | DbgLabel | DbgValue) => {
+                module.dialect.debug_intrinsics
+            }
+            _ => !module.function(function).is_implicit,
+        }
     }
 
     fn number(&mut self, module: &Module) {

@@ -1,6 +1,6 @@
 //! `dce`: deletes instructions whose results are unused and that do nothing else.
 
-use corolit_ir::{AttrKind, Body, Global, Inst, Intrinsic, Module, Op, Type, Value};
+use corolit_ir::{Attr, AttrKind, Body, Global, Inst, Intrinsic, Module, Op, Value};
 use smallvec::SmallVec;
 
 pub(crate) fn run(module: &Module, _: Global, body: &mut Body) {
@@ -33,12 +33,11 @@ pub(crate) fn is_trivially_dead(module: &Module, body: &Body, inst: Inst) -> boo
     }
 }
 
-/// Whether a call is of the C library's `free`.
+/// Whether a call is of a function that is declared to free its argument.
 fn calls_free(module: &Module, body: &Body, call: Inst) -> bool {
-    body.direct_callee(module, call).is_some_and(|callee| {
-        module.global_name(callee) == b"free" && module.is_declaration(callee)
-    }) && body.result_type(call) == Type::VOID
-        && !body.call_has(module, call, AttrKind::NoBuiltin)
+    let attrs = body.direct_callee(module, call).map(|f| module.function_attributes(f).function);
+    let kind = attrs.and_then(|attrs| module.attr(attrs, AttrKind::AllocKind));
+    matches!(kind, Some(Attr::Text(_, kind)) if module.text(kind) == br#""free""#)
 }
 
 /// Deletes `value` if it is a dead instruction, and then what only it kept alive. Returns whether

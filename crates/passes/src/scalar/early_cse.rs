@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::dce::is_trivially_dead;
-use super::instsimplify::{is_thread_dependent, simplify};
+use super::instsimplify::{is_thread_dependent, simplify_in};
 
 const MAX_USES: usize = 64;
 
@@ -20,6 +20,7 @@ pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
     let dominators = Dominators::new(body);
     let mut walk = Walk {
         module,
+        function,
         dominators: &dominators,
         is_coroutine: module.is_presplit_coroutine(function),
         block: body.entry(),
@@ -61,6 +62,7 @@ enum Key {
 
 struct Walk<'a> {
     module: &'a Module,
+    function: Global,
     body: &'a mut Body,
     dominators: &'a Dominators,
     is_coroutine: bool,
@@ -106,7 +108,7 @@ impl Walk<'_> {
         if is_trivially_dead(module, self.body, inst) {
             return self.body.erase(inst);
         }
-        if let Some(value) = simplify(module, self.body, inst) {
+        if let Some(value) = simplify_in(module, Some(self.function), self.body, inst) {
             return self.body.replace(inst, value);
         }
         if let Some(known) = self.key(inst).and_then(|key| self.known_or(key, inst.into())) {

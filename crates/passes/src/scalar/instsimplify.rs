@@ -11,7 +11,7 @@ use super::fold;
 /// How many `insertvalue`s an `extractvalue` looks through.
 const MAX_INSERTIONS: usize = 32;
 
-pub(crate) fn run(module: &Module, _: Global, body: &mut Body) {
+pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
     let reachable = body.reachable_from([body.entry()]);
     let blocks = body.reverse_postorder();
     let mut pending: Vec<Inst> = blocks.iter().flat_map(|&block| body.insts(block)).collect();
@@ -23,7 +23,7 @@ pub(crate) fn run(module: &Module, _: Global, body: &mut Body) {
         {
             continue;
         }
-        if let Some(value) = simplify(module, body, inst) {
+        if let Some(value) = simplify_in(module, Some(function), body, inst) {
             pending.extend(body.users(inst));
             body.replace_all_uses(inst, value);
             remove_trivially_dead(module, body, inst);
@@ -32,8 +32,19 @@ pub(crate) fn run(module: &Module, _: Global, body: &mut Body) {
 }
 
 /// Another value that an instruction's result always equals.
+#[allow(dead_code, reason = "the coroutine passes are the callers")]
 pub(crate) fn simplify(module: &Module, body: &Body, inst: Inst) -> Option<Value> {
-    let simplifier = Simplifier { module, body, ty: body.result_type(inst) };
+    simplify_in(module, None, body, inst)
+}
+
+/// Like [`simplify`], but also knows the attributes of the function's parameters.
+pub(crate) fn simplify_in(
+    module: &Module,
+    function: Option<Global>,
+    body: &Body,
+    inst: Inst,
+) -> Option<Value> {
+    let simplifier = Simplifier { module, function, body, ty: body.result_type(inst) };
     let value = simplifier.simplify(inst)?;
     (value != inst.into() && !is_thread_dependent(module, value)).then_some(value)
 }
@@ -57,6 +68,7 @@ pub(crate) fn sole_incoming(module: &Module, body: &Body, phi: Inst) -> Option<V
 
 struct Simplifier<'a> {
     module: &'a Module,
+    function: Option<Global>,
     body: &'a Body,
     /// The type of the result.
     ty: Type,
@@ -167,6 +179,12 @@ impl Simplifier<'_> {
         let (module, body) = (self.module, self.body);
         match value {
             _ if body.type_of(module, value) != Type::PTR => false,
+            Value::Arg(index) => self.function.is_some_and(|function| {
+                module.has_attr(
+                    module.function_attributes(function).param(index as usize),
+                    AttrKind::NonNull,
+                )
+            }),
             Value::Inst(inst) => match body.op(inst) {
                 Op::Alloca(..) => true,
                 op => op.as_call().is_some_and(|call| {

@@ -67,26 +67,33 @@ impl Simplifier<'_> {
         }
     }
 
-    pub fn merge_equal_phis(&mut self, block: Block) -> bool {
-        let phis = self.phis(block);
+    /// Removes phis that choose between two equal values, or that repeat another.
+    pub fn remove_idle_phis(&mut self, block: Block) -> bool {
+        let (mut phis, mut changed) = (self.phis(block), false);
+        phis.retain(|&mut phi| {
+            let value = sole_incoming(self.module, self.body, phi)
+                .filter(|_| self.body.operands(phi).len() == 4);
+            changed |= value.is_some();
+            value.map(|value| self.body.replace(phi, value)).is_none()
+        });
         if phis.len() < 2 {
-            return false;
+            return changed;
         }
         let mut seen = FxHashMap::default();
         let key = |phi| (self.body.operands(phi), self.body.flags(phi), self.body.result_type(phi));
         let pairs = phis.iter().map(|&phi| (phi, *seen.entry(key(phi)).or_insert(phi)));
         let duplicates: Vec<_> = pairs.filter(|(phi, first)| phi != first).collect();
         duplicates.iter().for_each(|&(phi, first)| self.body.replace(phi, first));
-        !duplicates.is_empty()
+        changed || !duplicates.is_empty()
     }
 
     /// The block that leads only to this one, if nothing else does.
     fn straight_predecessor(&self, block: Block) -> Option<Block> {
         let body = &*self.body;
-        let source = body.single_predecessor(block).filter(|&source| source != block)?;
-        let branch = body.terminator(source);
-        let is_straight = body.op(branch) == Op::Br
-            && body.operands(branch).len() == 1
+        let source = body.predecessors(block).next().filter(|&source| source != block)?;
+        let is_straight = body.op(body.terminator(source)) == Op::Br
+            && body.successors(source).all(|target| target == block)
+            && body.predecessors(block).all(|other| other == source)
             && !body.is_address_taken(block)
             && body.phis(block).all(|phi| sole_incoming(self.module, body, phi).is_some());
         is_straight.then_some(source)

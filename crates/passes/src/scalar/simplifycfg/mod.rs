@@ -112,7 +112,7 @@ impl Simplifier<'_> {
         if self.delete_if_orphaned(block) {
             return true;
         }
-        let changed = self.fold_terminator(block) | self.merge_equal_phis(block);
+        let changed = self.fold_terminator(block) | self.remove_idle_phis(block);
         if self.merge_into_predecessor(block) {
             return true;
         }
