@@ -166,6 +166,11 @@ impl Module {
         std::iter::successors(self.first_global, |&global| self.entry(global).next)
     }
 
+    /// The global that comes last.
+    pub fn last_global(&self) -> Option<Global> {
+        self.last_global
+    }
+
     /// Every function, declared or defined, in order.
     pub fn functions(&self) -> impl Iterator<Item = Global> {
         self.globals().filter(|&global| self.as_function(global).is_some())

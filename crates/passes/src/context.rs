@@ -26,7 +26,6 @@ pub struct Context {
     messages: String,
 }
 
-#[allow(dead_code, reason = "the coroutine passes are the callers")]
 impl Context {
     /// Takes the remarks and explanations so far, as whole lines.
     pub fn take_messages(&mut self) -> String {

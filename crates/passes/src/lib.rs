@@ -14,6 +14,7 @@
 //! ```
 
 mod context;
+mod coro;
 mod ipo;
 mod memory;
 pub mod opt;

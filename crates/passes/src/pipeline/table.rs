@@ -2,11 +2,23 @@
 
 use corolit_ir::{Body, Error, Global, Module};
 
-use crate::{Context, ipo, scalar};
+use crate::{Context, coro, ipo, scalar};
 
 pub(super) static PASSES: &[Row] = &[
     // Coroutines.
-
+    Row::new("coro-early", |_| Pass::module(|module, _| coro::early::run(module))),
+    Row::new("coro-split", |options| {
+        let packing = match (options.has("pack"), options.has("reuse-storage")) {
+            (true, _) => coro::Packing::Tight,
+            (_, true) => coro::Packing::ReuseStorage,
+            _ => coro::Packing::None,
+        };
+        Pass::call_graph(move |module, function, context| {
+            coro::split::run(module, function, packing, context)
+        })
+    })
+    .with_options(&["pack", "reuse-storage"]),
+    Row::new("coro-cleanup", |_| Pass::module(|module, _| coro::cleanup::run(module))),
     // Across functions.
     Row::new("always-inline", |_| Pass::call_graph(ipo::inline::always)),
     Row::new("inline", |_| Pass::call_graph(ipo::inline::run)),
@@ -34,7 +46,6 @@ pub(super) struct Row {
     pub build: fn(Options<'_>) -> Pass,
 }
 
-#[allow(dead_code, reason = "the coroutine passes are the callers")]
 impl Row {
     const fn new(name: &'static str, build: fn(Options<'_>) -> Pass) -> Self {
         Self { name, options: &[], build }
@@ -49,7 +60,6 @@ impl Row {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Options<'a>(pub(super) &'a str);
 
-#[allow(dead_code, reason = "the coroutine passes are the callers")]
 impl Options<'_> {
     /// Whether the last of `name` and `no-name` is `name`, if either is given.
     pub fn get(self, name: &str) -> Option<bool> {
@@ -75,7 +85,6 @@ pub(super) enum Pass {
     Function(Box<FunctionPass>),
 }
 
-#[allow(dead_code, reason = "the coroutine passes are the callers")]
 impl Pass {
     pub fn module(
         run: impl Fn(&mut Module, &mut Context) -> Result<(), Error> + Send + Sync + 'static,

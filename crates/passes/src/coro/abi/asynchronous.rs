@@ -1,0 +1,288 @@
+//! Async coroutines, as in Swift: the frame is the tail of a context that the caller allocates,
+//! and each suspend is a tail call that is handed its continuation.
+
+use corolit_ir::{
+    Align, Attr, AttrKind, Attributes, Body, CallConv, Cursor, Global, GlobalKind, Inst, Intrinsic,
+    Module, Op, Place, Tail, Type, Value,
+};
+
+use super::{Abi, detach_continuation, forward_members, lower_unwind_end, receive};
+use crate::coro::clone::{Part, cut_at, declare_part, inherited_attributes};
+use crate::coro::edit::{byte_offset, drop_attributes};
+use crate::coro::frame::{Frame, Resident};
+use crate::coro::shape::{Shape, is_unwind_end};
+
+pub(super) struct Async {
+    /// The bytes of the context that come before the frame.
+    header: u64,
+    align: Align,
+    /// Which parameter is the context.
+    context: u32,
+    /// The global from which callers read how large a context must be.
+    descriptor: Global,
+}
+
+/// The function that the arguments from `first` on name, and the arguments for it.
+fn tail_target<'b>(
+    module: &Module,
+    body: &'b Body,
+    call: Inst,
+    first: usize,
+) -> Option<(Global, &'b [Value])> {
+    let (&callee, args) = body.call_args(call).get(first..)?.split_first()?;
+    let callee = module.as_global(callee).filter(|&callee| module.as_function(callee).is_some())?;
+    let params = &module.signature(module[callee].ty).params;
+    let fits = params
+        .iter()
+        .copied()
+        .eq(args.iter().take(params.len()).map(|&arg| body.type_of(module, arg)));
+    fits.then(|| (callee, &args[..params.len()]))
+}
+
+impl Async {
+    pub fn new(module: &Module, body: &Body, shape: &Shape) -> Result<Self, (Inst, &'static str)> {
+        let args = body.call_args(shape.id);
+        let number = |index: usize| module.as_u64(args[index]).unwrap_or(0);
+        let signature = module.signature(module[shape.function].ty);
+        if signature.result != Type::VOID
+            || signature.params.get(number(2) as usize) != Some(&Type::PTR)
+        {
+            return Err((
+                shape.id,
+                "an async coroutine must take its context as a pointer, and return void",
+            ));
+        }
+        for suspend in shape.suspends.iter().map(|suspend| suspend.inst) {
+            let args = body.call_args(suspend);
+            let projection = module.as_global(args[2]).map(|global| module[global].ty);
+            let context = module.as_u64(args[0]).and_then(|index| {
+                module.fields(body.result_type(suspend))?.get(index as usize & 0xFF)
+            });
+            if projection != Some(module.function_type(Type::PTR, &[Type::PTR], false))
+                || context != Some(&Type::PTR)
+            {
+                return Err((
+                    suspend,
+                    "a suspend must receive a context, and name a function from it to the coroutine's own",
+                ));
+            } else if tail_target(module, body, suspend, 3).is_none() {
+                return Err((
+                    suspend,
+                    "a suspend must name a function that takes the arguments after it",
+                ));
+            }
+        }
+        let has_bad_call = |&&end: &&Inst| {
+            body.intrinsic(module, end) == Some(Intrinsic::CoroEndAsync)
+                && body.call_args(end).len() > 2
+                && tail_target(module, body, end, 2).is_none()
+        };
+        if let Some(&end) = shape.ends.iter().find(has_bad_call) {
+            return Err((end, "an end must name a function that takes the arguments after it"));
+        }
+        let descriptor = module
+            .as_global(args[3])
+            .ok_or((shape.id, "the async function pointer must be a global"))?;
+        Ok(Self {
+            header: number(0),
+            align: Align::new(number(1)).unwrap_or_default(),
+            context: number(2) as u32,
+            descriptor,
+        })
+    }
+
+    fn publish_context_size(&self, module: &mut Module, size: u64) {
+        let Some(old) = module[self.descriptor].operands().next() else { return };
+        let (Some(function), Some(old_size)) =
+            (module.const_element(old, 0), module.const_element(old, 1))
+        else {
+            return;
+        };
+        let ty = module.const_type(old_size);
+        if module.int_bits(ty).is_some() && module.element_count(module.const_type(old)) == Some(2)
+        {
+            let new =
+                module.aggregate(module.const_type(old), &[function, module.int(ty, size.into())]);
+            if let GlobalKind::Variable(variable) = &mut module[self.descriptor].kind {
+                variable.initializer = Some(new);
+            }
+        }
+    }
+
+    fn declare_continuation(
+        &self,
+        module: &mut Module,
+        body: &Body,
+        shape: &Shape,
+        number: usize,
+        previous: Global,
+    ) -> Global {
+        let suspend = shape.suspends[number].inst;
+        let (args, params) =
+            (body.call_args(suspend), module.fields(body.result_type(suspend)).unwrap_or_default());
+        let mut attributes = Attributes::default();
+        attributes.function = inherited_attributes(module, shape.function);
+        if module.has_attr(
+            module.function_attributes(shape.function).param(self.context as usize),
+            AttrKind::SwiftAsync,
+        ) {
+            let positions = module.as_u64(args[0]).unwrap_or(0) as usize;
+            attributes
+                .set_param(positions & 0xFF, module.attr_set([Attr::Flag(AttrKind::SwiftAsync)]));
+            if (1..params.len()).contains(&(positions >> 8)) {
+                attributes
+                    .set_param(positions >> 8, module.attr_set([Attr::Flag(AttrKind::SwiftSelf)]));
+            }
+        }
+        // Swift's runtime has two projections, and its debugger knows continuations by these names.
+        let suffix =
+            match module.as_global(args[2]).map(|projection| module.global_name(projection)) {
+                Some(b"__swift_async_resume_project_context") => format!("TQ{number}_"),
+                Some(b"__swift_async_resume_get_context") => format!("TY{number}_"),
+                _ => format!(".resume.{number}"),
+            };
+        let signature = (
+            module.function_type(Type::VOID, params, false),
+            module.function(shape.function).convention,
+            attributes,
+        );
+        declare_part(module, shape.function, previous, &suffix, signature)
+    }
+}
+
+/// Ends a block with a tail call, if there is one to make, and a return.
+fn leave(
+    cursor: &mut Cursor<'_>,
+    function: Global,
+    target: Option<(Global, Vec<Value>)>,
+) -> Option<Inst> {
+    let module = cursor.module;
+    let call = target.map(|(callee, args)| {
+        let (call, convention) =
+            (cursor.call_function(callee, &args, ""), module.function(callee).convention);
+        let is_guaranteed = convention == module.function(function).convention
+            && matches!(convention, CallConv::SWIFT_TAIL | CallConv::TAIL)
+            && cursor.type_of(call) == Type::VOID;
+        cursor.body.edit_call(call, |call| call.tail = is_guaranteed.then_some(Tail::Must));
+        call
+    });
+    cursor.ret(None);
+    call
+}
+
+fn lower_end(module: &Module, body: &mut Body, function: Global, end: Inst) -> Option<Inst> {
+    let target = tail_target(module, body, end, 2).map(|(callee, args)| (callee, args.to_vec()));
+    leave(&mut cut_at(module, body, end), function, target)
+}
+
+impl Abi for Async {
+    fn constrain(&self, _: &Module, _: &Body, _: &Shape, residents: &mut [Resident]) {
+        residents.iter_mut().for_each(|resident| resident.realign_within(self.align));
+    }
+
+    fn split(
+        &self,
+        module: &mut Module,
+        body: &mut Body,
+        shape: &Shape,
+        frame: &mut Frame,
+    ) -> Vec<Global> {
+        drop_attributes(module, shape.function, &[AttrKind::NoReturn]);
+        let offset = frame.plan.align.round_up(self.header);
+        self.publish_context_size(
+            module,
+            self.align.round_up(offset.saturating_add(frame.plan.size)),
+        );
+
+        let (mut functions, mut starts, mut glue) = (Vec::new(), Vec::new(), Vec::new());
+        for (number, suspend) in shape.suspends.iter().enumerate() {
+            functions.push(self.declare_continuation(
+                module,
+                body,
+                shape,
+                number,
+                *functions.last().unwrap_or(&shape.function),
+            ));
+            let resume =
+                body.strip_pointer_casts(module, body.call_args(suspend.inst)[1]).as_inst();
+            if let Some(resume) = resume
+                .filter(|&inst| body.intrinsic(module, inst) == Some(Intrinsic::CoroAsyncResume))
+            {
+                body.replace(resume, module.address_of(functions[number]));
+            }
+            let target = tail_target(module, body, suspend.inst, 3)
+                .map(|(callee, args)| (callee, args.to_vec()));
+            let (own, start) = detach_continuation(body, frame, number, suspend.inst);
+            let exit = body.add_block("coro.return", Some(start));
+            body.append_branch(own, exit);
+            let mut cursor = Cursor::new(module, body, Place::End(exit));
+            cursor.location = cursor.body.location(suspend.inst);
+            glue.extend(leave(&mut cursor, shape.function, target));
+            starts.push(start);
+        }
+
+        for (number, suspend) in shape.suspends.iter().map(|suspend| suspend.inst).enumerate() {
+            let mut part =
+                Part::new(module, functions[number], body, shape, &format!("entryresume.{number}"));
+            let (entry, args) = (part.entry, part.body.args().collect::<Vec<_>>());
+            let &[position, _, projection, ..] = body.call_args(suspend) else { continue };
+            let (received_context, projection) = (
+                args[module.as_u64(position).unwrap_or(0) as usize & 0xFF],
+                module.as_global(projection),
+            );
+            let mut cursor = part.cursor(module, entry);
+            cursor.location = body.location(suspend);
+            let context =
+                cursor.call_function(projection.expect("it was checked"), &[received_context], "");
+            let pointer =
+                byte_offset(&mut cursor, context.into(), offset as i64, "async.ctx.frameptr");
+            let received = receive(module, &mut part, body.result_type(suspend), &args);
+            part.substitute(shape.begin(), pointer);
+            part.substitute(suspend, received);
+            part.copy(module, frame, &starts[number..=number], |_, _| true);
+            let start = part.block(starts[number]);
+            part.body.append_branch(entry, start);
+            part.copy_records(module, frame);
+            forward_members(module, &mut part.body, received, &args);
+            let mut calls: Vec<Inst> =
+                glue.iter().filter_map(|&call| part.copy_of(call)).chain([context]).collect();
+            for end in shape.ends.iter().filter_map(|&end| part.copy_of(end)).collect::<Vec<_>>() {
+                match is_unwind_end(module, &part.body, end) {
+                    true => lower_unwind_end(module, &mut part.body, end),
+                    false => {
+                        calls.extend(lower_end(module, &mut part.body, functions[number], end))
+                    }
+                }
+            }
+            part.finish(module);
+            module.edit_body(functions[number], |module, body| {
+                inline_glue(module, functions[number], body, &calls)
+            });
+        }
+
+        frame.finish_ramp(module, body);
+        let mut cursor = Cursor::new(module, body, Place::Before(shape.id));
+        let pointer =
+            byte_offset(&mut cursor, Value::Arg(self.context), offset as i64, "async.ctx.frameptr");
+        body.replace(shape.begin(), pointer);
+        for &end in &shape.ends {
+            if !is_unwind_end(module, body, end) {
+                glue.extend(lower_end(module, body, shape.function, end));
+            }
+        }
+        body.remove_unreachable_blocks(module);
+        inline_glue(module, shape.function, body, &glue);
+        functions
+    }
+}
+
+/// The functions that suspends and ends name are glue around the real tail call, which is only
+/// a tail call of the coroutine once the glue is inlined.
+fn inline_glue(module: &mut Module, function: Global, body: &mut Body, calls: &[Inst]) {
+    for &call in calls {
+        if body.contains(call) && matches!(body.op(call), Op::Call(_)) {
+            // What cannot be inlined is still right as a call.
+            let _ = crate::ipo::inline::inline_call(module, function, body, call);
+        }
+    }
+}

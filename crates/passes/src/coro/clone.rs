@@ -1,0 +1,308 @@
+//! Makes one part of a coroutine: a copy of what can run once it is resumed. It knows no ABI.
+
+use corolit_ir::{
+    AttrKind, AttrSet, Attributes, Block, Body, CallConv, Cursor, Flags, Global, GlobalData,
+    GlobalKind, Id, IdMap, Inst, Intrinsic, Linkage, Module, Op, Place, Type, Value,
+};
+use smallvec::SmallVec;
+
+use super::debug;
+use super::frame::Frame;
+use super::normalize::swifterror_param;
+use super::shape::Shape;
+
+/// Declares a part of `coroutine`, after the function `previous`.
+pub(super) fn declare_part(
+    module: &mut Module,
+    coroutine: Global,
+    previous: Global,
+    suffix: &str,
+    (ty, convention, attributes): (Type, CallConv, Attributes),
+) -> Global {
+    let (original, mut function) = (&module[coroutine], module.function(coroutine).clone());
+    (function.convention, function.attrs) = (convention, module.attr_list(attributes));
+    (function.prefix, function.prologue) = (None, None);
+    let mut data = GlobalData::new(ty, GlobalKind::Function(function));
+    (data.linkage, data.address_space, data.section) =
+        (Linkage::Internal, original.address_space, original.section);
+    (data.align, data.unnamed_addr, data.offset) =
+        (original.align, original.unnamed_addr, original.offset);
+    let part = module.add_global([module.global_name(coroutine), suffix.as_bytes()].concat(), data);
+    module.move_global_after(part, previous);
+    part
+}
+
+/// The attributes of a coroutine as a whole that hold for its parts too.
+pub(super) fn inherited_attributes(module: &Module, coroutine: Global) -> AttrSet {
+    use AttrKind::*;
+    let untrue =
+        [NoReturn, Memory, ArgMemOnly, ReadNone, ReadOnly, WriteOnly, AllocSize, AllocKind];
+    module.without_attrs(module.function_attributes(coroutine).function, &untrue)
+}
+
+pub(super) struct Part<'a> {
+    pub function: Global,
+    pub body: Body,
+    pub entry: Block,
+    source: &'a Body,
+    shape: &'a Shape,
+    values: IdMap<Inst, Option<Value>>,
+    blocks: IdMap<Block, Option<Block>>,
+    /// The instructions of the source that have been copied, with their copies.
+    copies: Vec<(Inst, Inst)>,
+    error_slot: Option<Value>,
+}
+
+impl<'a> Part<'a> {
+    pub fn new(
+        module: &Module,
+        function: Global,
+        source: &'a Body,
+        shape: &'a Shape,
+        entry_name: &str,
+    ) -> Self {
+        let mut body = Body::new(&module.signature(module[function].ty).params);
+        let entry = body.create_block();
+        body.place_block(entry, None);
+        body.set_unique_name(entry, entry_name.as_bytes());
+        let error_slot = swifterror_param(module, module.function_attributes(function), &body);
+        let (values, blocks) = Default::default();
+        Self {
+            function,
+            body,
+            entry,
+            source,
+            shape,
+            values,
+            blocks,
+            copies: Vec::new(),
+            error_slot,
+        }
+    }
+
+    pub fn cursor<'c>(&'c mut self, module: &'c Module, block: Block) -> Cursor<'c> {
+        Cursor::new(module, &mut self.body, Place::End(block))
+    }
+
+    /// Makes the copies use `value` for an instruction, which is then not copied.
+    pub fn substitute(&mut self, original: Inst, value: impl Into<Value>) {
+        self.values[original] = Some(value.into());
+    }
+
+    /// The copy of an instruction, if the part has one.
+    pub fn copy_of(&self, original: Inst) -> Option<Inst> {
+        self.values[original]?.as_inst().filter(|&copy| self.body.contains(copy))
+    }
+
+    pub fn block(&self, original: Block) -> Block {
+        self.blocks[original].expect("the block was copied")
+    }
+
+    /// Copies what `starts` reach along the edges that `follows` allows. The entry block gets the
+    /// addresses of the locals, and no terminator.
+    pub fn copy(
+        &mut self,
+        module: &Module,
+        frame: &Frame,
+        starts: &[Block],
+        follows: impl Fn(Block, Block) -> bool,
+    ) {
+        let source = self.source;
+        let follows = |from, to| frame.flow.can_take(from, to) && follows(from, to);
+        let mut pending = starts.to_vec();
+        while let Some(block) = pending.pop() {
+            if self.blocks[block].is_none() {
+                self.blocks[block] = Some(self.body.create_block());
+                pending.extend(source.successors(block).filter(|&to| follows(block, to)));
+            }
+        }
+        for inst in source.insts(frame.addresses).filter(|&inst| !source.op(inst).is_terminator()) {
+            self.copy_inst(inst, Place::End(self.entry));
+        }
+        for original in source.blocks() {
+            let Some(block) = self.blocks[original] else { continue };
+            self.body.place_block(block, None);
+            self.body.set_unique_name(block, source.name(original));
+            for inst in source.insts(original) {
+                match source.intrinsic(module, inst) {
+                    Some(Intrinsic::CoroIsInRamp) => self.substitute(inst, module.bool(false)),
+                    Some(Intrinsic::CoroSave) => {}
+                    _ if self.values[inst].is_some() => {}
+                    _ => self.copy_inst(inst, Place::End(block)),
+                }
+            }
+        }
+        for index in 0..self.copies.len() {
+            let (original, copy) = self.copies[index];
+            self.connect(module, original, copy, &follows);
+        }
+    }
+
+    fn copy_inst(&mut self, original: Inst, place: Place) {
+        let copy = self.body.create_like(self.source, original, &[]);
+        self.body.place(copy, place);
+        self.body.set_unique_name(copy, self.source.name(original));
+        self.values[original] = Some(copy.into());
+        self.copies.push((original, copy));
+    }
+
+    /// Gives a copy its operands, less the edges that are not followed.
+    fn connect(
+        &mut self,
+        module: &Module,
+        original: Inst,
+        copy: Inst,
+        follows: &impl Fn(Block, Block) -> bool,
+    ) {
+        let (source, block) = (self.source, self.source.block_of(original));
+        let mut operands: SmallVec<[Value; 8]> = source.operands(original).into();
+        let is_dead = |target: &Value| target.as_block().is_some_and(|to| !follows(block, to));
+        match source.op(original) {
+            Op::Phi => {
+                let live = source
+                    .incoming(original)
+                    .filter(|&(_, from)| self.blocks[from].is_some() && follows(from, block));
+                operands = live.flat_map(|(value, from)| [value, from.into()]).collect();
+            }
+            Op::Br | Op::Switch if operands.iter().any(is_dead) => {
+                let mut targets = source.successors(block).filter(|&to| follows(block, to));
+                match (targets.next(), targets.next()) {
+                    (None, _) => return self.body.set_op(copy, Op::Unreachable),
+                    (Some(only), None) => {
+                        self.body.set_op(copy, Op::Br);
+                        operands = [only.into()][..].into();
+                    }
+                    _ => {
+                        let mut live =
+                            operands.chunks(2).filter(|pair| !is_dead(&pair[1])).flatten().copied();
+                        live.next();
+                        operands = [operands[0]].into_iter().chain(live).collect();
+                    }
+                }
+                self.body.set_attachments(copy, corolit_ir::Attachments::EMPTY);
+            }
+            _ => {}
+        }
+        for operand in &mut operands {
+            *operand = self.value(module, *operand);
+        }
+        self.body.set_operands(copy, &operands);
+    }
+
+    /// What a value of the source is in this part. Each part has its own copy of a stack slot.
+    fn value(&mut self, module: &Module, value: Value) -> Value {
+        let (source, attributes) = (self.source, module.function_attributes(self.shape.function));
+        let start = self.body.first_inst(self.entry).map_or(Place::End(self.entry), Place::Before);
+        match value {
+            Value::Block(block) => self.block(block).into(),
+            Value::Inst(inst) => {
+                if self.values[inst].is_none()
+                    && source.contains(inst)
+                    && source.alloca_size(module, inst).is_some()
+                {
+                    let last = self
+                        .body
+                        .last_inst(self.entry)
+                        .filter(|&last| self.body.op(last).is_terminator());
+                    self.copy_inst(inst, last.map_or(Place::End(self.entry), Place::Before));
+                    let (_, copy) = self.copies.pop().expect("it was just copied");
+                    self.body.set_operands(copy, source.operands(inst));
+                }
+                self.values[inst].unwrap_or_else(|| module.poison(source.result_type(inst)).into())
+            }
+            Value::Arg(_) if swifterror_param(module, attributes, source) == Some(value) => {
+                *self.error_slot.get_or_insert_with(|| {
+                    let slot = Cursor::new(module, &mut self.body, start).alloca(
+                        Type::PTR,
+                        module.abi_align(Type::PTR),
+                        "",
+                    );
+                    self.body.set_flags(slot, Flags::SWIFTERROR);
+                    slot.into()
+                })
+            }
+            Value::Arg(index) => {
+                match module.type_attr(attributes.param(index as usize), AttrKind::ByVal) {
+                    Some(ty) => {
+                        // Arguments have no entry of their own in the map, so they borrow unused ones.
+                        let key = Inst::from_index(source.inst_capacity() + index as usize);
+                        let align = module
+                            .align_attr(attributes.param(index as usize))
+                            .unwrap_or(module.abi_align(ty));
+                        *self.values[key].get_or_insert_with(|| {
+                            Cursor::new(module, &mut self.body, start).alloca(ty, align, "").into()
+                        })
+                    }
+                    None => module.poison(source.type_of(module, value)).into(),
+                }
+            }
+            _ => value,
+        }
+    }
+
+    /// Copies the debug records. The entry block must have its terminator.
+    pub fn copy_records(&mut self, module: &Module, frame: &Frame) {
+        let source = self.source;
+        if !source.has_records() {
+            return;
+        }
+        self.blocks[frame.addresses] = Some(self.entry);
+        let mut waiting = Vec::new();
+        for block in source.blocks() {
+            let Some(copy) = self.blocks[block] else { continue };
+            for inst in source.insts(block) {
+                waiting.extend(source.records_before(inst));
+                let own = self.copy_of(inst).filter(|&own| self.body.block_of(own) == copy);
+                let Some(anchor) = own.or_else(|| {
+                    source.op(inst).is_terminator().then(|| self.body.terminator(copy))
+                }) else {
+                    continue;
+                };
+                for record in waiting.drain(..) {
+                    let mut record = source.record(record).clone();
+                    record.values.iter_mut().for_each(|value| *value = self.value(module, *value));
+                    self.body.add_record(record, anchor);
+                }
+            }
+        }
+        // A variable on the stack may have been declared in code that only the ramp has.
+        let anchor = self.body.terminator(self.entry);
+        for record in source.all_records() {
+            let is_copied = source
+                .record_anchor(record)
+                .is_some_and(|inst| self.blocks[source.block_of(inst)].is_some());
+            let mut record = source.record(record).clone();
+            if let (false, corolit_ir::RecordKind::Declare, &[Value::Inst(alloca)]) =
+                (is_copied, record.kind, &record.values[..])
+                && let Some(copy) = self
+                    .copy_of(alloca)
+                    .filter(|&copy| matches!(self.body.op(copy), Op::Alloca(..)))
+            {
+                record.values[0] = copy.into();
+                self.body.add_record(record, anchor);
+            }
+        }
+    }
+
+    /// Replaces `first` and the rest of its block. The cursor is where the new ending goes.
+    pub fn cut_at<'c>(&'c mut self, module: &'c Module, first: Inst) -> Cursor<'c> {
+        cut_at(module, &mut self.body, first)
+    }
+
+    /// Defines the part's function.
+    pub fn finish(mut self, module: &mut Module) {
+        self.body.remove_unreachable_blocks(module);
+        debug::give_own_scopes(module, self.shape.function, self.function, &mut self.body);
+        self.body.shrink_to_fit();
+        module.set_body(self.function, self.body);
+    }
+}
+
+/// Deletes `first` and the rest of its block. The cursor is where the new ending goes.
+pub(super) fn cut_at<'c>(module: &'c Module, body: &'c mut Body, first: Inst) -> Cursor<'c> {
+    let (block, location) = (body.block_of(first), body.location(first));
+    body.erase_tail(module, first);
+    let mut cursor = Cursor::new(module, body, Place::End(block));
+    cursor.location = location;
+    cursor
+}

@@ -1,0 +1,116 @@
+//! Describes variables that live in the frame by the frame's address, which is always at hand.
+
+use corolit_ir::{
+    Block, Body, CastOp, Cursor, DebugRecord, Inst, Md, Module, Op, Place, RecordKind, Type, Value,
+};
+
+/// The record, of `base` with `steps` applied before its own expression.
+fn rebased(module: &Module, record: &DebugRecord, base: Value, steps: &[Md]) -> DebugRecord {
+    let mut record = record.clone();
+    let own = record.expression.as_node().into_iter().flat_map(|node| module.node_operands(node));
+    record.expression =
+        module.list_node(Some("DIExpression"), steps.iter().copied().chain(own)).into();
+    record.values[0] = base;
+    record
+}
+
+fn plus(module: &Module, offset: u64) -> Vec<Md> {
+    if offset == 0 {
+        Vec::new()
+    } else {
+        vec![module.md_word("DW_OP_plus_uconst"), module.md_number(offset)]
+    }
+}
+
+/// Points the records of a spilled value at its slot, where the value itself may be gone.
+pub(in crate::coro) fn locate_spill(
+    module: &Module,
+    body: &mut Body,
+    value: Value,
+    frame: Inst,
+    offset: u64,
+) {
+    let home = value.as_inst().map_or(body.entry(), |inst| body.block_of(inst));
+    for id in body.records_of(value) {
+        let (record, anchor) =
+            (body.record(id), body.record_anchor(id).expect("the record is in place"));
+        if record.is_list
+            || record.values[0] != value
+            || (record.kind != RecordKind::Declare && body.block_of(anchor) == home)
+        {
+            continue;
+        }
+        let steps = [plus(module, offset), vec![module.md_word("DW_OP_deref")]].concat();
+        body.set_record(id, rebased(module, record, frame.into(), &steps));
+    }
+}
+
+/// Rewrites addresses in the frame as offsets from it. Declarations move to `addresses`, the
+/// block that every part repeats, so that a variable is known after any resume.
+pub(in crate::coro) fn locate_in_frame(
+    module: &Module,
+    body: &mut Body,
+    frame: Inst,
+    addresses: Block,
+) {
+    for id in body.all_records().collect::<Vec<_>>() {
+        let record = body.record(id);
+        let Some(mut base) =
+            record.values.first().and_then(|value| value.as_inst()).filter(|_| !record.is_list)
+        else {
+            continue;
+        };
+        let mut steps = Vec::new();
+        while base != frame && body.contains(base) {
+            let step = match body.op(base) {
+                Op::Gep(_) => body
+                    .constant_gep_offset(module, base)
+                    .and_then(|offset| Some(plus(module, offset.try_into().ok()?))),
+                Op::Load(_) if record.kind == RecordKind::Declare => {
+                    Some(vec![module.md_word("DW_OP_deref")])
+                }
+                Op::Cast(CastOp::BitCast) => Some(Vec::new()),
+                _ => None,
+            };
+            let (Some(step), Some(inner)) =
+                (step, body.operands(base).first().and_then(|inner| inner.as_inst()))
+            else {
+                break;
+            };
+            (steps, base) = ([step, steps].concat(), inner);
+        }
+        if base != frame {
+            continue;
+        }
+        let moved = rebased(module, record, frame.into(), &steps);
+        if moved.kind == RecordKind::Declare {
+            body.set_record(id, moved);
+            body.move_record_to_front(id, body.first_non_phi(addresses));
+        } else {
+            body.set_record(id, moved);
+        }
+    }
+}
+
+/// Keeps the frame's address on the stack. Unoptimized code has it in no register for long.
+pub(in crate::coro) fn keep_frame_pointer(module: &Module, body: &mut Body, frame: Value) {
+    let mut records = body.records_of(frame);
+    records.retain(|&id| !body.record(id).is_list && body.record(id).values[0] == frame);
+    if records.is_empty() {
+        return;
+    }
+    let (start, name, align) =
+        (Place::Start(body.entry()), body.name_with(frame, ".debug"), module.abi_align(Type::PTR));
+    let mut cursor = Cursor::new(module, body, start);
+    let slot = cursor.alloca(Type::PTR, align, name);
+    let store = cursor.store(frame, slot, align);
+    for id in records.into_iter().rev() {
+        body.set_record(
+            id,
+            rebased(module, body.record(id), slot.into(), &[module.md_word("DW_OP_deref")]),
+        );
+        if body.record(id).kind == RecordKind::Declare {
+            body.move_record_to_front(id, store);
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! `coro-early`: lowers the intrinsics that work on any coroutine's handle, and marks coroutines.
+
+use corolit_ir::{
+    Align, Attr, Attributes, Body, Const, Cursor, Error, Function, Global, GlobalData, GlobalKind,
+    Inst, IntPredicate, Intrinsic, Linkage, Module, Place, Type, Variable,
+};
+
+use super::edit::{byte_offset, declare_subfn_addr, drop_attributes, part_call};
+use super::shape::{check_calls, is_presplit_id};
+use super::{debug, functions_with_intrinsics};
+
+pub(crate) fn run(module: &mut Module) -> Result<(), Error> {
+    for function in functions_with_intrinsics(module) {
+        module.edit_body(function, |module, body| {
+            check_calls(module, function, body)?;
+            body.all_insts()
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|inst| lower(module, function, body, inst));
+            Ok(())
+        })?;
+    }
+    Ok(())
+}
+
+fn lower(module: &mut Module, function: Global, body: &mut Body, inst: Inst) {
+    let Some(intrinsic) = body.intrinsic(module, inst) else { return };
+    let pointer_size = module.alloc_size(Type::PTR);
+    match intrinsic {
+        Intrinsic::CoroResume | Intrinsic::CoroDestroy => {
+            let (subfn_addr, handle) = (declare_subfn_addr(module), body.call_args(inst)[0]);
+            let which = module.int(Type::I8, (intrinsic == Intrinsic::CoroDestroy).into());
+            let callee = Cursor::new(module, body, Place::Before(inst)).call_function(
+                subfn_addr,
+                &[handle, which.into()],
+                "",
+            );
+            body.set_operand(inst, 0, callee);
+            body.edit_call(inst, |call| call.convention = part_call(module).convention);
+        }
+        Intrinsic::CoroDone => {
+            let handle = body.call_args(inst)[0];
+            let mut cursor = Cursor::new(module, body, Place::Before(inst));
+            let resume = cursor.load(Type::PTR, handle, module.abi_align(Type::PTR), "");
+            let is_done = cursor.icmp(IntPredicate::Eq, resume, module.zero(Type::PTR), "");
+            body.replace(inst, is_done);
+        }
+        Intrinsic::CoroPromise => {
+            let &[pointer, align, from_promise, ..] = body.call_args(inst) else { return };
+            let offset = module
+                .as_u64(align)
+                .and_then(Align::new)
+                .unwrap_or_default()
+                .round_up(2 * pointer_size) as i64;
+            let offset = if module.is_zero(from_promise) { offset } else { -offset };
+            let address = byte_offset(
+                &mut Cursor::new(module, body, Place::Before(inst)),
+                pointer,
+                offset,
+                "",
+            );
+            body.replace(inst, address);
+        }
+        Intrinsic::CoroNoop => body.replace(inst, noop_frame(module)),
+        Intrinsic::CoroSuspend => {
+            drop_attributes(module, function, &[corolit_ir::AttrKind::NoAlias])
+        }
+        _ if is_presplit_id(module, body, inst) && body.is_used(inst) => {
+            module.set_presplit_coroutine(function, true);
+            if intrinsic == Intrinsic::CoroId && module[function].address_space == 0 {
+                body.set_operand(inst, 3, module.address_of(function));
+            }
+        }
+        _ => {}
+    }
+}
+
+/// The frame of the coroutine that does nothing when it is resumed or destroyed.
+fn noop_frame(module: &mut Module) -> Const {
+    const NAME: &str = "NoopCoro.Frame.Const";
+    if let Some(frame) = module.find_global(NAME) {
+        return module.address_of(frame);
+    }
+    let (call, mut function, mut attributes) =
+        (part_call(module), Function::default(), Attributes::default());
+    attributes.function = module.attr_set(branch_protection(module));
+    (function.convention, function.attrs) = (call.convention, module.attr_list(attributes));
+    let mut data = GlobalData::new(call.ty, GlobalKind::Function(function));
+    data.linkage = Linkage::Private;
+    let nothing = module.add_global("__NoopCoro_ResumeDestroy", data);
+    let mut body = Body::new(&[Type::PTR]);
+    let entry = body.add_block("entry", None);
+    Cursor::new(module, &mut body, Place::End(entry)).ret(None);
+    module.set_body(nothing, body);
+    debug::describe_artificial(module, nothing);
+
+    let ty = module.named_struct_type(b"NoopCoro.Frame", &[Type::PTR; 2], false);
+    let contents = module.aggregate(ty, &[module.address_of(nothing); 2]);
+    let mut data = GlobalData::new(ty, GlobalKind::Variable(Variable::constant(contents)));
+    data.linkage = Linkage::Private;
+    let frame = module.add_global(NAME, data);
+    module.address_of(frame)
+}
+
+/// The hardening that the module asks of every function, which one that is called indirectly needs.
+fn branch_protection(module: &Module) -> Vec<Attr> {
+    let is_set = |flag| matches!(module.module_flag(flag), Some(corolit_ir::Md::Const(value)) if !module.is_zero(value));
+    let mut attrs = Vec::new();
+    let mut add = |key, value| attrs.push(Attr::String(module.symbol(key), module.symbol(value)));
+    for flag in ["branch-target-enforcement", "branch-protection-pauth-lr", "guarded-control-stack"]
+    {
+        if is_set(flag) {
+            add(flag, "");
+        }
+    }
+    if is_set("sign-return-address") {
+        add(
+            "sign-return-address",
+            if is_set("sign-return-address-all") { "all" } else { "non-leaf" },
+        );
+        add(
+            "sign-return-address-key",
+            if is_set("sign-return-address-with-bkey") { "b_key" } else { "a_key" },
+        );
+    }
+    attrs
+}

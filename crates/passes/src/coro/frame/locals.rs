@@ -1,0 +1,179 @@
+//! Which allocas and `byval` parameters must live in the frame. Nothing is changed here.
+
+use corolit_ir::{Align, AttrKind, Body, Error, Flags, Inst, Intrinsic, Module, Op, Type, Value};
+
+use super::Walk;
+use super::flow::Flow;
+use super::pointers::Pointers;
+use crate::coro::shape::{Shape, calls_of};
+
+/// A local that moves to the frame.
+pub(crate) struct Local {
+    /// Its address on the ramp's stack.
+    pub value: Value,
+    pub ty: Type,
+    pub align: Align,
+    pub pointers: Pointers,
+    /// The suspends across which it holds something.
+    pub suspends: Vec<usize>,
+    pub reason: &'static str,
+}
+
+/// The verdict on every local of a coroutine.
+#[derive(Default)]
+pub(crate) struct Locals {
+    pub in_frame: Vec<Local>,
+    /// The `lifetime.start` of each local that stays on the stack, with a suspend inside that
+    /// lifetime. The continuation's own copy of the local must start its life again.
+    pub restarts: Vec<(Inst, usize)>,
+}
+
+impl Locals {
+    pub fn classify(
+        module: &Module,
+        body: &Body,
+        shape: &Shape,
+        flow: &mut Flow,
+    ) -> Result<Self, Error> {
+        let mut locals = Self::default();
+        let attributes = module.function_attributes(shape.function);
+        for (index, arg) in body.args().enumerate() {
+            if let Some(ty) = module.type_attr(attributes.param(index), AttrKind::ByVal) {
+                let align =
+                    module.align_attr(attributes.param(index)).unwrap_or(module.abi_align(ty));
+                locals.judge(module, body, shape, flow, (arg, ty, align));
+            }
+        }
+        for alloca in body.all_insts() {
+            let Op::Alloca(element, align) = body.op(alloca) else { continue };
+            let is_pinned =
+                module.attachment(body.attachments(alloca), "coro.outside.frame").is_some();
+            match module.as_u64(body.operand(alloca, 0)) {
+                _ if is_pinned || body.flags(alloca).contains(Flags::SWIFTERROR) => {}
+                Some(count) if !module.is_scalable(element) => {
+                    let ty = if count == 1 { element } else { module.array_type(element, count) };
+                    locals.judge(module, body, shape, flow, (alloca.into(), ty, align));
+                }
+                _ if outlives_a_suspend(module, body, shape, flow, alloca) => {
+                    let cause = "an alloca of run-time size cannot be live across a suspend";
+                    return Err(module.error_at(shape.function, body, alloca, cause));
+                }
+                _ => {}
+            }
+        }
+        Ok(locals)
+    }
+
+    fn judge(
+        &mut self,
+        module: &Module,
+        body: &Body,
+        shape: &Shape,
+        flow: &mut Flow,
+        (value, ty, align): (Value, Type, Align),
+    ) {
+        let pointers = Pointers::of(module, body, value, module.store_size(ty));
+        let (starts, ends) = pointers.lifetime();
+        let escaped = Walk::forward(body, &pointers.escapes, ends);
+        let mut written = pointers.writes.clone();
+        written.extend(body.first_inst(body.entry()).filter(|_| value.as_inst().is_none()));
+        let needed_later = Walk::new(
+            body,
+            &pointers.accesses,
+            &[starts, ends, &pointers.overwrites].concat(),
+            false,
+            |block, next| {
+                next.extend(body.predecessors(block).filter(|&from| flow.can_take(from, block)));
+            },
+        );
+        let mut carried = suspends_in(flow, &needed_later);
+        if !carried.is_empty() {
+            let holds_something = Walk::forward(body, &written, ends);
+            carried.retain(|&number| holds_something.contains(body, shape.suspends[number].inst));
+        }
+        let lent = suspends_in(flow, &escaped);
+
+        let reason = if shape.promise(module, body).map(Value::from) == Some(value) {
+            "it is the promise"
+        } else if !lent.is_empty() {
+            "its address escapes"
+        } else if !carried.is_empty() {
+            "it is written before and read after"
+        } else if pointers.aliases.keys().skip(1).any(|&alias| flow.crossing(body, alias).is_some())
+            || is_held_across(body, flow, &pointers)
+        {
+            "a pointer into it is live"
+        } else if starts_again_after_escaping(body, shape, flow, &pointers) {
+            "its address escapes, and must be the same in its next lifetime"
+        } else {
+            let alive = suspends_in(flow, &Walk::forward(body, starts, ends));
+            let is_optimized = !module.function_has(shape.function, AttrKind::OptNone);
+            if is_optimized || alive.is_empty() {
+                return self.restarts.extend(alive.into_iter().map(|number| (starts[0], number)));
+            }
+            "it is in scope, and the function is not optimized"
+        };
+        let mut suspends = [lent, carried].concat();
+        suspends.sort_unstable();
+        suspends.dedup();
+        self.in_frame.push(Local { value, ty, align, pointers, suspends, reason });
+    }
+}
+
+impl Pointers {
+    /// The markers that start and end the whole local's life. Empty if it is always alive.
+    pub fn lifetime(&self) -> (&[Inst], &[Inst]) {
+        if self.has_vague_markers || self.starts.is_empty() {
+            (&[], &[])
+        } else {
+            (&self.starts, &self.ends)
+        }
+    }
+}
+
+fn suspends_in(flow: &Flow, walk: &Walk) -> Vec<usize> {
+    let mut suspends: Vec<usize> =
+        walk.blocks().filter_map(|block| flow.suspend_in[block]).collect();
+    suspends.sort_unstable();
+    suspends
+}
+
+/// Whether the address is put in another local before a suspend, and may be loaded after it.
+fn is_held_across(body: &Body, flow: &Flow, pointers: &Pointers) -> bool {
+    let is_load = |&inst: &Inst| matches!(body.op(inst), Op::Load(_));
+    let loads: Vec<Inst> =
+        pointers.aliases.keys().filter_map(|alias| alias.as_inst()).filter(is_load).collect();
+    let loaded_later = Walk::new(body, &loads, &pointers.held_by, false, |block, next| {
+        next.extend(body.predecessors(block))
+    });
+    !suspends_in(flow, &loaded_later).is_empty()
+}
+
+fn starts_again_after_escaping(
+    body: &Body,
+    shape: &Shape,
+    flow: &Flow,
+    pointers: &Pointers,
+) -> bool {
+    let crossed = suspends_in(flow, &Walk::forward(body, &pointers.escapes, &[]));
+    let crossed: Vec<Inst> =
+        crossed.into_iter().map(|number| shape.suspends[number].inst).collect();
+    let resumed = Walk::forward(body, &crossed, &[]);
+    pointers.starts.iter().any(|&start| resumed.contains(body, start))
+}
+
+/// For memory that only `llvm.stackrestore` or a lifetime marker gives back.
+fn outlives_a_suspend(
+    module: &Module,
+    body: &Body,
+    shape: &Shape,
+    flow: &mut Flow,
+    alloca: Inst,
+) -> bool {
+    let pointers = Pointers::of(module, body, alloca.into(), u64::MAX);
+    let ends = [calls_of(module, body, Intrinsic::StackRestore), pointers.ends.clone()].concat();
+    let lent = Walk::forward(body, &pointers.escapes, &ends);
+    shape.suspends.iter().any(|suspend| lent.contains(body, suspend.inst))
+        || pointers.aliases.keys().any(|&alias| flow.crossing(body, alias).is_some())
+        || is_held_across(body, flow, &pointers)
+}

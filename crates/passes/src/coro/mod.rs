@@ -1,0 +1,28 @@
+//! The coroutine passes.
+//!
+//! `split` reads as the summary: find the `shape`, `normalize` it, build the `frame`, and let the
+//! `abi` `clone` the parts. What cannot be lowered soundly is an error, never wrong code.
+
+mod abi;
+pub(crate) mod cleanup;
+mod clone;
+mod debug;
+pub(crate) mod early;
+mod edit;
+mod frame;
+mod normalize;
+mod shape;
+pub(crate) mod split;
+
+pub(crate) use frame::Packing;
+
+use corolit_ir::{Body, Global, Intrinsic, Module};
+
+/// The functions that call any `llvm.coro.*`.
+fn functions_with_intrinsics(module: &Module) -> Vec<Global> {
+    let calls_one = |body: &Body| {
+        body.all_insts()
+            .any(|inst| body.intrinsic(module, inst).is_some_and(Intrinsic::is_coroutine))
+    };
+    module.bodies().filter(|(_, body)| calls_one(body)).map(|(function, _)| function).collect()
+}

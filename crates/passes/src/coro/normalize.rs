@@ -1,0 +1,265 @@
+//! Gives a coroutine the form that the analyses rely on, without changing what it does:
+//! one `coro.begin`, each save, suspend and end in a block of its own, and a block on every edge
+//! into a phi, so that whatever an edge needs has a place.
+
+use corolit_ir::{
+    Attr, AttrKind, Block, Body, Cursor, Dominators, Error, Flags, Inst, Intrinsic, Module, Op,
+    Place, Type, Use, Value,
+};
+
+use super::edit::{after_call, route_through_stack, stack_slot};
+use super::shape::{Shape, calls_of, users_of};
+
+pub(super) fn normalize(module: &Module, body: &mut Body, shape: &mut Shape) -> Result<(), Error> {
+    if let Some(block) = body.blocks().find(|&block| body.is_address_taken(block)) {
+        let cause = "a coroutine cannot be split while the address of one of its blocks is taken";
+        return Err(module.error_at(shape.function, body, body.terminator(block), cause));
+    }
+    merge_begins(module, body, shape);
+    for frame in calls_of(module, body, Intrinsic::CoroFrame) {
+        body.replace(frame, shape.begin());
+    }
+    for marker in body.all_insts().collect::<Vec<_>>() {
+        point_marker_at_its_alloca(module, body, marker);
+    }
+    route_swifterror(module, body, shape);
+    for suspend in &shape.suspends {
+        if suspend.save != suspend.inst {
+            isolate(body, suspend.save, "CoroSave");
+        } else if shape.is_switch() {
+            start_block_at(body, suspend.inst, "CoroSave");
+            body.split_block(suspend.inst, "CoroSuspend");
+        }
+        isolate(body, suspend.inst, "CoroSuspend");
+    }
+    shape.ends.iter().for_each(|&end| isolate(body, end, "CoroEnd"));
+    for block in body.blocks().collect::<Vec<_>>() {
+        separate_phi_edges(module, body, block);
+    }
+    Ok(())
+}
+
+/// Makes `inst` the first instruction of a block.
+pub(super) fn start_block_at(body: &mut Body, inst: Inst, name: &str) -> Block {
+    let block = body.block_of(inst);
+    if body.previous(inst).is_some() || body.single_predecessor(block).is_none() {
+        return body.split_block(inst, name);
+    }
+    if !body.name(block).starts_with(name.as_bytes()) {
+        body.set_name(block, name);
+    }
+    block
+}
+
+fn isolate(body: &mut Body, inst: Inst, name: &str) {
+    start_block_at(body, inst, name);
+    let next = body.next(inst).expect("a call is not a terminator");
+    body.split_block(next, format!("After{name}"));
+}
+
+/// Leads all paths through one `coro.begin`, and from there back to where each left off.
+fn merge_begins(module: &Module, body: &mut Body, shape: &mut Shape) {
+    if shape.begins.len() == 1 {
+        return;
+    }
+    let (hub, merged) = (body.add_block("coro.begin", None), body.duplicate(shape.begins[0]));
+    let mut cursor = Cursor::new(module, body, Place::End(hub));
+    let [memory, origin] = [Type::PTR, Type::I32].map(|ty| cursor.emit(Op::Phi, ty, &[], ""));
+    let dispatch = cursor.emit(Op::Switch, Type::VOID, &[origin.into()], "");
+    body.place(merged, Place::Before(dispatch));
+    body.set_operand(merged, 2, memory);
+    body.take_name(merged, shape.begins[0]);
+    for (number, begin) in
+        std::mem::replace(&mut shape.begins, vec![merged]).into_iter().enumerate()
+    {
+        let (from, rest) = (body.block_of(begin), body.split_block(begin, "begun"));
+        let case = Value::from(module.int(Type::I32, number as i128));
+        body.set_operand(body.terminator(from), 0, hub);
+        body.push_operands(memory, &[body.call_args(begin)[1], from.into()]);
+        body.push_operands(origin, &[case, from.into()]);
+        body.push_operands(dispatch, &[case, rest.into()][usize::from(number == 0)..]);
+        body.replace(begin, merged);
+    }
+    let dominators = Dominators::new(body);
+    for inst in body.all_insts().collect::<Vec<_>>() {
+        let is_cut_off = |&used: &Use| !dominators.is_available(body, inst.into(), used);
+        let cut_off: Vec<Use> = body.uses(inst).filter(is_cut_off).collect();
+        if !cut_off.is_empty() {
+            route_through_stack(module, body, inst.into(), &cut_off);
+        }
+    }
+}
+
+/// A cast that only a lifetime marker needs must not look like an alias that crosses a suspend.
+fn point_marker_at_its_alloca(module: &Module, body: &mut Body, marker: Inst) {
+    if body.intrinsic(module, marker).is_some_and(Intrinsic::is_lifetime_marker)
+        && let Some(&pointer) = body.call_args(marker).last()
+    {
+        let object = body.strip_pointer_casts(module, pointer);
+        if body.type_of(module, object) == body.type_of(module, pointer) {
+            body.set_operand(marker, body.call_args(marker).len(), object);
+        }
+    }
+}
+
+/// The parameter that is marked `swifterror`.
+pub(super) fn swifterror_param(
+    module: &Module,
+    attributes: &corolit_ir::Attributes,
+    body: &Body,
+) -> Option<Value> {
+    let is_marked = |index| {
+        module.attr(attributes.param(index), AttrKind::SwiftError)
+            == Some(Attr::Flag(AttrKind::SwiftError))
+    };
+    body.args().enumerate().find(|&(index, _)| is_marked(index)).map(|(_, arg)| arg)
+}
+
+/// A `swifterror` slot cannot be in the frame. So the error is kept in an ordinary local, and is
+/// in the slot only around calls and where control leaves the coroutine.
+fn route_swifterror(module: &Module, body: &mut Body, shape: &Shape) {
+    let param = swifterror_param(module, module.function_attributes(shape.function), body);
+    let locals =
+        body.insts(body.entry()).filter(|&inst| body.flags(inst).contains(Flags::SWIFTERROR));
+    let align = module.abi_align(Type::PTR);
+    let copy = |body: &mut Body, place, from: Value, to: Value| {
+        let mut cursor = Cursor::new(module, body, place);
+        let error = cursor.load(Type::PTR, from, align, "");
+        cursor.store(error, to, align);
+    };
+    for slot in locals.map(Value::from).chain(param).collect::<Vec<_>>() {
+        let local = stack_slot(module, body, Type::PTR, "");
+        body.replace_uses_if(slot, local, |body, used| body.op(used.user).as_call().is_none());
+        let mut handovers: Vec<Inst> = body.users(slot).collect();
+        if Some(slot) == param {
+            copy(body, Place::After(local), slot, local.into());
+            handovers.extend(shape.suspends.iter().map(|suspend| suspend.inst));
+            shape.ends.iter().for_each(|&end| copy(body, Place::Before(end), local.into(), slot));
+        }
+        for call in handovers {
+            copy(body, Place::Before(call), local.into(), slot);
+            let place = after_call(body, call);
+            copy(body, place, slot, local.into());
+        }
+    }
+}
+
+/// Gives each edge into a block with phis a block of its own.
+fn separate_phi_edges(module: &Module, body: &mut Body, block: Block) {
+    let phis: Vec<Inst> = body.phis(block).collect();
+    if phis.is_empty() {
+        return;
+    }
+    if body.single_predecessor(block).is_some() {
+        return phis.into_iter().for_each(|phi| body.replace(phi, body.operand(phi, 0)));
+    }
+    let pad = body.first_non_phi(block);
+    if body.op(pad) == Op::CatchPad {
+        return;
+    }
+    let edges: Vec<Use> =
+        body.uses(block).filter(|edge| body.op(edge.user).is_terminator()).collect();
+    // All ways out of one funclet must lead to the same pad, so they cannot be told apart.
+    let leaves_funclet = |edge: &Use| {
+        body.op(edge.user).as_call().is_none()
+            || body.call_bundles(module, edge.user).any(|(tag, _)| tag == b"funclet")
+    };
+    if body.op(pad).is_pad() && edges.iter().any(leaves_funclet) {
+        return;
+    }
+    let exception = (body.op(pad) == Op::LandingPad).then(|| {
+        let merged = body.create(Op::Phi, body.result_type(pad), &[]);
+        body.place(merged, Place::Before(pad));
+        body.take_name(merged, pad);
+        body.replace_all_uses(pad, merged);
+        merged
+    });
+    for edge in edges.into_iter().rev() {
+        let source = body.block_of(edge.user);
+        let name = [body.name(block), b".from.", body.name(source)].concat();
+        let middle = body.split_edge(edge.user, edge.index, name);
+        let branch = body.terminator(middle);
+        if let Some(exception) = exception {
+            let copy = body.duplicate(pad);
+            body.place(copy, Place::Before(branch));
+            body.push_operands(exception, &[copy.into(), middle.into()]);
+        } else if body.op(pad).is_pad() {
+            let parent = body.operand(pad, 0);
+            let cleanup = Cursor::new(module, body, Place::Before(branch)).emit(
+                Op::CleanupPad,
+                Type::TOKEN,
+                &[parent],
+                "",
+            );
+            body.set_op(branch, Op::CleanupRet);
+            body.set_operands(branch, &[cleanup.into(), block.into()]);
+        }
+        if body.op(pad).is_pad() {
+            body.place_block(middle, Some(block));
+        }
+    }
+    if exception.is_some() {
+        body.erase(pad);
+    }
+}
+
+/// Lowers `coro.alloca.*`: on the stack, or through `heap` where the memory outlives a suspend.
+pub(super) fn lower_dynamic_allocas(
+    module: &mut Module,
+    body: &mut Body,
+    shape: &Shape,
+    heap: Option<[corolit_ir::Global; 2]>,
+) -> Result<(), Error> {
+    for alloc in calls_of(module, body, Intrinsic::CoroAllocaAlloc) {
+        let frees = users_of(module, body, alloc, Intrinsic::CoroAllocaFree);
+        let &[size, align, ..] = body.call_args(alloc) else { continue };
+        let held = super::frame::Walk::forward(body, &[alloc], &frees);
+        let memory = if shape.suspends.iter().any(|suspend| held.contains(body, suspend.inst)) {
+            let cause = "this memory is live across a suspend, and the ABI has no allocator for it";
+            let [allocate, deallocate] =
+                heap.ok_or_else(|| module.error_at(shape.function, body, alloc, cause))?;
+            let memory = super::abi::allocate(
+                &mut Cursor::new(module, body, Place::Before(alloc)),
+                allocate,
+                size,
+            );
+            for &free in &frees {
+                Cursor::new(module, body, Place::Before(free)).call_function(
+                    deallocate,
+                    &[memory.into()],
+                    "",
+                );
+            }
+            memory
+        } else {
+            let suffix = if module.dialect.llvm_14 { "" } else { ".p0" };
+            let [save, restore] =
+                [("save", Type::PTR, &[][..]), ("restore", Type::VOID, &[Type::PTR])].map(
+                    |(name, result, params)| {
+                        module.declare_function(
+                            &format!("llvm.stack{name}{suffix}"),
+                            module.function_type(result, params, false),
+                        )
+                    },
+                );
+            let align = module.as_u64(align).and_then(corolit_ir::Align::new).unwrap_or_default();
+            let mut cursor = Cursor::new(module, body, Place::Before(alloc));
+            let top = cursor.call_function(save, &[], "");
+            let memory = cursor.emit(Op::Alloca(Type::I8, align), Type::PTR, &[size], "");
+            for &free in &frees {
+                Cursor::new(module, body, Place::Before(free)).call_function(
+                    restore,
+                    &[top.into()],
+                    "",
+                );
+            }
+            memory
+        };
+        users_of(module, body, alloc, Intrinsic::CoroAllocaGet)
+            .into_iter()
+            .for_each(|get| body.replace(get, memory));
+        frees.into_iter().for_each(|free| body.erase(free));
+        body.erase_with_poison(module, alloc);
+    }
+    Ok(())
+}

@@ -1,0 +1,92 @@
+//! `coro-split`: turns a coroutine into a ramp, and parts that resume it from its frame.
+
+use corolit_ir::{AttrKind, Body, Error, Global, Intrinsic, Module};
+
+use super::abi;
+use super::edit::{drop_attributes, fold_branches};
+use super::frame::{Frame, Packing};
+use super::normalize::{lower_dynamic_allocas, normalize};
+use super::shape::{Shape, check_calls};
+use crate::Context;
+
+pub(crate) fn run(
+    module: &mut Module,
+    function: Global,
+    packing: Packing,
+    context: &mut Context,
+) -> Result<(), Error> {
+    if !module.is_presplit_coroutine(function) {
+        return Ok(());
+    }
+    module.set_presplit_coroutine(function, false);
+    let parts = module
+        .edit_body(function, |module, body| split(module, function, body, packing, context))?;
+    // Once the ramp has returned, its pointer arguments live on in the frame.
+    drop_attributes(module, function, &[AttrKind::NoAlias]);
+    context.add_functions(&parts);
+    Ok(())
+}
+
+fn split(
+    module: &mut Module,
+    function: Global,
+    body: &mut Body,
+    packing: Packing,
+    context: &mut Context,
+) -> Result<Vec<Global>, Error> {
+    body.remove_unreachable_blocks(module);
+    check_calls(module, function, body)?;
+    let Some(mut shape) = Shape::find(module, function, body)? else {
+        lower_leftovers(module, body, 0, 1);
+        return Ok(Vec::new());
+    };
+    let mut abi = abi::of(module, body, &shape)?;
+    abi.prepare(module, body, &mut shape);
+    normalize(module, body, &mut shape)?;
+    lower_dynamic_allocas(module, body, &shape, abi.heap())?;
+    let mut frame = Frame::build(module, body, &shape, &*abi, packing)?;
+    let (size, align) = (frame.plan.size, frame.plan.align.bytes());
+    if context.explain_frames {
+        context.explain(frame.plan.explain(module, body));
+    }
+    context.remark("coro-split", || {
+        let name = String::from_utf8_lossy(module.global_name(function));
+        format!("Split '{name}' (frame_size={size}, align={align})")
+    });
+
+    lower_frame_queries(module, body, size, align);
+    let parts = abi.split(module, body, &shape, &mut frame);
+    lower_leftovers(module, body, size, align);
+    fold_branches(module, body);
+    body.shrink_to_fit();
+    Ok(parts)
+}
+
+fn lower_frame_queries(module: &Module, body: &mut Body, size: u64, align: u64) {
+    for inst in body.all_insts().collect::<Vec<_>>() {
+        let answer = match body.intrinsic(module, inst) {
+            Some(Intrinsic::CoroSize) => size,
+            Some(Intrinsic::CoroAlign) => align,
+            _ => continue,
+        };
+        body.replace(inst, module.int(body.result_type(inst), answer.into()));
+    }
+}
+
+/// What the intrinsics that are left mean in the ramp.
+fn lower_leftovers(module: &Module, body: &mut Body, size: u64, align: u64) {
+    use Intrinsic::*;
+    lower_frame_queries(module, body, size, align);
+    for inst in body.all_insts().collect::<Vec<_>>() {
+        match body.intrinsic(module, inst) {
+            Some(CoroIsInRamp) => body.replace(inst, module.bool(true)),
+            Some(CoroEnd | CoroEndAsync) if body.is_used(inst) => {
+                body.replace(inst, module.bool(false))
+            }
+            Some(CoroEnd | CoroEndAsync | CoroEndResults | CoroSave | CoroFrame) => {
+                body.erase_with_poison(module, inst)
+            }
+            _ => {}
+        }
+    }
+}
