@@ -15,6 +15,8 @@ pub struct Context {
     pub explain_frames: bool,
     /// Polled between passes.
     pub cancellation: Cancellation,
+    /// Whether any call is taken to reach any memory, as `-aa-pipeline=` asks.
+    pub(crate) without_alias_analysis: bool,
     /// The passes that report what they did.
     pub(crate) remarks: Option<Regex>,
     /// The passes that report what they could not do.

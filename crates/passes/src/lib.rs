@@ -15,6 +15,7 @@
 
 mod context;
 mod coro;
+mod escape;
 mod ipo;
 mod memory;
 pub mod opt;

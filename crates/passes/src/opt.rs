@@ -64,8 +64,11 @@ pub struct Flags {
     #[arg(long = "enable-coroutines", hide = true, require_equals = true, num_args = 0..=1)]
     #[arg(aliases = IGNORED_SWITCHES, short = 'f')]
     ignored_switch: Option<Option<String>>,
+    /// LLVM's list of alias analyses. All that matters here is whether it is empty.
+    #[arg(long, hide = true)]
+    aa_pipeline: Option<String>,
     /// LLVM's settings that change nothing here.
-    #[arg(long = "aa-pipeline", hide = true, aliases = ["mattr", "mcpu", "pass-remarks-analysis"])]
+    #[arg(long = "mattr", hide = true, aliases = ["mcpu", "pass-remarks-analysis"])]
     ignored_setting: Option<String>,
 }
 
@@ -157,6 +160,7 @@ impl Job<'_, '_> {
 
         let mut context = Context::default();
         (context.verify_each, context.explain_frames) = (flags.verify_each, flags.explain_frame);
+        context.without_alias_analysis = flags.aa_pipeline.as_deref() == Some("");
         context.remarks = flags.pass_remarks.take();
         context.missed_remarks = flags.pass_remarks_missed.take();
         context.cancellation = self.invocation.cancellation.clone();

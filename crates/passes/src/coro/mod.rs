@@ -9,6 +9,7 @@ mod clone;
 mod debug;
 pub(crate) mod early;
 mod edit;
+pub(crate) mod elide;
 mod frame;
 mod normalize;
 mod shape;

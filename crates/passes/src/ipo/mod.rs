@@ -1,4 +1,5 @@
 //! Passes that look across functions.
 
+pub(crate) mod attributes;
 pub(crate) mod globaldce;
 pub(crate) mod inline;

@@ -2,6 +2,7 @@
 
 use corolit_ir::{Body, Error, Global, Module};
 
+use crate::coro::elide::{self, Callees};
 use crate::{Context, coro, ipo, scalar};
 
 pub(super) static PASSES: &[Row] = &[
@@ -19,14 +20,26 @@ pub(super) static PASSES: &[Row] = &[
     })
     .with_options(&["pack", "reuse-storage"]),
     Row::new("coro-cleanup", |_| Pass::module(|module, _| coro::cleanup::run(module))),
+    // Heap elision.
+    Row::new("coro-annotation-elide", |_| Pass::call_graph(elide::annotation::run)),
+    Row::new("coro-elide", |options| {
+        let callees = if options.has("strict") { Callees::MayKeep } else { Callees::Borrow };
+        Pass::call_graph(move |module, f, context| elide::run(module, f, context, callees))
+    })
+    .with_options(&["strict"]),
     // Across functions.
     Row::new("always-inline", |_| Pass::call_graph(ipo::inline::always)),
     Row::new("inline", |_| Pass::call_graph(ipo::inline::run)),
+    Row::new("function-attrs", |_| Pass::call_graph(ipo::attributes::of_body)),
+    Row::new("inferattrs", |_| Pass::module(ipo::attributes::of_library)),
     Row::new("globaldce", |_| Pass::module(ipo::globaldce::run)),
     // Within a function.
     Row::new("dce", |_| Pass::function(scalar::dce::run)),
     Row::new("early-cse", |_| Pass::function(scalar::early_cse::run)).with_options(&["memssa"]),
     Row::new("instsimplify", |_| Pass::function(scalar::instsimplify::run)),
+    Row::new("mem2reg", |_| Pass::function(scalar::mem2reg::run)),
+    Row::new("sroa", |_| Pass::function(scalar::sroa::run))
+        .with_options(&["modify-cfg", "preserve-cfg"]),
     Row::new("simplifycfg", |options| {
         let settings = scalar::simplifycfg::Settings::new(options);
         Pass::function(move |module, function, body| settings.run(module, function, body))
@@ -35,8 +48,23 @@ pub(super) static PASSES: &[Row] = &[
 ];
 
 /// The pipelines that `default<LEVEL>` stands for.
-pub(super) static LEVELS: &[(&str, &str)] =
-    &[("O0", "always-inline,coro-cond(coro-early,cgscc(coro-split),coro-cleanup,globaldce)")];
+pub(super) static LEVELS: &[(&str, &str)] = &[
+    ("O0", "always-inline,coro-cond(coro-early,cgscc(coro-split),coro-cleanup,globaldce)"),
+    ("O1", OPTIMIZED),
+    ("O2", OPTIMIZED),
+    ("O3", OPTIMIZED),
+];
+
+/// Callees come first, so a coroutine takes in the frames of those that it starts before it is
+/// split. Splitting sends the parts, and then the ramp, through the group again.
+const OPTIMIZED: &str = "inferattrs,coro-early,
+    cgscc(
+        sroa,early-cse,simplifycfg,coro-annotation-elide,
+        inline,sroa,early-cse,simplifycfg<thread-switches>,
+        inline,sroa,early-cse,coro-elide<strict>,
+        instsimplify,simplifycfg<thread-switches>,function-attrs,coro-split<pack>
+    ),
+    coro-cleanup,globaldce,early-cse,simplifycfg";
 
 pub(super) struct Row {
     pub name: &'static str,

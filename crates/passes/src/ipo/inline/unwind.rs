@@ -17,6 +17,14 @@ pub(super) fn inherit(module: &Module, body: &mut Body, call: Inst, copies: &[In
             });
             body.edit_call(copy, |call| call.attrs = attrs);
         }
+        // The promise was about the life of the function that the call was written in.
+        if body.call_has(module, copy, AttrKind::CoroElideSafe) {
+            body.edit_call(copy, |call| {
+                call.attrs = module.edit_attributes(call.attrs, |all| {
+                    all.function = module.without_attrs(all.function, &[AttrKind::CoroElideSafe]);
+                });
+            });
+        }
         if let Some(pad) = funclet.filter(|_| throws || body.intrinsic(module, copy).is_none()) {
             let bundles = [module.bundles(details.bundles), &[(module.symbol("funclet"), 1)]];
             let bundles = module.intern_bundles(&bundles.concat());

@@ -1,0 +1,83 @@
+//! Whether an exception may leave a function, given what one handle is known to be.
+//!
+//! A helper that resumes some handle can unwind in general, and is never `nounwind`. It cannot when
+//! it is given this handle, as an argument or in a global, and this coroutine does not unwind.
+
+use corolit_ir::{AttrKind, Body, Flags, Inst, Linkage, ModRef, Module, Op, Value};
+
+use super::instance::{Instance, lookup};
+use crate::memory::may_throw;
+
+/// How far from a call the stores before it, and the loads in its callee, are looked for.
+const NEARBY: usize = 32;
+const MAX_DEPTH: usize = 3;
+/// How many instructions of callees are looked at for one call.
+const BUDGET: usize = 1000;
+
+pub(super) fn may_leave(module: &Module, body: &Body, inst: Inst, instance: &Instance) -> bool {
+    if !leaves(module, body, inst) {
+        return false;
+    }
+    let handles: Vec<Value> = instance.begins.iter().map(|&begin| begin.into()).collect();
+    !Search { module, instance, budget: BUDGET }.is_quiet(body, inst, &handles, 0)
+}
+
+fn leaves(module: &Module, body: &Body, inst: Inst) -> bool {
+    may_throw(module, body, inst) && body.unwind_target(inst).is_none()
+}
+
+struct Search<'a> {
+    module: &'a Module,
+    instance: &'a Instance,
+    budget: usize,
+}
+
+impl Search<'_> {
+    /// Whether `call` cannot unwind when each of `handles` is the instance's handle.
+    fn is_quiet(&mut self, body: &Body, call: Inst, handles: &[Value], depth: usize) -> bool {
+        let module = self.module;
+        let fetched = body.op(call).as_call().and_then(|_| body.operand(call, 0).as_inst());
+        if let Some((handle, part)) = fetched.and_then(|it| lookup(module, body, it)) {
+            let function = module.as_global(self.instance.part(part));
+            let function = function.filter(|&it| module.as_function(it).is_some());
+            return handles.contains(&handle)
+                && function.is_some_and(|it| module.function_has(it, AttrKind::NoUnwind));
+        }
+        let is_final = |linkage: Linkage| linkage.is_local() || linkage == Linkage::External;
+        let callee = body.direct_callee(module, call).filter(|&it| is_final(module[it].linkage));
+        let callee = callee.filter(|&it| depth < MAX_DEPTH && !module.is_presplit_coroutine(it));
+        let Some(inner) = callee.and_then(|callee| module.body(callee)) else { return false };
+
+        let passed = inner.args().zip(body.call_args(call)).filter(|it| handles.contains(it.1));
+        let mut known: Vec<Value> = passed.map(|(parameter, _)| parameter).collect();
+        if let Some(cell) = self.cell_with_handle(body, call, handles) {
+            let early = inner.insts(inner.entry()).take(NEARBY);
+            let early = early.take_while(|&inst| !self.writes(inner, inst));
+            let is_load = |&it: &Inst| matches!(inner.op(it), Op::Load(_));
+            let loads = early.filter(is_load).filter(|&load| inner.operand(load, 0) == cell);
+            known.extend(loads.map(Value::Inst));
+        }
+        !known.is_empty()
+            && inner.all_insts().all(|inst| {
+                self.budget = self.budget.saturating_sub(1);
+                self.budget > 0
+                    && (!leaves(module, inner, inst)
+                        || self.is_quiet(inner, inst, &known, depth + 1))
+            })
+    }
+
+    /// The global that the last write before `call` put the handle in.
+    fn cell_with_handle(&self, body: &Body, call: Inst, handles: &[Value]) -> Option<Value> {
+        let earlier = std::iter::successors(body.previous(call), |&inst| body.previous(inst));
+        let write = earlier.take(NEARBY).find(|&inst| self.writes(body, inst))?;
+        let (Op::Store(access), &[value, cell]) = (body.op(write), body.operands(write)) else {
+            return None;
+        };
+        let is_plain = access.ordering.is_none() && !body.flags(write).contains(Flags::VOLATILE);
+        (is_plain && handles.contains(&value) && !cell.is_local()).then_some(cell)
+    }
+
+    fn writes(&self, body: &Body, inst: Inst) -> bool {
+        body.memory_effects(self.module, inst).anywhere().contains(ModRef::WRITE)
+    }
+}

@@ -1,0 +1,175 @@
+//! `sroa`: splits locals into the pieces that are used apart, and promotes what it can.
+//!
+//! No value is ever converted: bytes that are used as two types stay in memory, in a local of
+//! their own. A pointer therefore stays a pointer, and a handle stays visible.
+
+mod pieces;
+
+use std::ops::Range;
+
+use corolit_ir::{
+    Align, Attachments, Attr, AttrKind, AttrList, Body, Cursor, Flags, Global, Inst, Md, Module,
+    Op, Place, RecordKind, Type, Value,
+};
+
+use super::mem2reg::{Promoter, candidates};
+use pieces::{Cut, Kind, Piece, Slice};
+
+/// Each round sees through one more level of locals that point to locals.
+const MAX_ROUNDS: usize = 8;
+
+pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
+    let mut promoter = Promoter::default();
+    promoter.promote_all(module, function, body);
+    for _ in 0..MAX_ROUNDS {
+        let mut changed = false;
+        for local in candidates(module, function, body) {
+            let gains = |cut: &Cut| {
+                cut.pieces.iter().all(|piece| !piece.is_read)
+                    || cut.pieces.iter().any(|piece| piece.ty.is_some())
+            };
+            if let Some(cut) = Cut::of(module, body, local).filter(gains) {
+                split(module, body, local, &cut);
+                changed = true;
+            }
+        }
+        if !(promoter.promote_all(module, function, body) || changed) {
+            break;
+        }
+    }
+}
+
+/// A piece with the local that now holds it.
+struct Home<'a> {
+    piece: &'a Piece,
+    local: Inst,
+    align: Align,
+}
+
+fn split(module: &Module, body: &mut Body, local: Inst, cut: &Cut) {
+    let Op::Alloca(_, align) = body.op(local) else { return };
+    let mut homes = Vec::new();
+    for piece in &cut.pieces {
+        let Range { start, end } = piece.bytes;
+        // What is never read needs no home, but a variable's value may be of interest.
+        homes.push((piece.is_read || piece.ty.is_some()).then(|| {
+            let ty = piece.ty.unwrap_or_else(|| module.array_type(Type::I8, end - start));
+            let (align, part) = (align.at_offset(start), body.duplicate(local));
+            body.set_op(part, Op::Alloca(ty, align));
+            body.place(part, Place::Before(local));
+            if !body.name(local).is_empty() {
+                body.set_name(part, body.name_with(local, &format!(".sroa.{start}")));
+            }
+            Home { piece, local: part, align }
+        }));
+    }
+    for slice in &cut.slices {
+        for home in homes[cut.overlapping(&slice.bytes)].iter().flatten() {
+            redo(module, body, slice, home);
+        }
+        body.erase(slice.used.user);
+    }
+    for home in homes.iter().flatten() {
+        for &marker in &cut.markers {
+            let copy = body.duplicate(marker);
+            body.place(copy, Place::Before(marker));
+            let count = body.call_args(copy).len();
+            body.set_operand(copy, count, home.local);
+            if count == 2 {
+                let size = body.alloca_size(module, home.local).map_or(-1, i128::from);
+                body.set_operand(copy, 1, module.int(Type::I64, size));
+            }
+        }
+        describe(module, body, local, home);
+    }
+    for record in body.records_of(local) {
+        if body.record(record).kind == RecordKind::Declare {
+            body.remove_record(record);
+        }
+    }
+    cut.markers.iter().chain(cut.addresses.iter().rev()).for_each(|&inst| body.erase(inst));
+}
+
+/// Does to one home what an instruction did to its bytes.
+fn redo(module: &Module, body: &mut Body, slice: &Slice, home: &Home<'_>) {
+    let (inst, own) = (slice.used.user, slice.used.index);
+    let start = slice.bytes.start.max(home.piece.bytes.start);
+    let length = slice.bytes.end.min(home.piece.bytes.end) - start;
+    let (inward, onward) = (start - home.piece.bytes.start, start - slice.bytes.start);
+    let mut cursor = Cursor::new(module, body, Place::Before(inst));
+    let (here, align) =
+        (advance(&mut cursor, home.local.into(), inward), home.align.at_offset(inward));
+    let mut other_end = None;
+    if slice.kind == Kind::Copy {
+        let known = match cursor.body.arg_attr(module, inst, 2 - own, AttrKind::Align) {
+            Some(Attr::Int(_, bytes)) => Align::new(bytes).unwrap_or_default(),
+            _ => Align::ONE,
+        };
+        let base = cursor.body.operand(inst, 3 - own);
+        other_end = Some((advance(&mut cursor, base, onward), known.at_offset(onward)));
+    }
+    match (slice.kind, home.piece.ty, other_end) {
+        (Kind::Fill(_), Some(ty), _) => drop(cursor.store(module.zero(ty), here, align)),
+        (Kind::Copy, Some(ty), Some(there)) => {
+            let [to, from] = if own == 1 { [(here, align), there] } else { [there, (here, align)] };
+            let value = cursor.load(ty, from.0, from.1, "");
+            cursor.store(value, to.0, to.1);
+        }
+        _ => {
+            let copy = body.duplicate(inst);
+            body.place(copy, Place::Before(inst));
+            body.set_operand(copy, own, here);
+            if let Op::Load(access) | Op::Store(access) = &mut body.op(inst) {
+                access.align = access.align.min(align);
+                body.set_op(copy, if own == 0 { Op::Load(*access) } else { Op::Store(*access) });
+                body.take_name(copy, inst);
+                return body.replace_all_uses(inst, copy);
+            }
+            if let Some((there, _)) = other_end {
+                body.set_operand(copy, 3 - own, there);
+            }
+            let ty = body.type_of(module, body.operand(copy, 3));
+            body.set_operand(copy, 3, module.int(ty, length.into()));
+            body.set_attachments(copy, Attachments::EMPTY);
+            body.edit_call(copy, |call| call.attrs = AttrList::EMPTY);
+        }
+    }
+}
+
+fn advance(cursor: &mut Cursor<'_>, base: Value, bytes: u64) -> Value {
+    let operands = [base, cursor.module.int(Type::I64, bytes.into()).into()];
+    if bytes == 0 { base } else { cursor.gep(Type::I8, Flags::INBOUNDS, &operands, "").into() }
+}
+
+/// Declares a home as its fragment of each variable that is simply in `local`.
+fn describe(module: &Module, body: &mut Body, local: Inst, home: &Home<'_>) {
+    let bits = home.piece.bytes.start.saturating_mul(8)..home.piece.bytes.end.saturating_mul(8);
+    for record in body.records_of(local) {
+        let mut copy = body.record(record).clone();
+        let is_simple =
+            copy.expression.as_node().is_some_and(|it| module.node(it).fields.is_empty());
+        let size = size_in_bits(module, copy.variable).filter(|&size| bits.end <= size);
+        let (RecordKind::Declare, true, Some(size), Some(anchor)) =
+            (copy.kind, is_simple, size, body.record_anchor(record))
+        else {
+            continue;
+        };
+        if bits != (0..size) {
+            let [start, length] = [bits.start, bits.end - bits.start].map(|n| module.md_number(n));
+            let fragment = [module.md_word("DW_OP_LLVM_fragment"), start, length];
+            copy.expression = module.list_node(Some("DIExpression"), fragment).into();
+        }
+        copy.values[0] = home.local.into();
+        body.add_record(copy, anchor);
+    }
+}
+
+fn size_in_bits(module: &Module, variable: Md) -> Option<u64> {
+    const MAX_TYPEDEFS: usize = 32;
+    let declared = module.field(variable.as_node()?, "type").as_node();
+    let types = std::iter::successors(declared, |&ty| module.field(ty, "baseType").as_node());
+    types.take(MAX_TYPEDEFS).find_map(|ty| match module.field(ty, "size") {
+        Md::Number(bits) => Some(bits.into()),
+        _ => None,
+    })
+}

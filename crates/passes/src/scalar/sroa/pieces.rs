@@ -1,0 +1,179 @@
+//! Cuts a local into the pieces that are used apart. Nothing is changed here.
+
+use std::ops::Range;
+
+use corolit_ir::{Body, Inst, Intrinsic, Module, Op, Type, Use};
+use rustc_hash::FxHashSet;
+
+use crate::escape::at_constant_offsets;
+use crate::scalar::mem2reg::plain_access;
+
+/// A copy is cut into no more values than this.
+const MAX_FIELDS: usize = 16;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    /// A load or a store.
+    Typed(Type),
+    /// One end of a `memcpy` or a `memmove`.
+    Copy,
+    /// A `memset`, and whether it is to zero.
+    Fill(bool),
+}
+
+pub(super) struct Slice {
+    pub used: Use,
+    pub bytes: Range<u64>,
+    pub kind: Kind,
+}
+
+pub(super) struct Piece {
+    pub bytes: Range<u64>,
+    /// Its type, if every use is of the whole piece and can be made of that type.
+    pub ty: Option<Type>,
+    pub is_read: bool,
+}
+
+pub(super) struct Cut {
+    pub slices: Vec<Slice>,
+    /// In order, and without overlaps.
+    pub pieces: Vec<Piece>,
+    pub markers: Vec<Inst>,
+    /// The local and the addresses in it, each before those that are made from it.
+    pub addresses: Vec<Inst>,
+}
+
+impl Cut {
+    /// `None` if the local's address is used for anything but accesses at known places.
+    pub fn of(module: &Module, body: &Body, local: Inst) -> Option<Self> {
+        let (Op::Alloca(ty, _), size) = (body.op(local), body.alloca_size(module, local)?) else {
+            return None;
+        };
+        let offsets = at_constant_offsets(module, body, local);
+        let addresses: Vec<Inst> = offsets.iter().map(|entry| entry.0).collect();
+        let mut seen: FxHashSet<Inst> = addresses.iter().copied().collect();
+        let (mut slices, mut markers) = (Vec::new(), Vec::new());
+        let derived = seen.clone();
+        for (address, offset) in offsets {
+            for used in body.uses(address).filter(|used| !derived.contains(&used.user)) {
+                let start = u64::try_from(offset).ok().filter(|_| seen.insert(used.user))?;
+                let intrinsic = body.intrinsic(module, used.user);
+                if intrinsic.is_some_and(Intrinsic::is_lifetime_marker) && start == 0 {
+                    markers.push(used.user);
+                    continue;
+                }
+                let (kind, length) = classify(module, body, used)?;
+                let end = start.checked_add(length).filter(|&end| start < end && end <= size)?;
+                slices.push(Slice { used, bytes: start..end, kind });
+            }
+        }
+        slices.sort_by_key(|slice| slice.bytes.start);
+        let mut cut = Self { pieces: typed_pieces(&slices), slices, markers, addresses };
+        cut.fill_gaps(module, ty);
+        cut.settle_types(module, body);
+        Some(cut)
+    }
+
+    /// The positions of the pieces that overlap `bytes`.
+    pub fn overlapping(&self, bytes: &Range<u64>) -> Range<usize> {
+        let first = self.pieces.partition_point(|piece| piece.bytes.end <= bytes.start);
+        first..self.pieces.partition_point(|piece| piece.bytes.start < bytes.end)
+    }
+
+    /// Adds pieces for the bytes that are only copied or filled, by the local's declared fields.
+    fn fill_gaps(&mut self, module: &Module, ty: Type) {
+        let bulk = self.slices.iter().filter(|slice| !matches!(slice.kind, Kind::Typed(_)));
+        let mut fields = Vec::new();
+        if bulk.clone().next().is_none() {
+            return;
+        } else if !flatten(module, ty, 0, &mut fields) {
+            fields.clear();
+        }
+        let ranges = bulk.map(|slice| &slice.bytes).chain(self.pieces.iter().map(|it| &it.bytes));
+        let ranges = ranges.chain(fields.iter().map(|field| &field.0));
+        let mut edges: Vec<u64> = ranges.flat_map(|bytes| [bytes.start, bytes.end]).collect();
+        edges.sort_unstable();
+        edges.dedup();
+        let gaps = edges.windows(2).map(|pair| pair[0]..pair[1]);
+        let gaps = gaps.filter(|gap| self.overlapping(gap).is_empty()).map(|bytes| {
+            let declared = fields.iter().find(|field| field.0 == bytes).map(|field| field.1);
+            // Bytes that are too few for a pointer lose nothing as an integer.
+            let length = bytes.end - bytes.start;
+            let is_short = length < module.store_size(Type::PTR);
+            let ty = declared.or_else(|| is_short.then(|| module.int_type(length as u32 * 8)));
+            Piece { bytes, ty, is_read: false }
+        });
+        let gaps: Vec<Piece> = gaps.collect();
+        self.pieces.extend(gaps);
+        self.pieces.sort_by_key(|piece| piece.bytes.start);
+    }
+
+    fn settle_types(&mut self, module: &Module, body: &Body) {
+        for Slice { used, bytes, kind } in &self.slices {
+            let overlapping = self.overlapping(bytes);
+            for piece in &mut self.pieces[overlapping] {
+                let is_whole = bytes.start <= piece.bytes.start && piece.bytes.end <= bytes.end;
+                piece.is_read |= matches!(body.op(used.user), Op::Load(_))
+                    || (*kind == Kind::Copy && used.index == 2);
+                piece.ty = piece.ty.filter(|&ty| match *kind {
+                    Kind::Typed(accessed) => is_whole && accessed == ty,
+                    Kind::Copy | Kind::Fill(true) => is_whole && keeps_every_bit(module, ty),
+                    Kind::Fill(false) => false,
+                });
+            }
+        }
+    }
+}
+
+/// What a use does, and to how many bytes.
+fn classify(module: &Module, body: &Body, used: Use) -> Option<(Kind, u64)> {
+    if let Some(ty) = plain_access(module, body, used.user, used.index) {
+        return (!module.is_scalable(ty)).then(|| (Kind::Typed(ty), module.store_size(ty)));
+    }
+    let &[_, source, length, is_volatile] = body.call_args(used.user) else { return None };
+    let kind = match (body.intrinsic(module, used.user)?, used.index) {
+        (Intrinsic::Memcpy | Intrinsic::Memmove, 1 | 2) => Kind::Copy,
+        (Intrinsic::Memset, 1) => Kind::Fill(module.is_zero(source)),
+        _ => return None,
+    };
+    let is_plain = body.type_of(module, is_volatile) == Type::I1
+        && module.is_zero(is_volatile)
+        && matches!(body.op(used.user), Op::Call(_))
+        && (kind == Kind::Copy || body.type_of(module, source) == Type::I8);
+    Some((kind, module.as_u64(length).filter(|_| is_plain)?))
+}
+
+/// One piece for each run of loads and stores that overlap.
+fn typed_pieces(slices: &[Slice]) -> Vec<Piece> {
+    let mut pieces: Vec<Piece> = Vec::new();
+    for Slice { bytes, kind, .. } in slices {
+        let &Kind::Typed(ty) = kind else { continue };
+        match pieces.last_mut().filter(|last| bytes.start < last.bytes.end) {
+            Some(last) => last.bytes.end = last.bytes.end.max(bytes.end),
+            None => pieces.push(Piece { bytes: bytes.clone(), ty: Some(ty), is_read: false }),
+        }
+    }
+    pieces
+}
+
+fn keeps_every_bit(module: &Module, ty: Type) -> bool {
+    !module.is_aggregate(ty) && module.size_in_bits(ty) == module.store_size(ty) * 8
+}
+
+/// Lists the scalars in a type with their bytes. Returns whether they are few enough.
+fn flatten(module: &Module, ty: Type, start: u64, fields: &mut Vec<(Range<u64>, Type)>) -> bool {
+    if module.alloc_size(ty) == 0 {
+        return true;
+    }
+    if !module.is_aggregate(ty) {
+        fields.push((start..start.saturating_add(module.store_size(ty)), ty));
+        return fields.len() <= MAX_FIELDS;
+    }
+    (0..module.element_count(ty).unwrap_or(0)).all(|index| {
+        module.element_type(ty, index).is_some_and(|element| {
+            let in_struct = module.field_offsets(ty).get(index as usize).copied();
+            let offset = in_struct.unwrap_or(module.alloc_size(element).saturating_mul(index));
+            flatten(module, element, start.saturating_add(offset), fields)
+        })
+    })
+}
