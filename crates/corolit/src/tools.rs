@@ -28,7 +28,9 @@ pub static TOOLS: &[Tool] = &[
     // Lowering.
     Tool::new("opt", opt::run, opt::Flags::command).linked(&["opt"], opt::run),
     // Interpreting.
-
+    Tool::new("run", corolit_interp::run::run, corolit_interp::run::Flags::command)
+        .linked(&["lli"], corolit_interp::run::run),
+    Tool::new("verify", corolit_interp::verify::run, corolit_interp::verify::Flags::command),
     // Installing.
     Tool::new("links", links::run, links::Flags::command),
     Tool::new("completions", completions::run, completions::Flags::command),

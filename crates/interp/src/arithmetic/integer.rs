@@ -1,0 +1,144 @@
+//! Integers of up to 128 bits.
+
+use std::cmp::Ordering;
+
+use corolit_ir::{BinaryOp, Flags, IntPredicate};
+
+use crate::stop::Result;
+use crate::value::{Origin, Scalar, mask, signed};
+
+/// An address modulo at most this much is a test of alignment, which a lowering must preserve.
+const MAX_ALIGNMENT: u128 = 4096;
+
+pub fn binary(op: BinaryOp, flags: Flags, width: u32, a: Scalar, b: Scalar) -> Result<Scalar> {
+    use BinaryOp::*;
+    let (x, y, sx, sy) = (a.bits, b.bits, signed(a.bits, width), signed(b.bits, width));
+    if matches!(op, UDiv | URem | SDiv | SRem) {
+        if y == 0 {
+            undefined!("division by zero, undef or poison");
+        } else if matches!(op, SDiv | SRem) && sy == -1 && x == 1 << (width - 1) {
+            undefined!("signed division overflows");
+        }
+    }
+    let poison = Ok(Scalar::poison(width));
+    let unknown = a.undefined | b.undefined;
+    let (bits, undefined) = match op {
+        And => (x & y, unknown & (x | a.undefined) & (y | b.undefined)),
+        Or => (x | y, unknown & !(x | y)),
+        Xor => (x ^ y, unknown),
+        Shl | LShr | AShr if b.undefined != 0 || y >= width.into() => return poison,
+        Shl => (x << y, a.undefined << y),
+        LShr => (x >> y, a.undefined >> y),
+        AShr => ((sx >> y) as u128, (signed(a.undefined, width) >> y) as u128),
+        // Only the bits from the lowest undefined one up are affected.
+        Add => (x.wrapping_add(y), unknown | unknown.wrapping_neg()),
+        Sub => (x.wrapping_sub(y), unknown | unknown.wrapping_neg()),
+        Mul => (x.wrapping_mul(y), unknown | unknown.wrapping_neg()),
+        _ if unknown != 0 => return poison,
+        UDiv => (x / y, 0),
+        URem => (x % y, 0),
+        SDiv => ((sx / sy) as u128, 0),
+        _ => ((sx % sy) as u128, 0),
+    };
+    let bits = bits & !undefined & mask(width);
+    let breaks = |flag| flags.contains(flag) && unknown == 0;
+    let is_poison = match op {
+        Add | Sub | Mul => {
+            breaks(Flags::NUW) && overflows(op, false, width, x, y)
+                || breaks(Flags::NSW) && overflows(op, true, width, x, y)
+        }
+        Shl => {
+            breaks(Flags::NUW) && bits >> y != x
+                || breaks(Flags::NSW) && signed(bits, width) >> y != sx
+        }
+        LShr | AShr => breaks(Flags::EXACT) && x & mask(y as u32) != 0,
+        UDiv | SDiv => breaks(Flags::EXACT) && bits.wrapping_mul(y) & mask(width) != x,
+        Or => breaks(Flags::DISJOINT) && x & y != 0,
+        _ => false,
+    };
+    let origin = match (op, a.origin != Origin::NONE, b.origin != Origin::NONE) {
+        (_, false, false) | (Sub, true, true) => Origin::NONE,
+        (And | URem, true, false) if y <= MAX_ALIGNMENT => Origin::NONE,
+        _ => Origin::LAYOUT,
+    };
+    if is_poison { poison } else { Ok(Scalar { bits, undefined: undefined & mask(width), origin }) }
+}
+
+fn overflows(op: BinaryOp, is_signed: bool, width: u32, x: u128, y: u128) -> bool {
+    let (sx, sy) = (signed(x, width), signed(y, width));
+    let (unsigned, exact) = match op {
+        BinaryOp::Add => (x.checked_add(y), sx.checked_add(sy)),
+        BinaryOp::Sub => (x.checked_sub(y), sx.checked_sub(sy)),
+        _ => (x.checked_mul(y), sx.checked_mul(sy)),
+    };
+    match is_signed {
+        true => exact.is_none_or(|exact| signed(exact as u128, width) != exact),
+        false => unsigned.is_none_or(|exact| exact > mask(width)),
+    }
+}
+
+pub fn compare(predicate: IntPredicate, width: u32, a: Scalar, b: Scalar) -> Scalar {
+    let unknown = a.undefined | b.undefined;
+    let is_equality = matches!(predicate, IntPredicate::Eq | IntPredicate::Ne);
+    if unknown != 0 && !(is_equality && (a.bits ^ b.bits) & !unknown != 0) {
+        return Scalar::poison(1);
+    }
+    let signed_order = signed(a.bits, width).cmp(&signed(b.bits, width));
+    Scalar::known(holds(predicate, a.bits.cmp(&b.bits), signed_order).into())
+}
+
+pub fn holds(predicate: IntPredicate, unsigned: Ordering, signed: Ordering) -> bool {
+    use IntPredicate::*;
+    let order = if matches!(predicate, Sgt | Sge | Slt | Sle) { signed } else { unsigned };
+    match predicate {
+        Eq => order.is_eq(),
+        Ne => order.is_ne(),
+        Ugt | Sgt => order.is_gt(),
+        Uge | Sge => order.is_ge(),
+        Ult | Slt => order.is_lt(),
+        _ => order.is_le(),
+    }
+}
+
+/// The operation and signedness in a name such as `sadd`.
+fn operation(name: &str) -> Option<(BinaryOp, bool)> {
+    let ops = [BinaryOp::Add, BinaryOp::Sub, BinaryOp::Mul];
+    let op = ops.into_iter().find(|op| name.get(1..) == Some(op.keyword()))?;
+    Some((op, name.starts_with('s')))
+}
+
+/// The wrapped result of an operation such as `sadd`, and whether it overflowed.
+pub fn with_overflow(name: &str, width: u32, x: u128, y: u128) -> Option<(u128, bool)> {
+    let (op, is_signed) = operation(name)?;
+    let result = binary(op, Flags::empty(), width, Scalar::known(x), Scalar::known(y)).ok()?;
+    Some((result.bits, overflows(op, is_signed, width, x, y)))
+}
+
+/// The intrinsic `llvm.NAME.VARIANT`, if it is known. The result may have bits past `width`.
+pub fn intrinsic(name: &str, variant: &str, width: u32, [x, y, z]: [u128; 3]) -> Option<u128> {
+    let (sx, sy, unused) = (signed(x, width), signed(y, width), 128 - width);
+    let shift = (z % u128::from(width)) as u32;
+    Some(match name {
+        "smax" => sx.max(sy) as u128,
+        "smin" => sx.min(sy) as u128,
+        "umax" => x.max(y),
+        "umin" => x.min(y),
+        "scmp" => sx.cmp(&sy) as i128 as u128,
+        "ucmp" => x.cmp(&y) as i128 as u128,
+        "abs" => sx.unsigned_abs(),
+        "ctpop" => x.count_ones().into(),
+        "ctlz" => (x.leading_zeros() - unused).into(),
+        "cttz" => x.trailing_zeros().min(width).into(),
+        "bswap" => x.swap_bytes() >> unused,
+        "bitreverse" => x.reverse_bits() >> unused,
+        "fshl" => x << shift | y.checked_shr(width - shift).unwrap_or(0),
+        "fshr" => x.checked_shl(width - shift).unwrap_or(0) | y >> shift,
+        _ if variant == "sat" => match (with_overflow(name, width, x, y)?, name) {
+            ((result, false), _) => result,
+            (_, "uadd") => mask(width),
+            (_, "usub") => 0,
+            _ => mask(width - 1) + u128::from(sx < 0),
+        },
+        _ => return None,
+    })
+}

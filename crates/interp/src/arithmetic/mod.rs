@@ -1,0 +1,157 @@
+//! The operations that depend on their operands alone, for instructions and constants alike.
+
+pub mod float;
+pub mod integer;
+mod wide;
+
+use corolit_ir::{CastOp, Flags, Module, Op, Type, TypeKind};
+
+use crate::stop::Result;
+use crate::value::{Byte, Origin, Scalar, Val, mask, signed};
+
+/// A value with its type.
+pub type Typed = (Val, Type);
+
+/// The result, of type `ty`, of an operation that touches no memory.
+pub fn evaluate(module: &Module, op: Op, flags: Flags, ty: Type, args: &[Typed]) -> Result<Val> {
+    let value = |index: usize| &args[index].0;
+    let poison = || Val::filled(module, ty, Byte::UNDEFINED);
+    let lane_index = |index: usize| {
+        let lane = value(index).scalar();
+        let is_valid = lane.undefined == 0 && lane.bits < value(0).members().len() as u128;
+        is_valid.then_some(lane.bits as u32)
+    };
+    match op {
+        Op::Freeze => Ok(value(0).freeze()),
+        Op::ExtractValue(path) => {
+            Ok(module.indices(path).iter().fold(value(0).clone(), |v, &i| v.member(i as usize)))
+        }
+        Op::InsertValue(path) => Ok(insert(value(0), module.indices(path), value(1))),
+        Op::ExtractElement => lane_index(1).map_or_else(poison, |i| Ok(value(0).member(i as _))),
+        Op::InsertElement => {
+            lane_index(2).map_or_else(poison, |i| Ok(insert(value(0), &[i], value(1))))
+        }
+        Op::ShuffleVector => {
+            let lanes = [value(0).members(), value(1).members()].concat();
+            let pick = |index: &Val| match (index.scalar(), module.scalar_type(ty)) {
+                (Scalar { bits, undefined: 0, .. }, _) if bits < lanes.len() as u128 => {
+                    Ok(lanes[bits as usize].clone())
+                }
+                (_, lane) => Val::filled(module, lane, Byte::UNDEFINED),
+            };
+            value(2).members().iter().map(pick).collect()
+        }
+        Op::Cast(CastOp::BitCast) => {
+            Ok(Val::decode(module, ty, &value(0).to_bytes(module, args[0].1)?))
+        }
+        Op::Select if args[0].1 == Type::I1 => match value(0).scalar() {
+            Scalar { undefined: 1.., .. } => poison(),
+            Scalar { bits, .. } => Ok(value(if bits != 0 { 1 } else { 2 }).clone()),
+        },
+        _ if is_vector(module, ty) => {
+            lanewise(module, ty, args, |ty, args| evaluate(module, op, flags, ty, args))
+        }
+        Op::Gep(source) => Ok(address(module, source, ty, args)?.into()),
+        _ if matches!(value(0), Val::Wide(_)) || module.int_bits(ty) > Some(128) => {
+            wide::evaluate(module, op, ty, args)
+        }
+        _ => {
+            let (left, right) = (value(0).scalar(), value(args.len() - 1).scalar());
+            Ok(scalar(module, op, flags, ty, args[0].1, left, right)?.into())
+        }
+    }
+}
+
+pub fn is_vector(module: &Module, ty: Type) -> bool {
+    matches!(module.type_kind(ty), TypeKind::Vector { .. })
+}
+
+pub fn width(module: &Module, ty: Type) -> u32 {
+    module.int_bits(ty).unwrap_or_else(|| module.size_in_bits(ty) as u32)
+}
+
+/// Applies `operation` to each lane. Operands that are not vectors go to every lane.
+pub fn lanewise(
+    module: &Module,
+    ty: Type,
+    args: &[Typed],
+    operation: impl Fn(Type, &[Typed]) -> Result<Val>,
+) -> Result<Val> {
+    let lane = |index: u64| {
+        let of = |(value, ty): &Typed| match value {
+            Val::List(_) => (value.member(index as usize), module.scalar_type(*ty)),
+            _ => (value.clone(), *ty),
+        };
+        operation(module.scalar_type(ty), &args.iter().map(of).collect::<Vec<_>>())
+    };
+    (0..module.element_count(ty).unwrap_or(0)).map(lane).collect()
+}
+
+fn insert(whole: &Val, path: &[u32], member: &Val) -> Val {
+    let Some((&first, rest)) = path.split_first() else { return member.clone() };
+    let members = whole.members().iter().zip(0..);
+    members
+        .map(|(old, i)| if i == first { insert(old, rest, member) } else { old.clone() })
+        .collect()
+}
+
+fn address(module: &Module, mut ty: Type, result: Type, args: &[Typed]) -> Result<Scalar> {
+    if module.is_scalable(ty) {
+        unsupported!("a scalable vector");
+    }
+    let mut pointer = args[0].0.scalar();
+    for (position, (index, index_type)) in args[1..].iter().enumerate() {
+        let Scalar { bits, undefined, .. } = index.scalar();
+        let step = match module.fields(ty).filter(|_| position > 0) {
+            Some(fields) => {
+                let offset = module.field_offsets(ty)[bits as usize];
+                ty = fields[bits as usize];
+                offset.into()
+            }
+            None => {
+                ty = module.element_type(ty, 0).filter(|_| position > 0).unwrap_or(ty);
+                signed(bits, width(module, *index_type)).wrapping_mul(module.alloc_size(ty).into())
+            }
+        };
+        pointer.bits = pointer.bits.wrapping_add(step as u128);
+        pointer.undefined |= undefined;
+    }
+    let width = width(module, result);
+    Ok(if pointer.undefined == 0 { pointer.truncate(width) } else { Scalar::poison(width) })
+}
+
+fn scalar(
+    module: &Module,
+    op: Op,
+    flags: Flags,
+    ty: Type,
+    from: Type,
+    left: Scalar,
+    right: Scalar,
+) -> Result<Scalar> {
+    let (to_width, from_width) = (width(module, ty), width(module, from));
+    let extend = |bits| signed(bits, from_width) as u128;
+    let loses_bits = || {
+        let kept = left.bits & mask(to_width);
+        flags.contains(Flags::NUW) && kept != left.bits
+            || flags.contains(Flags::NSW) && signed(kept, to_width) as u128 != extend(left.bits)
+    };
+    let result = match op {
+        Op::Binary(op) if !op.is_float() => integer::binary(op, flags, to_width, left, right)?,
+        Op::ICmp(predicate) => integer::compare(predicate, from_width, left, right),
+        Op::Cast(CastOp::Trunc) if left.undefined == 0 && loses_bits() => Scalar::poison(to_width),
+        Op::Cast(CastOp::ZExt) if flags.contains(Flags::NNEG) && extend(left.bits) != left.bits => {
+            Scalar::poison(to_width)
+        }
+        Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::IntToPtr | CastOp::AddrSpaceCast) => left,
+        Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr) if left.origin == Origin::NONE => left,
+        Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr) => Scalar { origin: Origin::LAYOUT, ..left },
+        Op::Cast(CastOp::SExt) => {
+            Scalar { bits: extend(left.bits), undefined: extend(left.undefined), ..left }
+        }
+        _ if left.undefined | right.undefined != 0 => Scalar::poison(to_width),
+        _ => float::evaluate(module, op, ty, from, left.bits, right.bits)?
+            .map_or(Scalar::poison(to_width), Scalar::known),
+    };
+    Ok(result.truncate(to_width))
+}

@@ -1,0 +1,176 @@
+//! Calls and returns.
+
+use corolit_ir::{AttrKind, AttrList, Body, Call, Global, Inst, Tail, Type};
+
+use super::{Activation, Args, Machine};
+use crate::arithmetic::Typed;
+use crate::memory::Kind;
+use crate::stop::{Result, Stop};
+use crate::value::{Pointer, Val};
+
+/// What a callee may need to know of its call.
+#[derive(Clone, Copy)]
+pub struct CallSite {
+    pub result: Type,
+    pub attrs: AttrList,
+    pub is_invoke: bool,
+    tail: Option<Tail>,
+}
+
+impl CallSite {
+    pub fn plain(result: Type) -> Self {
+        Self { result, attrs: AttrList::EMPTY, is_invoke: false, tail: None }
+    }
+}
+
+impl<'m> Machine<'m> {
+    pub(super) fn call_from(
+        &mut self,
+        body: &Body,
+        inst: Inst,
+        call: Call,
+        operands: &[Typed],
+    ) -> Result {
+        let (module, args) = (self.module, &operands[1..=call.arg_count as usize]);
+        for (index, (value, _)) in args.iter().enumerate() {
+            if matches!(value, Val::Scalar(scalar) if scalar.undefined != 0)
+                && module.has_attr(module.attributes(call.attrs).param(index), AttrKind::NoUndef)
+            {
+                undefined!("a `noundef` argument is undef or poison");
+            }
+        }
+        let site = CallSite {
+            result: body.result_type(inst),
+            attrs: call.attrs,
+            is_invoke: body.next(inst).is_none(),
+            // The locals of a coroutine are not on the stack.
+            tail: call.tail.filter(|_| !self.program.is_unsplit[self.top().function]),
+        };
+        self.call(operands[0].0.pointer()?, args, site)
+    }
+
+    /// Starts a call. Its result goes to [`Self::deliver`], now or later.
+    pub(super) fn call(&mut self, callee: Pointer, args: &[Typed], site: CallSite) -> Result {
+        let Some((object, 0)) = self.memory.resolve(callee) else {
+            undefined!("a call of {}", if callee.is_null() { "null" } else { "no function" });
+        };
+        let kind = self.memory[object].kind;
+        if let Kind::Function(function) = kind {
+            if let Some(body) = self.module.body(function) {
+                return self.enter(function, body, args, site);
+            }
+            if let Some(name) = self.module.global_name(function).strip_prefix(b"llvm.") {
+                let name = str::from_utf8(name).unwrap_or_default();
+                return self.intrinsic(function, name, Args(args), site);
+            }
+        }
+        self.leave_for(site.tail);
+        let result = match kind {
+            Kind::Continuation { coroutine, destroys } => {
+                return self.continue_coroutine(object, coroutine, destroys, args);
+            }
+            Kind::Noop => Some(Val::VOID),
+            Kind::Function(function) => self.call_external(function, Args(args), site)?,
+            Kind::Foreign(_) => self.call_world(None, args, site)?,
+            _ => undefined!("a call of no function"),
+        };
+        match result {
+            Some(result) => self.deliver(result),
+            None => self.unwind(),
+        }
+    }
+
+    /// Puts the caller's locals out of reach, as a tail call does.
+    fn leave_for(&mut self, tail: Option<Tail>) {
+        match (tail, self.memory.in_tail_call.last_mut()) {
+            (Some(Tail::Must), _) => self.pop(),
+            (Some(Tail::May), Some(in_tail_call)) => *in_tail_call = true,
+            _ => {}
+        }
+    }
+
+    fn enter(
+        &mut self,
+        function: Global,
+        body: &'m Body,
+        args: &[Typed],
+        site: CallSite,
+    ) -> Result {
+        let module = self.module;
+        let Some((fixed, variadic)) = args.split_at_checked(body.args().len()) else {
+            undefined!("too few arguments for {}", module.display_global(function));
+        };
+        let mut registers = Vec::with_capacity(body.inst_capacity() + fixed.len());
+        registers.resize(body.inst_capacity(), Val::VOID);
+        let mut copies = Vec::new();
+        for (index, (value, _)) in fixed.iter().enumerate() {
+            let attrs = module.function_attributes(function).param(index);
+            registers.push(match module.type_attr(attrs, AttrKind::ByVal) {
+                None => value.clone(),
+                Some(ty) => {
+                    let align = module.align_attr(attrs).unwrap_or(module.abi_align(ty));
+                    let size = module.alloc_size(ty);
+                    let copy = self.allocate(Kind::Stack(None), size, align.bytes())?;
+                    self.memory.copy(copy, value.pointer()?, size)?;
+                    copies.push(copy.origin);
+                    copy.into()
+                }
+            });
+        }
+        self.leave_for(site.tail);
+        self.push(function, body.first_non_phi(body.entry()), registers)?;
+        (self.top().locals, self.top().variadic_args) = (copies, variadic.to_vec());
+        Ok(())
+    }
+
+    pub(super) fn push(&mut self, function: Global, at: Inst, registers: Vec<Val>) -> Result {
+        if self.stack.len() >= self.limits.max_depth {
+            return Err(Stop::StackOverflow);
+        }
+        // Nearly the room that the stack would take, were each function as large as this one.
+        self.memory.check_room((self.stack.len() * registers.len()) as u64)?;
+        self.memory.in_tail_call.push(false);
+        self.stack.push(Activation {
+            function,
+            body: self.module.body(function).expect("the function is defined"),
+            at,
+            registers,
+            locals: Vec::new(),
+            variadic_args: Vec::new(),
+            part: None,
+            awaits_handle: false,
+        });
+        Ok(())
+    }
+
+    /// Ends the running activation.
+    pub(super) fn pop(&mut self) {
+        self.end_part();
+        std::mem::take(&mut self.top().locals).into_iter().for_each(|local| self.release(local));
+        self.stack.pop();
+        self.memory.in_tail_call.pop();
+    }
+
+    pub(super) fn leave(&mut self, result: Val) -> Result {
+        self.pop();
+        self.deliver(result)
+    }
+
+    /// Hands a result to whoever made the pending call.
+    pub(super) fn deliver(&mut self, result: Val) -> Result {
+        if self.is_at_floor() {
+            self.returned = Some(result);
+            Ok(())
+        } else if self.end_call() {
+            self.transfer_to(result.pointer()?)
+        } else {
+            self.complete(result)
+        }
+    }
+
+    /// Notes that the pending call is over, and returns whether it was to give a handle.
+    pub(super) fn end_call(&mut self) -> bool {
+        self.memory.in_tail_call[self.stack.len() - 1] = false;
+        std::mem::take(&mut self.top().awaits_handle)
+    }
+}

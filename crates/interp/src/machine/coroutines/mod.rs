@@ -1,0 +1,307 @@
+//! The meaning of a coroutine that has not been split.
+//!
+//! Its registers and locals stay with the interpreter, so nothing here decides what a frame would
+//! hold. Continuing it starts a new activation from the registers of the last one. Only what the
+//! ABI makes public is in the program's memory: a frame's two function pointers, and its promise.
+
+mod continuations;
+mod switched;
+
+use corolit_ir::{AttrKind, Global, Inst, Intrinsic, Type};
+use rustc_hash::FxHashSet;
+
+use super::{Args, CallSite, Machine};
+use crate::arithmetic::Typed;
+use crate::memory::{Kind, Life, Site};
+use crate::program::intrinsic_calls;
+use crate::stop::Result;
+use crate::value::{Origin, Pointer, Val};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Abi {
+    Switch,
+    /// With the prototype of its continuations.
+    Retcon {
+        prototype: Option<Global>,
+        once: bool,
+    },
+    Async,
+}
+
+enum State {
+    Running,
+    /// Past a `llvm.coro.save`: it can be continued, but the activation at `depth` still runs.
+    Saved {
+        suspend: Inst,
+        depth: usize,
+    },
+    Suspended {
+        suspend: Inst,
+        registers: Vec<Val>,
+    },
+    Finished,
+}
+
+pub struct Coroutine {
+    pub function: Global,
+    pub abi: Abi,
+    /// Its frame, its buffer or its context.
+    pub handle: Pointer,
+    /// The offset of the promise in the frame, and its size.
+    pub promise: Option<(u64, u64)>,
+    pub(super) locals: Vec<Origin>,
+    /// In the async ABI, the continuation of its last suspend and the function that maps that
+    /// continuation's context to its own.
+    pub awaiting: Option<(Pointer, Pointer)>,
+    state: State,
+    /// How often it has been continued.
+    turn: u64,
+    activations: u32,
+}
+
+/// Which coroutine an activation belongs to, and which of its turns it is. The ramp is turn 0.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub(super) coroutine: u32,
+    turn: u64,
+}
+
+#[derive(Default)]
+pub struct Coroutines {
+    /// In the order in which they began.
+    pub all: Vec<Coroutine>,
+    /// The suspend points that were reached, in order, and again as a set.
+    pub reached: Vec<Site>,
+    is_reached: FxHashSet<Site>,
+    noop: Option<Pointer>,
+}
+
+impl std::ops::Index<u32> for Coroutines {
+    type Output = Coroutine;
+
+    fn index(&self, index: u32) -> &Coroutine {
+        &self.all[index as usize]
+    }
+}
+
+impl std::ops::IndexMut<u32> for Coroutines {
+    fn index_mut(&mut self, index: u32) -> &mut Coroutine {
+        &mut self.all[index as usize]
+    }
+}
+
+impl Coroutine {
+    pub fn suspended_at(&self) -> Option<Inst> {
+        if let State::Suspended { suspend, .. } = self.state { Some(suspend) } else { None }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        matches!(self.state, State::Finished)
+    }
+}
+
+/// What the record of a coroutine counts against the limit on memory.
+const RECORD_SIZE: u64 = 16;
+
+impl Machine<'_> {
+    pub(super) fn coroutine_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        args: Args,
+        site: CallSite,
+    ) -> Result {
+        use Intrinsic::*;
+        let result = match intrinsic {
+            // A token is the promise, or 1 for none. A coroutine that was split already has 0.
+            CoroId if !args.pointer(3)?.is_null() => false.into(),
+            CoroId if !args.pointer(1)?.is_null() => args.value(1)?.clone(),
+            CoroId | CoroIdRetcon | CoroIdRetconOnce | CoroIdAsync | CoroAlloc => true.into(),
+            CoroBegin | CoroBeginCustomAbi => self.begin(args)?,
+            CoroFree => args.value(1)?.clone(),
+            CoroPrepareAsync | CoroPrepareRetcon | CoroAllocaGet => args.value(0)?.clone(),
+            CoroFrame => self.part().map(|part| self.coroutines[part.coroutine].handle)?.into(),
+            CoroIsInRamp => self.top().part.is_none_or(|part| part.turn == 0).into(),
+            CoroEndResults => args.0.iter().map(|(value, _)| value.clone()).collect(),
+            CoroEnd | CoroEndAsync => return self.end(intrinsic, args),
+            CoroAllocaAlloc => self.allocate_local(args.number(0)?, args.number(1)?)?.into(),
+            CoroAllocaFree => {
+                let local = args.pointer(0)?.origin;
+                if let Some(index) = self.locals().iter().rposition(|&other| other == local) {
+                    self.locals().remove(index);
+                    self.release(local);
+                }
+                Val::VOID
+            }
+            CoroAsyncContextAlloc => self.allocate_unsized()?.into(),
+            CoroAsyncContextDealloc => self.free(args.pointer(0)?).map(|()| Val::VOID)?,
+            CoroAsyncSizeReplace => Val::VOID,
+            // It outlives the splitting of its function if no suspend uses it.
+            CoroAsyncResume if self.top().part.is_none() => Val::VOID,
+            CoroAsyncResume => self.continuation(false)?.into(),
+            CoroSuspendRetcon => return self.yield_values(args),
+            CoroSuspendAsync => return self.suspend_async(args),
+            _ => return self.switched_intrinsic(intrinsic, args, site),
+        };
+        self.complete(result)
+    }
+
+    fn part(&mut self) -> Result<Part> {
+        let Some(part) = self.top().part else { undefined!("no `llvm.coro.begin` came before") };
+        Ok(part)
+    }
+
+    /// The running activation's coroutine, unless that has been continued since.
+    fn current(&mut self) -> Option<&mut Coroutine> {
+        let part = self.top().part?;
+        Some(&mut self.coroutines[part.coroutine]).filter(|coroutine| coroutine.turn == part.turn)
+    }
+
+    fn begin(&mut self, args: Args) -> Result<Val> {
+        let (module, function, body) = (self.module, self.top().function, self.top().body);
+        if !self.program.is_unsplit[function] || args.number(0)? == 0 || self.top().part.is_some() {
+            return args.value(1).cloned();
+        }
+        let id = body.call_args(self.top().at)[0].as_inst();
+        let id_args = id.map_or(&[][..], |id| body.call_args(id));
+        let (abi, handle) = match (id.and_then(|id| body.intrinsic(module, id)), id_args) {
+            (Some(Intrinsic::CoroId), _) => (Abi::Switch, args.pointer(1)?),
+            (Some(Intrinsic::CoroIdAsync), &[_, _, index, _]) => {
+                let context =
+                    module.as_u64(index).and_then(|index| body.args().nth(index as usize));
+                let Some(context) = context else { undefined!("the async context is missing") };
+                (Abi::Async, self.value(context)?.pointer()?)
+            }
+            (Some(kind), &[_, _, buffer, prototype, ..]) => {
+                let once = kind == Intrinsic::CoroIdRetconOnce;
+                let prototype =
+                    module.as_global(prototype).filter(|&p| module.as_function(p).is_some());
+                (Abi::Retcon { prototype, once }, self.value(buffer)?.pointer()?)
+            }
+            _ => undefined!("`llvm.coro.begin` has no id"),
+        };
+        let index = self.coroutines.all.len() as u32;
+        self.memory.check_room(u64::from(index) * RECORD_SIZE)?;
+        let (locals, state) = (std::mem::take(&mut self.top().locals), State::Running);
+        let (promise, turn, activations) = (None, 0, 1);
+        let coroutine = Coroutine {
+            function,
+            abi,
+            handle,
+            promise,
+            locals,
+            awaiting: None,
+            state,
+            turn,
+            activations,
+        };
+        self.coroutines.all.push(coroutine);
+        self.top().part = Some(Part { coroutine: index, turn });
+        if abi == Abi::Switch {
+            self.fill_frame(index, args.pointer(0)?)?;
+        }
+        // The frame of an async function is at an offset that only the lowering knows.
+        Ok(if abi == Abi::Async { self.allocate_zeroed(0)? } else { handle }.into())
+    }
+
+    /// A function that continues the running coroutine.
+    fn continuation(&mut self, destroys: bool) -> Result<Pointer> {
+        let coroutine = self.part()?.coroutine;
+        self.allocate(Kind::Continuation { coroutine, destroys }, 0, 1)
+    }
+
+    /// Makes `suspend` the place to continue from, with the registers as they will be by then.
+    fn save(&mut self, suspend: Inst) {
+        let (depth, function) = (self.stack.len() - 1, self.top().function);
+        if let Some(coroutine) = self.current() {
+            coroutine.state = State::Saved { suspend, depth };
+        }
+        if self.coroutines.is_reached.insert((function, suspend)) {
+            self.coroutines.reached.push((function, suspend));
+        }
+    }
+
+    pub(super) fn continue_coroutine(
+        &mut self,
+        callee: Origin,
+        index: u32,
+        destroys: bool,
+        args: &[Typed],
+    ) -> Result {
+        let verb = if destroys { "destroyed" } else { "resumed" };
+        let coroutine = &mut self.coroutines[index];
+        let (suspend, registers) = match std::mem::replace(&mut coroutine.state, State::Running) {
+            State::Running => undefined!("a coroutine is {verb} while it runs"),
+            State::Finished => undefined!("a coroutine is {verb} after it has finished"),
+            _ if self.memory[callee].life == Life::Dead => {
+                undefined!("a continuation is called twice")
+            }
+            State::Saved { suspend, depth } => (suspend, self.stack[depth].registers.clone()),
+            State::Suspended { suspend, registers } => (suspend, registers),
+        };
+        coroutine.turn += 1;
+        coroutine.activations += 1;
+        let Coroutine { function, abi, turn, .. } = *coroutine;
+        self.push(function, suspend, registers)?;
+        self.top().part = Some(Part { coroutine: index, turn });
+        if abi == Abi::Switch {
+            return self.complete(Val::int(destroys));
+        }
+        self.release(callee);
+        let received = self.receive(abi, args);
+        self.complete(received)
+    }
+
+    fn end(&mut self, intrinsic: Intrinsic, args: Args) -> Result {
+        let Some(part) = self.top().part else { return self.complete(false.into()) };
+        let (unwinds, is_ramp) = (args.number(1)? != 0, part.turn == 0);
+        match self.coroutines[part.coroutine].abi {
+            abi if unwinds => {
+                if abi == Abi::Switch {
+                    self.mark_done_by_exception();
+                }
+                let (module, body, at) = (self.module, self.top().body, self.top().at);
+                if !is_ramp && body.call_bundles(module, at).any(|(tag, _)| tag == b"funclet") {
+                    return self.unwind_from_caller(self.runtime.in_flight);
+                }
+                self.complete((!is_ramp).into())
+            }
+            Abi::Switch if is_ramp => self.complete(false.into()),
+            Abi::Retcon { once, .. } => self.return_for_good(once && !is_ramp, args),
+            Abi::Async if intrinsic == Intrinsic::CoroEndAsync && args.0.len() > 2 => {
+                self.pop();
+                self.call(args.pointer(2)?, args.from(3), CallSite::plain(Type::VOID))
+            }
+            _ => self.leave(Val::VOID),
+        }
+    }
+
+    /// Settles the state of the coroutine, if any, whose activation is about to end.
+    pub(super) fn end_part(&mut self) {
+        let Some(part) = self.top().part else { return };
+        let registers = std::mem::take(&mut self.top().registers);
+        if let Some(coroutine) = self.current() {
+            coroutine.state = match std::mem::replace(&mut coroutine.state, State::Finished) {
+                State::Saved { suspend, .. } => State::Suspended { suspend, registers },
+                State::Running => State::Finished,
+                settled => settled,
+            };
+        }
+        let coroutine = &mut self.coroutines[part.coroutine];
+        coroutine.activations -= 1;
+        if coroutine.activations == 0 && coroutine.is_finished() {
+            self.top().locals = std::mem::take(&mut self.coroutines[part.coroutine].locals);
+        }
+    }
+
+    /// The calls of one intrinsic in the running function.
+    fn calls_of(&mut self, wanted: Intrinsic) -> Vec<Inst> {
+        let calls = intrinsic_calls(self.module, self.top().body);
+        calls.filter(|&(_, intrinsic)| intrinsic == wanted).map(|(inst, _)| inst).collect()
+    }
+
+    fn swifterror_index(&self, function: Global) -> Option<usize> {
+        let attrs = self.module.function_attributes(function);
+        let count = self.module.signature(self.module[function].ty).params.len();
+        (0..count).find(|&index| self.module.has_attr(attrs.param(index), AttrKind::SwiftError))
+    }
+}

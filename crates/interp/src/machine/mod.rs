@@ -1,0 +1,284 @@
+//! The machine: a stack of activations on the heap, stepped one instruction at a time.
+
+mod calls;
+mod constants;
+mod coroutines;
+mod instructions;
+mod intrinsics;
+mod report;
+mod unwinding;
+
+use std::io::Write;
+
+use corolit_ir::{Block, Body, Const, Global, Id, IdMap, Inst, Module, Type, Value};
+use corolit_tool::Cancellation;
+
+pub use calls::CallSite;
+pub use coroutines::{Abi, Coroutines};
+
+use crate::arithmetic::Typed;
+use crate::memory::{Fill, Kind, Life, Memory, Site};
+use crate::program::Program;
+use crate::runtime::Runtime;
+use crate::stop::{Result, Stop};
+use crate::value::{Byte, Origin, Pointer, Val, size_of_value};
+use crate::verify::World;
+
+/// Bounds on one run.
+#[derive(Clone, Copy, Debug, clap::Args)]
+pub struct Limits {
+    /// Stop after this many instructions
+    #[arg(long, value_name = "N", default_value_t = 500_000_000)]
+    pub max_steps: u64,
+    /// Stop when the program has this many MiB in use
+    #[arg(long, value_name = "MIB", default_value_t = 128)]
+    pub max_memory: u32,
+    /// Stop when calls nest this deeply
+    #[arg(long, value_name = "N", default_value_t = 50_000)]
+    pub max_depth: usize,
+}
+
+/// How many steps pass between looks at the cancellation.
+const POLL_INTERVAL: u64 = 1 << 14;
+/// How deeply calls from the runtime back into the program, such as destructors, may nest.
+const MAX_CALLBACKS: usize = 64;
+
+/// One call of a function, or one stretch of an unsplit coroutine between suspends.
+struct Activation<'m> {
+    function: Global,
+    body: &'m Body,
+    at: Inst,
+    /// The results of instructions, and then the arguments.
+    registers: Vec<Val>,
+    locals: Vec<Origin>,
+    variadic_args: Vec<Typed>,
+    part: Option<coroutines::Part>,
+    /// Whether the pending call returns a handle to resume.
+    awaits_handle: bool,
+}
+
+pub struct Machine<'m> {
+    pub program: &'m Program,
+    pub module: &'m Module,
+    pub memory: Memory,
+    pub runtime: Runtime,
+    pub coroutines: Coroutines,
+    /// Stands in for whatever the module declares and nothing here defines.
+    pub world: Option<World<'m>>,
+    pub output: &'m mut dyn Write,
+    pub limits: Limits,
+    pub steps: u64,
+    pub pointer_size: u64,
+    cancellation: &'m Cancellation,
+    stack: Vec<Activation<'m>>,
+    /// The depth at which each unfinished [`Self::run`] began.
+    floors: Vec<usize>,
+    returned: Option<Val>,
+    addresses: IdMap<Global, Pointer>,
+    constants: IdMap<Const, Option<Val>>,
+    spare_operands: Vec<Typed>,
+    spare_bytes: Vec<Byte>,
+}
+
+impl<'m> Machine<'m> {
+    pub fn new(
+        program: &'m Program,
+        limits: Limits,
+        cancellation: &'m Cancellation,
+        output: &'m mut dyn Write,
+    ) -> Self {
+        let pointer_bits = program.module.data_layout().pointer_bits(0);
+        Self {
+            program,
+            module: &program.module,
+            memory: Memory::new(pointer_bits, u64::from(limits.max_memory) << 20),
+            runtime: Runtime::default(),
+            coroutines: Coroutines::default(),
+            world: None,
+            output,
+            limits,
+            steps: 0,
+            pointer_size: u64::from(pointer_bits / 8),
+            cancellation,
+            stack: Vec::new(),
+            floors: Vec::new(),
+            returned: None,
+            addresses: IdMap::default(),
+            constants: IdMap::default(),
+            spare_operands: Vec::new(),
+            spare_bytes: Vec::new(),
+        }
+    }
+
+    /// Runs the constructors, `main` and the destructors, and returns the exit status.
+    pub fn run_main(&mut self, main: Global, arguments: &[&[u8]]) -> Result<u8> {
+        let list = self.allocate_zeroed((arguments.len() as u64 + 1) * self.pointer_size)?;
+        for (argument, index) in arguments.iter().zip(0..) {
+            let text = self.allocate_zeroed(argument.len() as u64 + 1)?;
+            self.memory.write_text(text, argument)?;
+            self.store_pointer(list.offset(index * self.pointer_size), text)?;
+        }
+        let environment = list.offset(arguments.len() as u64 * self.pointer_size);
+        let count = (Val::int(arguments.len() as u64), Type::I32);
+        let args = [count, (list.into(), Type::PTR), (environment.into(), Type::PTR)];
+        let result = self.module.signature(self.module[main].ty).result;
+        self.run_listed("llvm.global_ctors")?;
+        let status = match self.run(self.addresses[main], &args, result) {
+            Ok(_) if result == Type::VOID => 0,
+            Ok(status) => status.defined("the result of main")? as u8,
+            Err(Stop::Exit(status)) => status,
+            Err(stop) => return Err(stop),
+        };
+        while let Some((function, argument)) = self.runtime.at_exit.pop() {
+            self.run(function, &[argument], Type::VOID)?;
+        }
+        self.run_listed("llvm.global_dtors")?;
+        Ok(status)
+    }
+
+    /// Calls a function, and steps until it returns.
+    pub fn run(&mut self, callee: Pointer, args: &[Typed], result: Type) -> Result<Val> {
+        if self.floors.len() >= MAX_CALLBACKS {
+            return Err(Stop::StackOverflow);
+        }
+        self.floors.push(self.stack.len());
+        let outcome = self.call(callee, args, CallSite::plain(result)).and_then(|()| {
+            loop {
+                if let Some(value) = self.returned.take() {
+                    return Ok(value);
+                }
+                self.steps += 1;
+                if self.steps > self.limits.max_steps {
+                    return Err(Stop::OutOfSteps);
+                }
+                if self.steps.is_multiple_of(POLL_INTERVAL) && self.cancellation.is_cancelled() {
+                    return Err(Stop::Unable("cancelled".to_owned()));
+                }
+                self.step()?;
+            }
+        });
+        self.floors.pop();
+        outcome
+    }
+
+    pub fn address_of(&self, global: Global) -> Pointer {
+        self.addresses[global]
+    }
+
+    /// The instruction that is running.
+    pub fn site(&self) -> Option<Site> {
+        self.stack.last().map(|top| (top.function, top.at))
+    }
+
+    fn is_at_floor(&self) -> bool {
+        self.floors.last() == Some(&self.stack.len())
+    }
+
+    fn top(&mut self) -> &mut Activation<'m> {
+        self.stack.last_mut().expect("an instruction is running")
+    }
+
+    fn value(&mut self, operand: Value) -> Result<Val> {
+        let top = self.top();
+        Ok(match operand {
+            Value::Inst(inst) => top.registers[inst.index()].clone(),
+            Value::Arg(index) => top.registers[top.body.inst_capacity() + index as usize].clone(),
+            Value::Const(constant) => self.constant(constant)?,
+            _ => Val::VOID,
+        })
+    }
+
+    /// Gives the running instruction its result, and moves past it.
+    fn complete(&mut self, result: Val) -> Result {
+        let top = self.top();
+        top.registers[top.at.index()] = result;
+        match top.body.next(top.at) {
+            Some(next) => top.at = next,
+            None => {
+                let normal = top.body.successors(top.body.block_of(top.at)).next();
+                self.jump(normal.expect("an invoke has a normal destination"))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn jump(&mut self, target: Block) -> Result {
+        let &mut Activation { body, at, .. } = self.top();
+        let mut incoming = Vec::new();
+        for phi in body.phis(target) {
+            let value = body.incoming_from(phi, body.block_of(at));
+            incoming.push((phi, self.value(value.expect("the module is verified"))?));
+        }
+        let top = self.top();
+        incoming.into_iter().for_each(|(phi, value)| top.registers[phi.index()] = value);
+        top.at = body.first_non_phi(target);
+        Ok(())
+    }
+}
+
+/// Memory, by type.
+impl Machine<'_> {
+    pub fn allocate(&mut self, kind: Kind, size: u64, align: u64) -> Result<Pointer> {
+        self.memory.allocate(kind, size, align, self.site())
+    }
+
+    pub fn allocate_zeroed(&mut self, size: u64) -> Result<Pointer> {
+        let pointer = self.allocate(Kind::Runtime, size, 16)?;
+        self.memory[pointer.origin].fill = Fill::Zero;
+        Ok(pointer)
+    }
+
+    pub fn release(&mut self, object: Origin) {
+        self.memory.set_life(object, Life::Dead, self.site());
+    }
+
+    pub fn load(&mut self, at: Pointer, ty: Type, align: u64) -> Result<Val> {
+        let size = size_of_value(self.module, ty)? as u64;
+        self.memory.read(at, size, align, &mut self.spare_bytes)?;
+        if self.world.is_some()
+            && self.module.is_pointer(ty)
+            && let Some(pointer) = self.foreign_pointer_at(at)?
+        {
+            return Ok(pointer.into());
+        }
+        Ok(Val::decode(self.module, ty, &self.spare_bytes))
+    }
+
+    pub fn store(&mut self, at: Pointer, (value, ty): &Typed, align: u64) -> Result {
+        let bytes = self.memory.write(at, size_of_value(self.module, *ty)? as u64, align)?;
+        bytes.fill(Byte::UNDEFINED);
+        value.encode(self.module, *ty, bytes);
+        Ok(())
+    }
+
+    pub fn load_pointer(&mut self, at: Pointer) -> Result<Pointer> {
+        self.load(at, Type::PTR, 1)?.pointer()
+    }
+
+    pub fn store_pointer(&mut self, at: Pointer, pointer: Pointer) -> Result {
+        self.store(at, &(pointer.into(), Type::PTR), 1)
+    }
+}
+
+/// The arguments of a built-in function, which a module may have declared in any way.
+#[derive(Clone, Copy)]
+pub struct Args<'a>(pub &'a [Typed]);
+
+impl<'a> Args<'a> {
+    pub fn value(self, index: usize) -> Result<&'a Val> {
+        let Some((value, _)) = self.0.get(index) else { undefined!("an argument is missing") };
+        Ok(value)
+    }
+
+    pub fn pointer(self, index: usize) -> Result<Pointer> {
+        self.value(index)?.pointer()
+    }
+
+    pub fn number(self, index: usize) -> Result<u64> {
+        Ok(self.value(index)?.defined("an argument")? as u64)
+    }
+
+    pub fn from(self, index: usize) -> &'a [Typed] {
+        self.0.get(index..).unwrap_or_default()
+    }
+}

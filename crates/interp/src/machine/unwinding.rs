@@ -1,0 +1,51 @@
+//! The way of an exception up the stack. Each cleanup on it runs, whether or not anything catches.
+
+use corolit_ir::Op;
+
+use super::Machine;
+use crate::arithmetic::Typed;
+use crate::stop::{Result, Stop};
+use crate::value::{Pointer, Val};
+
+impl Machine<'_> {
+    /// Makes the pending call throw the exception that is in flight.
+    pub(super) fn unwind(&mut self) -> Result {
+        while !self.is_at_floor() {
+            self.end_call();
+            let (body, at) = (self.top().body, self.top().at);
+            if let (Op::Invoke(_), Some(pad)) = (body.op(at), body.unwind_target(at)) {
+                return self.jump(pad);
+            }
+            self.pop();
+        }
+        Err(Stop::Uncaught)
+    }
+
+    pub(super) fn unwind_from_caller(&mut self, exception: Pointer) -> Result {
+        self.runtime.in_flight = exception;
+        self.pop();
+        self.unwind()
+    }
+
+    /// Runs a `landingpad`.
+    pub(super) fn land(&mut self, clauses: &[Typed], is_cleanup: bool) -> Result {
+        let exception = self.runtime.in_flight;
+        let mut selector = is_cleanup.then_some(0);
+        for (clause, _) in clauses {
+            if let Val::List(allowed) = clause {
+                if allowed.iter().any(|ty| ty.pointer().is_ok_and(|t| self.is_a(exception, t))) {
+                    continue;
+                }
+                selector = Some(u32::MAX);
+                break;
+            } else if self.is_a(exception, clause.pointer()?) {
+                selector = Some(self.runtime.type_id(clause.pointer()?));
+                break;
+            }
+        }
+        match selector {
+            Some(selector) => self.complete(Val::from_iter([exception.into(), Val::int(selector)])),
+            None => self.unwind_from_caller(exception),
+        }
+    }
+}

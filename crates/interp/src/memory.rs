@@ -1,0 +1,326 @@
+//! Memory as separate objects, with every access checked.
+//!
+//! No address is used twice, and no object is better aligned than it asked to be. A pointer can
+//! reach only the object that it was derived from.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use corolit_ir::{Block, Global, Inst};
+
+use crate::seed::mix;
+use crate::stop::{Result, Stop};
+use crate::value::{Byte, Origin, Pointer};
+
+/// An instruction of a function.
+pub type Site = (Global, Inst);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A local, with the depth of the activation that owns it, unless a coroutine does.
+    Stack(Option<u32>),
+    Heap,
+    /// Made by the language runtime, such as an exception.
+    Runtime,
+    Global(Global),
+    /// Memory, or a function, of the world outside the module. The label is the same in each run.
+    Foreign(u64),
+    Function(Global),
+    Label(Block),
+    /// What continues an unsplit coroutine.
+    Continuation {
+        coroutine: u32,
+        destroys: bool,
+    },
+    /// Both functions of the frame that `llvm.coro.noop` gives.
+    Noop,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Life {
+    Live,
+    /// Outside its lifetime markers.
+    Dormant,
+    Dead,
+    /// A promise, which now lives in its frame.
+    Moved(Pointer),
+}
+
+/// What an object holds where nothing was written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fill {
+    Undefined,
+    Zero,
+    Seeded(u64),
+}
+
+pub struct Object {
+    pub base: u64,
+    pub size: u64,
+    pub kind: Kind,
+    pub life: Life,
+    pub fill: Fill,
+    pub is_constant: bool,
+    pub is_written: bool,
+    pub made_at: Option<Site>,
+    pub ended_at: Option<Site>,
+    /// As far as it has been written.
+    bytes: Vec<Byte>,
+}
+
+/// How many dead objects are remembered, for the sake of messages.
+const QUARANTINE: usize = 1 << 14;
+/// The room between objects.
+const GAP: u64 = 16;
+/// What an object counts against the limit before anything is written to it.
+const OVERHEAD: u64 = 16;
+const UNWRITTEN: Byte = Byte { origin: Origin::UNWRITTEN, ..Byte::UNDEFINED };
+
+pub struct Memory {
+    objects: Vec<Object>,
+    by_base: BTreeMap<u64, Origin>,
+    dead: VecDeque<Origin>,
+    next_address: u64,
+    last_address: u64,
+    used: u64,
+    limit: u64,
+    /// For each activation, whether it is in a `tail` call, which may not touch its locals.
+    pub in_tail_call: Vec<bool>,
+    /// The object that the last failed access was about.
+    pub culprit: Option<Origin>,
+}
+
+impl Object {
+    pub fn byte(&self, offset: u64) -> Byte {
+        match (self.written(offset), self.fill) {
+            (Some(byte), _) => byte,
+            (None, Fill::Undefined) => Byte::UNDEFINED,
+            // Small numbers make for short loops, and for branches that go both ways.
+            (None, Fill::Seeded(seed)) if offset.is_multiple_of(4) => {
+                Byte::known(mix(seed, offset) as u8 % 4)
+            }
+            (None, _) => Byte::known(0),
+        }
+    }
+
+    pub fn written(&self, offset: u64) -> Option<Byte> {
+        self.bytes.get(offset as usize).copied().filter(|byte| byte.origin != Origin::UNWRITTEN)
+    }
+
+    pub fn written_len(&self) -> u64 {
+        self.bytes.len() as u64
+    }
+}
+
+impl Memory {
+    pub fn new(pointer_bits: u32, limit: u64) -> Self {
+        Self {
+            objects: Vec::new(),
+            by_base: BTreeMap::new(),
+            dead: VecDeque::new(),
+            next_address: 1 << (pointer_bits / 2).min(20),
+            last_address: u64::MAX >> (65 - pointer_bits.clamp(2, 64)),
+            used: 0,
+            limit,
+            in_tail_call: Vec::new(),
+            culprit: None,
+        }
+    }
+
+    pub fn allocate(
+        &mut self,
+        kind: Kind,
+        size: u64,
+        align: u64,
+        made_at: Option<Site>,
+    ) -> Result<Pointer> {
+        let align = align.clamp(1, 1 << 32);
+        let base = self.next_address.next_multiple_of(2 * align) + align;
+        self.next_address = (base.checked_add(size.saturating_add(GAP)))
+            .filter(|&end| end <= self.last_address)
+            .ok_or_else(|| Stop::Unable(format!("no room for an object of {size} bytes")))?;
+        self.charge(OVERHEAD)?;
+        let object = Object {
+            base,
+            size,
+            kind,
+            life: Life::Live,
+            fill: Fill::Undefined,
+            is_constant: false,
+            is_written: false,
+            made_at,
+            ended_at: None,
+            bytes: Vec::new(),
+        };
+        let reused = (self.dead.len() > QUARANTINE).then(|| self.dead.pop_front()).flatten();
+        let origin = reused.unwrap_or(Origin(self.objects.len() as u32 + Origin::FIRST_OBJECT));
+        if reused.is_some() {
+            let forgotten = std::mem::replace(&mut self[origin], object);
+            self.by_base.remove(&forgotten.base);
+        } else {
+            self.objects.push(object);
+        }
+        self.by_base.insert(base, origin);
+        Ok(Pointer { address: base, origin })
+    }
+
+    /// Fails if `bytes` more would pass the limit.
+    pub fn check_room(&self, bytes: u64) -> Result {
+        if self.used.saturating_add(bytes) > self.limit {
+            return Err(Stop::Unable("too much memory in use (see --max-memory)".to_owned()));
+        }
+        Ok(())
+    }
+
+    fn charge(&mut self, bytes: u64) -> Result {
+        self.check_room(bytes)?;
+        self.used += bytes;
+        Ok(())
+    }
+
+    /// Changes the life of an object that is not dead, and forgets its contents.
+    pub fn set_life(&mut self, origin: Origin, life: Life, at: Option<Site>) {
+        let object = &mut self[origin];
+        if object.life == Life::Dead {
+            return;
+        }
+        (object.life, object.ended_at) = (life, at.filter(|_| life != Life::Live));
+        self.used -= std::mem::take(&mut object.bytes).len() as u64;
+        if life == Life::Dead {
+            self.used -= OVERHEAD;
+            self.dead.push_back(origin);
+        }
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.objects.iter()
+    }
+
+    /// The object that a pointer belongs to, and the offset into it, which may be out of bounds.
+    pub fn resolve(&self, pointer: Pointer) -> Option<(Origin, u64)> {
+        let origin = match pointer.origin {
+            origin if origin.0 >= Origin::FIRST_OBJECT => origin,
+            _ => {
+                let (base, &origin) = self.by_base.range(..=pointer.address).next_back()?;
+                (pointer.address - base <= self[origin].size).then_some(origin)?
+            }
+        };
+        let offset = pointer.address.wrapping_sub(self[origin].base);
+        match self[origin].life {
+            Life::Moved(home) => Some((
+                home.origin,
+                home.offset(offset).address.wrapping_sub(self[home.origin].base),
+            )),
+            _ => Some((origin, offset)),
+        }
+    }
+
+    /// The pointer with the origin that its address implies.
+    pub fn with_origin(&self, pointer: Pointer) -> Pointer {
+        self.resolve(pointer).map_or(pointer, |(origin, offset)| Pointer {
+            address: self[origin].base.wrapping_add(offset),
+            origin,
+        })
+    }
+
+    /// Checks an access, and finds its object and offset.
+    pub fn locate(
+        &mut self,
+        at: Pointer,
+        size: u64,
+        align: u64,
+        verb: &str,
+    ) -> Result<(Origin, u64)> {
+        let Some((origin, offset)) = self.resolve(at) else {
+            let what = if at.address < 256 { "a null" } else { "a dangling" };
+            undefined!("{verb} through {what} pointer");
+        };
+        let object = &self[origin];
+        let cause = match (object.life, object.kind) {
+            (Life::Dead, Kind::Stack(_)) => format!("{verb} of a local after its function ended"),
+            (Life::Dead, _) => format!("{verb} after free"),
+            (Life::Dormant, _) => format!("{verb} of a local outside its lifetime"),
+            _ if offset > object.size || size > object.size - offset => format!(
+                "{verb} out of bounds: {size} bytes at offset {} of {}",
+                offset as i64, object.size
+            ),
+            _ if at.address & (align - 1) != 0 => format!(
+                "misaligned {verb}: it needs {align} bytes, and the address has {}",
+                1_u64 << at.address.trailing_zeros()
+            ),
+            (_, Kind::Stack(Some(depth))) if self.in_tail_call[depth as usize] => {
+                format!("{verb} of a local during a tail call from its function")
+            }
+            _ => return Ok((origin, offset)),
+        };
+        self.culprit = Some(origin);
+        Err(Stop::Undefined(cause))
+    }
+
+    /// Replaces the contents of `into` with `size` bytes.
+    pub fn read(&mut self, at: Pointer, size: u64, align: u64, into: &mut Vec<Byte>) -> Result {
+        let (origin, offset) = self.locate(at, size, align, "read")?;
+        self.check_room(size)?;
+        let object = &self[origin];
+        into.clear();
+        into.extend((offset..offset + size).map(|offset| object.byte(offset)));
+        Ok(())
+    }
+
+    /// The bytes to overwrite.
+    pub fn write(&mut self, at: Pointer, size: u64, align: u64) -> Result<&mut [Byte]> {
+        let (origin, offset) = self.locate(at, size, align, "write")?;
+        if self[origin].is_constant {
+            undefined!("write to a constant");
+        }
+        let growth = (offset + size).saturating_sub(self[origin].written_len());
+        self.charge(growth)?;
+        let object = &mut self[origin];
+        object.is_written = true;
+        object.bytes.resize(object.bytes.len() + growth as usize, UNWRITTEN);
+        Ok(&mut object.bytes[offset as usize..(offset + size) as usize])
+    }
+
+    pub fn copy(&mut self, to: Pointer, from: Pointer, size: u64) -> Result {
+        if size > 0 {
+            let mut bytes = Vec::new();
+            self.read(from, size, 1, &mut bytes)?;
+            self.write(to, size, 1)?.copy_from_slice(&bytes);
+        }
+        Ok(())
+    }
+
+    pub fn write_text(&mut self, to: Pointer, text: &[u8]) -> Result {
+        let bytes = self.write(to, text.len() as u64, 1)?;
+        bytes.iter_mut().zip(text).for_each(|(to, &from)| *to = Byte::known(from));
+        Ok(())
+    }
+
+    /// At most `limit` defined bytes, up to and without `end`.
+    pub fn read_text(&mut self, at: Pointer, limit: u64, end: Option<u8>) -> Result<Vec<u8>> {
+        let mut text = Vec::new();
+        for index in 0..limit {
+            let (origin, offset) = self.locate(at.offset(index), 1, 1, "read")?;
+            match self[origin].byte(offset) {
+                Byte { undefined: 1.., .. } => undefined!("a string has an undefined byte"),
+                Byte { bits, .. } if Some(bits) == end => break,
+                Byte { bits, .. } => text.push(bits),
+            }
+            self.check_room(index)?;
+        }
+        Ok(text)
+    }
+}
+
+impl std::ops::Index<Origin> for Memory {
+    type Output = Object;
+
+    fn index(&self, origin: Origin) -> &Object {
+        &self.objects[(origin.0 - Origin::FIRST_OBJECT) as usize]
+    }
+}
+
+impl std::ops::IndexMut<Origin> for Memory {
+    fn index_mut(&mut self, origin: Origin) -> &mut Object {
+        &mut self.objects[(origin.0 - Origin::FIRST_OBJECT) as usize]
+    }
+}

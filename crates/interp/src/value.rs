@@ -1,0 +1,283 @@
+//! Values at run time, and their bytes in memory.
+//!
+//! Each bit is either known or undefined, so padding can travel in an integer. `undef` and
+//! `poison` are not told apart.
+
+use std::rc::Rc;
+
+use corolit_ir::{Module, Type, TypeKind};
+
+use crate::stop::Result;
+
+/// What a scalar was derived from: an object's slot in memory, or one of the constants.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Origin(pub u32);
+
+impl Origin {
+    /// A plain number.
+    pub const NONE: Self = Self(0);
+    /// A number that a correct lowering may change: an address, or the size of a frame.
+    pub const LAYOUT: Self = Self(1);
+    /// A byte that has not been written since its object was made.
+    pub const UNWRITTEN: Self = Self(2);
+    pub const FIRST_OBJECT: u32 = 3;
+}
+
+/// An integer of up to 128 bits, a float or a pointer. Undefined bits are 0 in `bits`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Scalar {
+    pub bits: u128,
+    pub undefined: u128,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Byte {
+    pub bits: u8,
+    pub undefined: u8,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Pointer {
+    pub address: u64,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug)]
+pub enum Val {
+    Scalar(Scalar),
+    /// An integer of more than 128 bits, lowest byte first.
+    Wide(Rc<[Byte]>),
+    /// A struct, an array or a vector.
+    List(Rc<[Val]>),
+}
+
+/// The most bytes that one value may take.
+const MAX_VALUE_BYTES: u64 = 1 << 20;
+
+pub fn mask(width: u32) -> u128 {
+    u128::MAX.checked_shr(128_u32.saturating_sub(width)).unwrap_or(0)
+}
+
+pub fn signed(bits: u128, width: u32) -> i128 {
+    let unused = 128 - width.clamp(1, 128);
+    (bits << unused) as i128 >> unused
+}
+
+impl Scalar {
+    pub fn poison(width: u32) -> Self {
+        Self { undefined: mask(width), ..Self::default() }
+    }
+
+    pub fn known(bits: u128) -> Self {
+        Self { bits, ..Self::default() }
+    }
+
+    pub fn from_bytes(bytes: &[Byte]) -> Self {
+        let first = bytes.first().map_or(Origin::NONE, |byte| byte.origin);
+        bytes.iter().rfold(Scalar { origin: first, ..Scalar::default() }, |high, byte| Scalar {
+            bits: high.bits << 8 | u128::from(byte.bits),
+            undefined: high.undefined << 8 | u128::from(byte.undefined),
+            origin: if byte.origin == high.origin { high.origin } else { Origin::LAYOUT },
+        })
+    }
+
+    pub fn truncate(self, width: u32) -> Self {
+        Self { bits: self.bits & mask(width), undefined: self.undefined & mask(width), ..self }
+    }
+}
+
+impl Byte {
+    pub const UNDEFINED: Self = Self { bits: 0, undefined: 0xff, origin: Origin::NONE };
+
+    pub fn known(bits: u8) -> Self {
+        Self { bits, ..Self::default() }
+    }
+}
+
+impl Pointer {
+    pub const NULL: Self = Self { address: 0, origin: Origin::NONE };
+
+    pub fn offset(self, bytes: u64) -> Self {
+        Self { address: self.address.wrapping_add(bytes), ..self }
+    }
+
+    pub fn is_null(self) -> bool {
+        self.address == 0
+    }
+}
+
+impl From<Scalar> for Val {
+    fn from(scalar: Scalar) -> Self {
+        Self::Scalar(scalar)
+    }
+}
+
+impl From<Pointer> for Val {
+    fn from(Pointer { address, origin }: Pointer) -> Self {
+        Scalar { bits: address.into(), undefined: 0, origin }.into()
+    }
+}
+
+impl From<bool> for Val {
+    fn from(truth: bool) -> Self {
+        Self::int(truth)
+    }
+}
+
+impl FromIterator<Val> for Val {
+    fn from_iter<I: IntoIterator<Item = Val>>(members: I) -> Self {
+        Self::List(members.into_iter().collect())
+    }
+}
+
+impl Val {
+    /// The result of what has none, and the content of a register that was never set.
+    pub const VOID: Self = Self::Scalar(Scalar { bits: 0, undefined: !0, origin: Origin::NONE });
+
+    pub fn int(bits: impl Into<u128>) -> Self {
+        Scalar::known(bits.into()).into()
+    }
+
+    /// A number that depends on how frames are laid out.
+    pub fn layout(bits: u64) -> Self {
+        Pointer { address: bits, origin: Origin::LAYOUT }.into()
+    }
+
+    pub fn scalar(&self) -> Scalar {
+        match self {
+            Self::Scalar(scalar) => *scalar,
+            Self::Wide(bytes) => Scalar::from_bytes(&bytes[..16]),
+            Self::List(_) => Scalar::poison(128),
+        }
+    }
+
+    pub fn members(&self) -> &[Val] {
+        if let Self::List(members) = self { members } else { &[] }
+    }
+
+    pub fn member(&self, index: usize) -> Val {
+        self.members().get(index).cloned().unwrap_or(Self::VOID)
+    }
+
+    /// The bits of a value that must be fully defined, because it is used as `role`.
+    pub fn defined(&self, role: &str) -> Result<u128> {
+        match self.scalar() {
+            Scalar { bits, undefined: 0, .. } => Ok(bits),
+            _ => undefined!("{role} is undef or poison"),
+        }
+    }
+
+    pub fn size(&self) -> Result<u64> {
+        Ok(self.defined("a size")? as u64)
+    }
+
+    pub fn pointer(&self) -> Result<Pointer> {
+        Ok(Pointer { address: self.defined("a pointer")? as u64, origin: self.scalar().origin })
+    }
+
+    pub fn freeze(&self) -> Self {
+        match self {
+            Self::Scalar(scalar) if scalar.undefined == 0 => self.clone(),
+            // Whoever looks at the result must not count on the choice.
+            Self::Scalar(s) => Scalar { undefined: 0, origin: Origin::LAYOUT, ..*s }.into(),
+            Self::Wide(bytes) => Self::Wide(bytes.iter().map(|b| Byte::known(b.bits)).collect()),
+            Self::List(members) => members.iter().map(Self::freeze).collect(),
+        }
+    }
+
+    /// The value of type `ty` that is all `byte`.
+    pub fn filled(module: &Module, ty: Type, byte: Byte) -> Result<Self> {
+        if !module.is_sized(ty) {
+            return Ok(Self::int(0_u8));
+        }
+        Ok(Self::decode(module, ty, &vec![byte; size_of_value(module, ty)?]))
+    }
+
+    /// Reads a value from the start of `bytes`, which must be long enough.
+    pub fn decode(module: &Module, ty: Type, bytes: &[Byte]) -> Self {
+        if let Some(width) = packed_lane_width(module, ty) {
+            let lane = |index: u64| {
+                (0..width).fold(Scalar::default(), |mut lane, bit| {
+                    let at = index as usize * width + bit;
+                    lane.bits |= u128::from(bytes[at / 8].bits >> (at % 8) & 1) << bit;
+                    lane.undefined |= u128::from(bytes[at / 8].undefined >> (at % 8) & 1) << bit;
+                    lane
+                })
+            };
+            return (0..module.element_count(ty).unwrap_or(0)).map(|i| lane(i).into()).collect();
+        }
+        if let Some(members) = members_of(module, ty) {
+            return members.map(|(ty, at)| Self::decode(module, ty, &bytes[at..])).collect();
+        }
+        let bytes = &bytes[..module.store_size(ty) as usize];
+        match module.size_in_bits(ty) {
+            width @ ..=128 => Scalar::from_bytes(bytes).truncate(width as u32).into(),
+            _ => Self::Wide(bytes.into()),
+        }
+    }
+
+    /// Writes the value at the start of `bytes`, which must be long enough. Padding is skipped.
+    pub fn encode(&self, module: &Module, ty: Type, bytes: &mut [Byte]) {
+        let size = module.store_size(ty) as usize;
+        if let Some(width) = packed_lane_width(module, ty) {
+            bytes[..size].fill(Byte::default());
+            for at in 0..module.size_in_bits(ty) as usize {
+                let lane = self.member(at / width).scalar();
+                bytes[at / 8].bits |= ((lane.bits >> (at % width)) as u8 & 1) << (at % 8);
+                bytes[at / 8].undefined |= ((lane.undefined >> (at % width)) as u8 & 1) << (at % 8);
+            }
+        } else if let Some(members) = members_of(module, ty) {
+            for (index, (ty, at)) in members.enumerate() {
+                self.member(index).encode(module, ty, &mut bytes[at..]);
+            }
+        } else if let Self::Wide(wide) = self {
+            bytes[..size].iter_mut().zip(wide.iter()).for_each(|(to, from)| *to = *from);
+        } else {
+            let Scalar { bits, undefined, origin } = self.scalar();
+            let parts = bits.to_le_bytes().into_iter().zip(undefined.to_le_bytes());
+            for (to, (bits, undefined)) in bytes[..size].iter_mut().zip(parts) {
+                *to = Byte { bits, undefined, origin };
+            }
+        }
+    }
+
+    pub fn to_bytes(&self, module: &Module, ty: Type) -> Result<Vec<Byte>> {
+        let mut bytes = vec![Byte::UNDEFINED; size_of_value(module, ty)?];
+        self.encode(module, ty, &mut bytes);
+        Ok(bytes)
+    }
+}
+
+/// The bytes that a load or a store of `ty` touches.
+pub fn size_of_value(module: &Module, ty: Type) -> Result<usize> {
+    if module.is_scalable(ty) || module.store_size(ty) > MAX_VALUE_BYTES {
+        unsupported!("a value of type {}", module.display_type(ty));
+    }
+    Ok(module.store_size(ty) as usize)
+}
+
+/// The width of a vector's lanes, if they do not fill whole bytes.
+fn packed_lane_width(module: &Module, ty: Type) -> Option<usize> {
+    let &TypeKind::Vector { element, .. } = module.type_kind(ty) else { return None };
+    module.int_bits(element).filter(|&bits| bits % 8 != 0 && bits < 128).map(|bits| bits as usize)
+}
+
+/// The type and offset of each member of a struct, an array or a vector.
+pub fn members_of(module: &Module, ty: Type) -> Option<impl Iterator<Item = (Type, usize)>> {
+    let (count, stride) = match *module.structural_kind(ty) {
+        TypeKind::Struct { ref fields, .. } => (fields.len() as u64, None),
+        // Members that take no room hold nothing, however many there are.
+        TypeKind::Array { element, .. } if module.alloc_size(element) == 0 => (0, None),
+        TypeKind::Array { element, len } => (len, Some(module.alloc_size(element))),
+        TypeKind::Vector { element, len, .. } => {
+            (len.into(), Some(module.size_in_bits(element) / 8))
+        }
+        _ => return None,
+    };
+    Some((0..count).filter_map(move |index| {
+        let at = stride.map_or_else(|| module.field_offsets(ty)[index as usize], |s| s * index);
+        Some((module.element_type(ty, index)?, at as usize))
+    }))
+}

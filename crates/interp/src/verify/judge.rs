@@ -1,0 +1,175 @@
+//! Chooses the trials for a pair of modules, and sums up how they went.
+
+use std::fmt::Write;
+
+use corolit_ir::{Global, Module};
+use corolit_shell::quote;
+use corolit_tool::Cancellation;
+use rustc_hash::FxHashSet;
+
+use super::conventions::Conventions;
+use super::trial::{Outcome, Record, Trial};
+use crate::machine::Limits;
+use crate::memory::Site;
+use crate::program::Program;
+
+/// The steps of one trial without `main`. Seeded arguments often make a loop endless.
+const DRIVEN_STEPS: u64 = 50_000;
+const SUSPENDS_SHOWN: usize = 8;
+
+/// Which trials to make.
+#[derive(clap::Args)]
+pub struct Bounds {
+    /// Drive only this function, even if there is a `main`
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
+    /// The first seed for arguments and for the results of external calls
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How many seeds to drive each function with
+    #[arg(long, value_name = "N", default_value_t = 16)]
+    seeds: u64,
+    /// The most resumes before a destroy
+    #[arg(long, value_name = "N", default_value_t = 8)]
+    resumes: u32,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+pub enum Verdict {
+    /// With what was covered.
+    Same(String),
+    /// With the story, and the flags that narrow a run down to it.
+    Different {
+        story: String,
+        flags: String,
+    },
+    Undecided(String),
+}
+
+#[derive(Default)]
+struct Tally {
+    runs: usize,
+    reached: FxHashSet<Site>,
+    began_coroutine: bool,
+    /// The first reason why the source could not be followed to its end.
+    source_obstacle: Option<String>,
+    result_obstacle: Option<String>,
+}
+
+pub fn judge(
+    source: &Program,
+    result: &Program,
+    bounds: &Bounds,
+    cancellation: &Cancellation,
+) -> Verdict {
+    let (module, conventions) = (&source.module, &Conventions::of(source));
+    let main =
+        source.defined("main").filter(|&m| bounds.function.is_none() && !source.is_unsplit[m]);
+    let functions = match (&bounds.function, main) {
+        (Some(name), _) => source.defined(name).into_iter().collect(),
+        (_, Some(main)) => vec![main],
+        _ => entry_points(source),
+    };
+    let (mut tally, mut limits) = (Tally::default(), bounds.limits);
+    if main.is_none() {
+        limits.max_steps = limits.max_steps.min(DRIVEN_STEPS);
+    }
+    for function in functions {
+        let name = module.global_name(function);
+        let type_of = |module: &Module, function: Global| module.display_type(module[function].ty);
+        let is_alike = |&it: &Global| type_of(&result.module, it) == type_of(module, function);
+        let Some(lowered) = result.defined(name).filter(is_alike) else {
+            let reason = format!("the result has no {} to call", module.display_global(function));
+            tally.source_obstacle.get_or_insert(reason);
+            continue;
+        };
+        let seeds = if main.is_some() { 1 } else { bounds.seeds };
+        for seed in bounds.seed..bounds.seed.saturating_add(seeds) {
+            for resumes in 0..=bounds.resumes {
+                let schedule = main.is_none().then_some(resumes);
+                let trial = Trial {
+                    source,
+                    conventions,
+                    cancellation,
+                    limits,
+                    function,
+                    seed,
+                    resumes: schedule,
+                };
+                let record = trial.record();
+                if record.resumes < resumes {
+                    break;
+                }
+                if let Some(story) = tally.add(&record, || trial.replay(&record, result, lowered)) {
+                    let name = String::from_utf8_lossy(name);
+                    let flags = format!(" --function={} --seed={seed} --seeds=1", quote(&name));
+                    let flags = if main.is_some() { String::new() } else { flags };
+                    return Verdict::Different { story, flags };
+                }
+                if cancellation.is_cancelled() {
+                    return Verdict::Undecided("cancelled".to_owned());
+                }
+                if main.is_some() || !source.is_unsplit[function] {
+                    break;
+                }
+            }
+        }
+    }
+    tally.verdict(source, main.is_some())
+}
+
+/// The functions that anyone may call in any way. Others may be fitted to their callers.
+fn entry_points(source: &Program) -> Vec<Global> {
+    let module = &source.module;
+    let operands =
+        module.bodies().flat_map(|(_, body)| body.all_insts().flat_map(|i| body.operands(i)));
+    let used: FxHashSet<Global> =
+        operands.filter_map(|&operand| module.as_global(operand)).collect();
+    let is_open =
+        |f: &Global| !module[*f].linkage.is_local() || source.is_unsplit[*f] && !used.contains(f);
+    module.bodies().map(|(function, _)| function).filter(is_open).collect()
+}
+
+impl Tally {
+    /// Counts a trial, and returns its story if it shows a difference.
+    fn add(&mut self, record: &Record, replay: impl FnOnce() -> Outcome) -> Option<String> {
+        if let Some(reason) = &record.cut_short {
+            self.source_obstacle.get_or_insert_with(|| format!("the source stops: {reason}"));
+        }
+        if record.events.is_empty() {
+            return None;
+        }
+        match replay() {
+            Outcome::Different(story) => return Some(story),
+            Outcome::Undecided(reason) => drop(self.result_obstacle.get_or_insert(reason)),
+            Outcome::Same => {
+                self.runs += 1;
+                self.began_coroutine |= record.began_coroutine;
+                self.reached.extend(&record.reached);
+            }
+        }
+        None
+    }
+
+    fn verdict(self, source: &Program, has_main: bool) -> Verdict {
+        let suspends = source.suspends();
+        let is_idle = if has_main { !self.began_coroutine } else { self.reached.is_empty() };
+        if let Some(reason) = self.result_obstacle {
+            return Verdict::Undecided(reason);
+        } else if self.runs == 0 || is_idle && !suspends.is_empty() {
+            let otherwise =
+                if self.runs == 0 { "nothing can be run" } else { "no run reaches a suspend" };
+            return Verdict::Undecided(self.source_obstacle.unwrap_or(otherwise.to_owned()));
+        }
+        let (runs, reached, all) = (self.runs, self.reached.len(), suspends.len());
+        let plural = if runs == 1 { "" } else { "s" };
+        let mut text = format!("in {runs} run{plural}, which reached {reached} of {all} suspends");
+        for &site in
+            suspends.iter().filter(|site| !self.reached.contains(site)).take(SUSPENDS_SHOWN)
+        {
+            let _ = write!(text, "\nnot judged: the suspend at {}", source.place(site));
+        }
+        Verdict::Same(text)
+    }
+}

@@ -1,0 +1,126 @@
+//! `corolit verify`: does a module behave after a pipeline as it did before?
+//!
+//! `judge` picks trials. A `trial` runs both modules in the same `world`, which sees `event`s, and
+//! in which the `driver` stands in for a missing `main`.
+
+mod conventions;
+mod driver;
+mod event;
+mod judge;
+mod pipeline;
+mod trial;
+mod world;
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+use corolit_shell::quote;
+use corolit_tool::{Invocation, Status, describe_io_error};
+
+use crate::program::Program;
+use judge::{Bounds, Verdict, judge};
+pub(crate) use world::World;
+
+const SAME: Status = 0;
+const DIFFERENT: Status = 1;
+const FAILED: Status = 2;
+const UNDECIDED: Status = 3;
+
+/// Compare a module's behaviour before and after lowering
+///
+/// The exit status is 0 for the same, 1 for different, 2 for bad input or a failed pipeline, and 3
+/// for undecided.
+#[derive(Parser)]
+#[command(after_help = "Examples:\n  corolit verify test/Coroutines/*.ll\n  \
+                        corolit verify --opt build/bin/opt --passes 'default<O2>' task.ll\n  \
+                        corolit verify before.ll --against after.ll")]
+pub struct Flags {
+    /// The modules, as text, or `-` for standard input
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    /// A pipeline to judge; may be repeated
+    #[arg(long, value_name = "PIPELINE", default_values = ["default<O0>", "default<O2>"])]
+    passes: Vec<String>,
+    /// Run the pipelines with this program, and not with corolit's own passes
+    #[arg(long, value_name = "PATH")]
+    opt: Option<PathBuf>,
+    /// Judge this module as the result, and run no pipeline
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["passes", "opt"])]
+    against: Option<PathBuf>,
+    /// Exit with 0 unless a difference is found
+    #[arg(long)]
+    only_differences: bool,
+    #[command(flatten)]
+    bounds: Bounds,
+}
+
+/// Runs the tool.
+pub fn run(invocation: &mut Invocation) -> Status {
+    let flags: Flags = match invocation.parse_llvm_flags(FAILED) {
+        Ok(flags) => flags,
+        Err(status) => return status,
+    };
+    let mut statuses = Vec::new();
+    for file in &flags.files {
+        let source = read_source(invocation, file, &flags);
+        let count = if flags.against.is_some() || source.is_err() { 1 } else { flags.passes.len() };
+        for passes in &flags.passes[..count] {
+            let judged = source.as_ref().map_err(String::clone);
+            match judged.and_then(|source| compare(invocation, &flags, file, source, passes)) {
+                Ok((status, report)) => match invocation.stdout.write_all(report.as_bytes()) {
+                    Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                        let cause = format!("cannot write: {}", describe_io_error(&error));
+                        return invocation.fail(FAILED, cause);
+                    }
+                    _ => statuses.push(status),
+                },
+                Err(message) => {
+                    let _ = writeln!(invocation.stderr, "{}", message.trim_end());
+                    statuses.push(FAILED);
+                }
+            }
+        }
+    }
+    let worst = [DIFFERENT, FAILED, UNDECIDED].into_iter().find(|status| statuses.contains(status));
+    worst.filter(|&status| status == DIFFERENT || !flags.only_differences).unwrap_or(SAME)
+}
+
+fn read_source(invocation: &mut Invocation, file: &Path, flags: &Flags) -> Result<Program, String> {
+    let source = Program::read(invocation, file)?;
+    match flags.bounds.function.as_ref().filter(|name| source.defined(name).is_none()) {
+        Some(name) => Err(format!("{}: error: @{name} is not defined", source.name)),
+        None => Ok(source),
+    }
+}
+
+/// The status and the report for one result of one file.
+fn compare(
+    invocation: &mut Invocation,
+    flags: &Flags,
+    file: &Path,
+    source: &Program,
+    passes: &str,
+) -> Result<(Status, String), String> {
+    let word = |path: &Path| quote(&path.to_string_lossy()).into_owned();
+    let (result, how) = match &flags.against {
+        Some(path) => (Program::read(invocation, path)?, format!("--against={}", word(path))),
+        None => {
+            let failed = |cause| format!("{}: error: {passes} failed\n{cause}", source.name);
+            let text = pipeline::lower(invocation, flags.opt.as_deref(), passes, &source.text);
+            let result = text.and_then(|text| Program::load("<result>", text)).map_err(failed)?;
+            let opt = flags.opt.as_ref().map(|opt| format!(" --opt={}", word(opt)));
+            (result, format!("--passes={}{}", quote(passes), opt.unwrap_or_default()))
+        }
+    };
+    let (status, text) = match judge(source, &result, &flags.bounds, &invocation.cancellation) {
+        Verdict::Same(coverage) => (SAME, format!("same {coverage}")),
+        Verdict::Undecided(reason) => (UNDECIDED, format!("undecided: {reason}")),
+        Verdict::Different { story, flags } => (
+            DIFFERENT,
+            format!("different\n{story}\nreplay: corolit verify {} {how}{flags}", word(file)),
+        ),
+    };
+    let subject = if flags.against.is_some() { &result.name } else { passes };
+    Ok((status, format!("{}: {subject}: {}\n", source.name, text.replace('\n', "\n  "))))
+}
