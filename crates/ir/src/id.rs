@@ -63,11 +63,13 @@ macro_rules! keywords {
                 }
             }
 
+            #[allow(non_upper_case_globals, reason = "patterns compile to a decision tree")]
             pub(crate) fn from_keyword(word: &[u8]) -> Option<Self> {
-                $(if word == $text.as_bytes() {
-                    return Some(Self::$variant);
-                })*
-                None
+                $(const $variant: &[u8] = $text.as_bytes();)*
+                match word {
+                    $($variant => Some(Self::$variant),)*
+                    _ => None,
+                }
             }
         }
     };

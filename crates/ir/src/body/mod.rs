@@ -326,9 +326,14 @@ impl Body {
 
     /// Gives back the room that was set aside for growth.
     pub fn shrink_to_fit(&mut self) {
-        self.insts.shrink_to_fit();
-        self.blocks.shrink_to_fit();
+        trim(&mut self.insts);
+        trim(&mut self.blocks);
         self.operands.shrink_to_fit();
         self.names.shrink_to_fit();
     }
+}
+
+/// Gives back a vector's spare room. An allocator may keep a small block that is asked to shrink.
+fn trim<T: Clone>(items: &mut Vec<T>) {
+    if size_of_val(&items[..]) < 1 << 20 { *items = items.clone() } else { items.shrink_to_fit() }
 }

@@ -33,7 +33,7 @@ pub(super) struct Names {
 
 impl Names {
     pub fn shrink_to_fit(&mut self) {
-        self.text.shrink_to_fit();
+        super::trim(&mut self.text);
         self.taken = None;
     }
 

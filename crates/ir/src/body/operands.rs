@@ -34,8 +34,8 @@ pub(super) struct Operands {
 
 impl Operands {
     pub fn shrink_to_fit(&mut self) {
-        self.values.shrink_to_fit();
-        self.links.shrink_to_fit();
+        super::trim(&mut self.values);
+        super::trim(&mut self.links);
     }
 }
 

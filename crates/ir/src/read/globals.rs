@@ -30,17 +30,12 @@ impl<'t> Parser<'_, 't> {
         selection.ok_or_else(|| self.expected("a selection kind such as 'any'"))
     }
 
-    /// A whole global, or with `head_only` as much as gives its address a type.
+    /// A global without its body, or with `head_only` as much as gives its address a type.
     pub fn global(&mut self, global: Global, head_only: bool) -> Result<GlobalData> {
         if self.token.kind == Kind::Global {
             return self.variable_or_alias(global, head_only);
         }
-        let is_definition = self.word() == b"define";
-        let data = self.function_header(global, head_only, |_| {})?;
-        if is_definition && !head_only {
-            self.bracketed_text(b'{', b'}')?;
-        }
-        Ok(data)
+        self.function_header(global, head_only, |_| {})
     }
 
     /// What all globals start with. Also returns whether a linkage was written.

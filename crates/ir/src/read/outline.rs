@@ -15,6 +15,14 @@ pub(super) struct Entity<'t> {
     pub end: u32,
     /// The name of the function, for `define` and `declare`.
     pub function: Option<Token<'t>>,
+    /// Where the braces that end the entity open, if it ends in braces.
+    pub braces: Option<u32>,
+}
+
+impl Entity<'_> {
+    pub fn is_definition(&self) -> bool {
+        (self.head.kind, self.head.text) == (Kind::Word, b"define")
+    }
 }
 
 #[derive(Default)]
@@ -35,10 +43,11 @@ impl<'t> Outline<'t> {
         let mut lexer = Lexer { text, position: start };
         let mut token = lexer.next();
         while token.kind != Kind::End {
-            let mut entity = Entity { head: token, end: 0, function: None };
+            let mut entity = Entity { head: token, end: 0, function: None, braces: None };
             let mut previous = token;
             token = lexer.next();
             while !starts_entity(previous, token, &lexer) {
+                entity.braces = (token.kind == Kind::Punctuation(b'{')).then_some(token.offset);
                 match token.kind {
                     Kind::Punctuation(b'{') => skip(&mut lexer, token, b'{', b'}')?,
                     Kind::Punctuation(b'(') => skip(&mut lexer, token, b'(', b')')?,

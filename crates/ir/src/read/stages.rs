@@ -238,13 +238,24 @@ impl<'t> Stages<'_, 't> {
             let parsed = self.module.map_each(named.clone(), |(global, entity)| {
                 let mut parser = Parser::new(&self.module, self.scope, entity.head.offset);
                 let data = parser.global(global, heads_only)?;
-                if heads_only { Ok(data) } else { parser.expect_end(entity.end).map(|()| data) }
+                if !heads_only
+                    && entity.is_definition()
+                    && entity.braces != Some(parser.token.offset)
+                {
+                    parser.bracketed_text(b'{', b'}')?;
+                    return Err(parser.expected("a top-level entity"));
+                }
+                if heads_only || entity.is_definition() {
+                    Ok(data)
+                } else {
+                    parser.expect_end(entity.end).map(|()| data)
+                }
             });
             for (&(global, _), data) in named.iter().zip(parsed) {
                 self.module[global] = data?;
             }
         }
-        named.retain(|(_, entity)| (entity.head.kind, entity.head.text) == (Kind::Word, b"define"));
+        named.retain(|(_, entity)| entity.is_definition());
         Ok(named.into_iter().map(|(global, entity)| (global, entity.head.offset)).collect())
     }
 

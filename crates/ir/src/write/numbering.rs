@@ -122,7 +122,9 @@ impl Numbering {
                 let values = record.values.iter().filter_map(as_metadata);
                 let rest = [
                     Some(record.variable),
+                    Some(record.expression),
                     record.assignment.map(|a| a.0),
+                    record.assignment.map(|a| a.1),
                     record.location.map(Md::Node),
                 ];
                 values.chain(rest.into_iter().flatten()).for_each(|md| walk.visit(self, md));

@@ -1,0 +1,63 @@
+//! Deep nesting is refused with a message, and long chains need no deep stack.
+
+use corolit_ir::{Error, Module, ReadOptions};
+use corolit_passes::{Context, Pipeline};
+
+const LONG: usize = 100_000;
+
+fn read(text: &str) -> Result<Module, Error> {
+    Module::read(text.as_bytes(), &ReadOptions::default())
+}
+
+fn lines(line: impl Fn(usize, usize) -> String) -> String {
+    (0..LONG).map(|index| line(index, index + 1) + "\n").collect()
+}
+
+#[test]
+fn deep_nesting_is_refused() {
+    let nest = |open: &str, core: &str, close: &str| open.repeat(LONG) + core + &close.repeat(LONG);
+    let texts = [
+        format!("@g = external global {}", nest("[1 x ", "i8", "]")),
+        format!("@g = external global i8{}", "*".repeat(LONG)),
+        format!("@g = global i8 {}", nest("add (i8 1, i8 ", "1", ")")),
+        format!("!0 = {}", nest("!{", "", "}")),
+        lines(|this, next| format!("%t{this} = type {{ %t{next} }}"))
+            + &format!("%t{LONG} = type {{}}"),
+    ];
+    let check = move || {
+        for text in texts {
+            let error = read(&text).err().expect("it is refused");
+            assert!(error.message().contains("deeper than the limit of 256"), "{error}");
+        }
+    };
+    let thread = std::thread::Builder::new().stack_size(corolit_tool::STACK_SIZE).spawn(check);
+    thread.unwrap().join().unwrap();
+    let error = Pipeline::parse(&nest("module(", "dce", ")")).err().expect("it is refused");
+    assert!(error.message().contains("nests deeper"));
+}
+
+#[test]
+fn long_chains_need_no_stack() {
+    let blocks = lines(|i, next| format!("b{i}: %v{next} = add i32 %v{i}, 0 br label %b{next}"));
+    let nodes = lines(|this, next| format!("!{this} = !{{!{next}}}"));
+    let text = format!(
+        "define i32 @f(i32 %v0) {{ {blocks} b{LONG}: ret i32 %v{LONG} }}
+         !list = !{{!0}} {nodes} !{LONG} = !{{}}"
+    );
+    let mut module = read(&text).unwrap();
+    module.verify().unwrap();
+    let pipeline = Pipeline::parse("early-cse,simplifycfg").unwrap();
+    pipeline.run(&mut module, &mut Context::default()).unwrap();
+    let printed = module.to_string();
+    assert!(printed.contains("b0:\n  ret i32 %v0\n}"));
+    assert!(printed.ends_with(&format!("!{LONG} = !{{}}\n")));
+}
+
+#[test]
+fn other_encodings_are_named() {
+    let message = |bytes| Module::read(bytes, &ReadOptions::default()).err().unwrap().to_string();
+    assert!(message(b"BC\xC0\xDE").contains("llvm-dis"));
+    assert!(message(b"\xFF\xFE;\0").contains("UTF-16"));
+    let saved_on_windows = read("\u{FEFF}; comment\r\ndeclare void @f() \r\n").unwrap();
+    assert_eq!(saved_on_windows.to_string(), read("declare void @f()").unwrap().to_string());
+}

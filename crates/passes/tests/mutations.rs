@@ -1,0 +1,106 @@
+//! Mutated modules and pipelines never panic, and whatever is accepted stays valid.
+//!
+//! `COROLIT_MUTATIONS=1000000 cargo test --release --test mutations` is the long run.
+
+use std::fs;
+use std::panic::{self, AssertUnwindSafe};
+
+use corolit_ir::{Module, ReadOptions};
+use corolit_passes::{Context, Pipeline};
+use fastrand::Rng;
+
+const PASSES: &str = "simplifycfg<thread-switches;switch-range-to-icmp>,early-cse,\
+                      module(cgscc(function(instsimplify,dce))),coro-cond(globaldce),verify";
+
+fn count() -> u64 {
+    std::env::var("COROLIT_MUTATIONS").map_or(1000, |count| count.parse().expect("a number"))
+}
+
+/// The suite's modules, without their comments.
+fn seeds() -> Vec<String> {
+    let folder = |name| fs::read_dir(format!("{}/../../test/{name}", env!("CARGO_MANIFEST_DIR")));
+    let entries = ["IR", "Transforms"].into_iter().flat_map(|name| folder(name).unwrap());
+    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|suffix| suffix == "ll"));
+    paths.sort();
+    let code = |text: String| text.split_inclusive('\n').filter(|l| !l.starts_with(';')).collect();
+    paths.iter().map(|path| code(fs::read_to_string(path).unwrap())).collect()
+}
+
+/// Edits lines, words or bytes. A word is often swapped for one that starts alike, which tends to
+/// give text that reads and means something else.
+fn mutate(rng: &mut Rng, text: &str, donor: &str) -> Vec<u8> {
+    let separators: &[char] =
+        [&['\n'][..], &[' ', ',', '\n', '(', ')', '<', '>', ';']][rng.usize(..4).min(1)];
+    let mut pieces: Vec<&str> = text.split_inclusive(separators).collect();
+    let spare: Vec<&str> = donor.split_inclusive(separators).collect();
+    for _ in 0..rng.usize(1..4) {
+        let (at, other) = (rng.usize(..pieces.len()), rng.usize(..pieces.len()));
+        let ends = |piece: &str| (piece.bytes().next(), piece.bytes().last());
+        match rng.u8(..8) {
+            0 => pieces[at] = "",
+            1 => pieces.insert(at, spare[rng.usize(..spare.len())]),
+            2 => pieces.swap(at, other),
+            _ => {
+                let alike = pieces[other..].iter().find(|piece| ends(piece) == ends(pieces[at]));
+                pieces[at] = alike.unwrap_or(&pieces[at]);
+            }
+        }
+    }
+    let mut bytes = pieces.concat().into_bytes();
+    let at = rng.usize(..=bytes.len());
+    match rng.u8(..16) {
+        0 => bytes.truncate(at),
+        1 => bytes.insert(at, rng.u8(..)),
+        2 => drop(bytes.splice(at..at, *b"4294967295")),
+        _ => {}
+    }
+    bytes
+}
+
+/// Returns whether the text is a valid module.
+fn exercise(text: &[u8], pipeline: &Pipeline, opaque_pointers: bool) -> bool {
+    let mut options = ReadOptions::default();
+    options.opaque_pointers = opaque_pointers;
+    let read = |text: &[u8]| Module::read(text, &options).and_then(|m| m.verify().map(|()| m));
+    let mut module = match read(text) {
+        Ok(module) => module,
+        Err(error) => {
+            assert!(error.render("input", text).contains(" error: "));
+            return false;
+        }
+    };
+    if opaque_pointers {
+        let mut context = Context::default();
+        context.verify_each = true;
+        pipeline.run(&mut module, &mut context).unwrap();
+    }
+    read(module.to_string().as_bytes()).expect("what is printed can be read");
+    true
+}
+
+#[test]
+fn modules() {
+    let (seeds, pipeline) = (seeds(), Pipeline::parse(PASSES).unwrap());
+    let mut valid = 0;
+    for seed in 0..count() {
+        let mut rng = Rng::with_seed(seed);
+        let [text, donor] = [(); 2].map(|()| &seeds[rng.usize(..seeds.len())]);
+        let text = mutate(&mut rng, text, donor);
+        match panic::catch_unwind(AssertUnwindSafe(|| exercise(&text, &pipeline, seed % 4 > 0))) {
+            Ok(is_valid) => valid += u64::from(is_valid),
+            Err(_) => panic!("seed {seed}:\n{}", String::from_utf8_lossy(&text)),
+        }
+    }
+    assert!(valid > count() / 20, "only {valid} mutants reached the passes");
+}
+
+#[test]
+fn pipelines() {
+    let parses = |&seed: &u64| {
+        let text = mutate(&mut Rng::with_seed(seed), PASSES, "default<O0>,no-keep-loops;é=1)");
+        Pipeline::parse(&String::from_utf8_lossy(&text)).is_ok()
+    };
+    let accepted = (0..count()).filter(parses).count() as u64;
+    assert!(0 < accepted && accepted < count());
+}
