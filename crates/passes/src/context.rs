@@ -23,6 +23,8 @@ pub struct Context {
     pub(crate) missed_remarks: Option<Regex>,
     /// Functions that the enclosing call-graph pipeline has yet to learn of.
     pub(crate) added_functions: Vec<Global>,
+    /// The functions that a `coro_elide_safe` call names, once they have been looked for.
+    pub(crate) elide_safe_callees: Option<rustc_hash::FxHashSet<Global>>,
     /// `FILE:LINE:COLUMN` of the function at hand, if it has debug information.
     place: Option<String>,
     messages: String,

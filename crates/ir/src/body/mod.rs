@@ -318,7 +318,8 @@ impl Body {
         self.addressed.iter().any(|&(_, addressed)| addressed == block)
     }
 
-    pub(crate) fn set_addressed_block(&mut self, key: Symbol, block: Block) {
+    /// Makes the `blockaddress` constants with this key name a block.
+pub fn set_addressed_block(&mut self, key: Symbol, block: Block) {
         if let Err(index) = self.addressed.binary_search_by_key(&key, |&(key, _)| key) {
             self.addressed.insert(index, (key, block));
         }

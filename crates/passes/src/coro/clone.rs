@@ -1,8 +1,9 @@
 //! Makes one part of a coroutine: a copy of what can run once it is resumed. It knows no ABI.
 
 use corolit_ir::{
-    AttrKind, AttrSet, Attributes, Block, Body, CallConv, Cursor, Flags, Global, GlobalData,
-    GlobalKind, Id, IdMap, Inst, Intrinsic, Linkage, Module, Op, Place, Type, Value,
+    AttrKind, AttrSet, Attributes, Block, Body, CallConv, ConstKind, Cursor, Flags, Global,
+    GlobalData, GlobalKind, Id, IdMap, Inst, Intrinsic, Linkage, Module, Op, Place, Type, Use,
+    Value,
 };
 use smallvec::SmallVec;
 
@@ -10,6 +11,7 @@ use super::debug;
 use super::frame::Frame;
 use super::normalize::swifterror_param;
 use super::shape::Shape;
+use crate::scalar::dce::remove_trivially_dead;
 
 /// Declares a part of `coroutine`, after the function `previous`.
 pub(super) fn declare_part(
@@ -236,6 +238,24 @@ impl<'a> Part<'a> {
                     None => module.poison(source.type_of(module, value)).into(),
                 }
             }
+            Value::Const(constant) => match *module.const_kind(constant) {
+                // LLVM 14 passes the targets of a `callbr` as arguments too.
+                ConstKind::BlockAddress(function, key) if function == self.shape.function => {
+                    let Some(block) =
+                        source.addressed_block(key).and_then(|block| self.blocks[block])
+                    else {
+                        return value;
+                    };
+                    self.body.set_addressed_block(key, block);
+                    module
+                        .intern_const(
+                            module.const_type(constant),
+                            ConstKind::BlockAddress(self.function, key),
+                        )
+                        .into()
+                }
+                _ => value,
+            },
             _ => value,
         }
     }
@@ -290,11 +310,37 @@ impl<'a> Part<'a> {
     }
 
     /// Defines the part's function.
-    pub fn finish(mut self, module: &mut Module) {
+    pub fn finish(mut self, module: &mut Module, frame: &Frame) {
         self.body.remove_unreachable_blocks(module);
+        for local in frame.plan.residents[..frame.own_fields.start]
+            .iter()
+            .filter_map(|resident| resident.value?.as_inst())
+        {
+            if let Some(copy) = self.copy_of(local) {
+                drop_if_unread(module, &mut self.body, copy);
+            }
+        }
         debug::give_own_scopes(module, self.shape.function, self.function, &mut self.body);
         self.body.shrink_to_fit();
         module.set_body(self.function, self.body);
+    }
+}
+
+/// Undoes the copying of a local out of the frame, in a part that does not go on to read it.
+fn drop_if_unread(module: &Module, body: &mut Body, local: Inst) {
+    let is_write = |used: Use| {
+        used.index == 1
+            && (matches!(body.op(used.user), Op::Store(_))
+                || body.intrinsic(module, used.user) == Some(Intrinsic::Memcpy))
+    };
+    if body.uses(local).all(is_write) {
+        for write in body.users(local).collect::<Vec<_>>() {
+            let operands = body.operands(write).to_vec();
+            body.erase(write);
+            operands
+                .into_iter()
+                .for_each(|operand| _ = remove_trivially_dead(module, body, operand));
+        }
     }
 }
 

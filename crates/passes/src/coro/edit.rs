@@ -163,19 +163,7 @@ pub(super) fn copy_object(
         let contents = cursor.load(ty, from, align, "");
         return cursor.store(contents, to, align);
     }
-    let [to_type, from_type] = [to, from].map(|pointer| body.type_of(module, pointer));
-    let [to_space, from_space] =
-        [to_type, from_type].map(|ty| module.address_space(ty).unwrap_or(0));
-    let signature =
-        module.function_type(Type::VOID, &[to_type, from_type, Type::I64, Type::I1], false);
-    let memcpy =
-        module.declare_function(&format!("llvm.memcpy.p{to_space}.p{from_space}.i64"), signature);
-    let size = module.int(Type::I64, module.alloc_size(ty).into());
-    Cursor::new(module, body, place).call_function(
-        memcpy,
-        &[to, from, size.into(), module.bool(false).into()],
-        "",
-    )
+    crate::memory::copy_bytes(module, body, place, [to, from], module.alloc_size(ty))
 }
 
 fn is_dense(module: &Module, ty: Type) -> bool {

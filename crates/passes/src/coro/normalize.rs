@@ -3,19 +3,25 @@
 //! into a phi, so that whatever an edge needs has a place.
 
 use corolit_ir::{
-    Attr, AttrKind, Block, Body, Cursor, Dominators, Error, Flags, Inst, Intrinsic, Module, Op,
-    Place, Type, Use, Value,
+    Attr, AttrKind, Block, Body, CastOp, Cursor, Dominators, Error, Flags, Id, Inst, Intrinsic,
+    Module, Op, Place, Type, Use, Value,
 };
 
 use super::edit::{after_call, route_through_stack, stack_slot};
 use super::shape::{Shape, calls_of, users_of};
 
-pub(super) fn normalize(module: &Module, body: &mut Body, shape: &mut Shape) -> Result<(), Error> {
-    if let Some(block) = body.blocks().find(|&block| body.is_address_taken(block)) {
-        let cause = "a coroutine cannot be split while the address of one of its blocks is taken";
-        return Err(module.error_at(shape.function, body, body.terminator(block), cause));
+/// Returns the blocks that were put on edges.
+pub(super) fn normalize(
+    module: &Module,
+    body: &mut Body,
+    shape: &mut Shape,
+) -> Result<Vec<Block>, Error> {
+    if let Some(jump) = body.all_insts().find(|&inst| body.op(inst) == Op::IndirectBr) {
+        let cause = "the address of a block means nothing in the other parts of a split coroutine";
+        return Err(module.error_at(shape.function, body, jump, cause));
     }
     merge_begins(module, body, shape);
+    begin_early(module, body, shape);
     for frame in calls_of(module, body, Intrinsic::CoroFrame) {
         body.replace(frame, shape.begin());
     }
@@ -33,10 +39,43 @@ pub(super) fn normalize(module: &Module, body: &mut Body, shape: &mut Shape) -> 
         isolate(body, suspend.inst, "CoroSuspend");
     }
     shape.ends.iter().for_each(|&end| isolate(body, end, "CoroEnd"));
+    let first_edge = body.block_capacity();
     for block in body.blocks().collect::<Vec<_>>() {
         separate_phi_edges(module, body, block);
     }
-    Ok(())
+    Ok((first_edge..body.block_capacity()).map(Block::from_index).collect())
+}
+
+/// Removes the casts from `ptr` to `ptr` that typed pointers leave behind.
+pub(super) fn remove_idle_casts(module: &Module, body: &mut Body) {
+    for inst in body.all_insts().collect::<Vec<_>>() {
+        if body.op(inst) == Op::Cast(CastOp::BitCast)
+            && body.type_of(module, body.operand(inst, 0)) == body.result_type(inst)
+        {
+            body.replace(inst, body.operand(inst, 0));
+        }
+    }
+}
+
+/// Where the frame does not come from code of the coroutine's own, it can exist from the start.
+/// Then no local has a life on the stack before it.
+fn begin_early(module: &Module, body: &mut Body, shape: &Shape) {
+    let is_work = |&inst: &Inst| !matches!(body.op(inst), Op::Alloca(..));
+    let first = body.insts(body.entry()).find(is_work).expect("a block has a terminator");
+    let is_unobservable = body
+        .insts(body.entry())
+        .take_while(|&inst| inst != shape.begin())
+        .all(|inst| body.op(inst).as_call().is_none() || body.intrinsic(module, inst).is_some());
+    let needs_nothing = body.call_args(shape.id).iter().all(|arg| arg.as_inst().is_none());
+    if !shape.is_switch()
+        && body.block_of(shape.begin()) == body.entry()
+        && is_unobservable
+        && needs_nothing
+    {
+        body.set_operand(shape.begin(), 2, module.zero(Type::PTR));
+        body.place(shape.id, Place::Before(first));
+        body.place(shape.begin(), Place::After(shape.id));
+    }
 }
 
 /// Makes `inst` the first instruction of a block.
@@ -174,7 +213,7 @@ fn separate_phi_edges(module: &Module, body: &mut Body, block: Block) {
         body.replace_all_uses(pad, merged);
         merged
     });
-    for edge in edges.into_iter().rev() {
+    for edge in edges {
         let source = body.block_of(edge.user);
         let name = [body.name(block), b".from.", body.name(source)].concat();
         let middle = body.split_edge(edge.user, edge.index, name);
@@ -232,16 +271,7 @@ pub(super) fn lower_dynamic_allocas(
             }
             memory
         } else {
-            let suffix = if module.dialect.llvm_14 { "" } else { ".p0" };
-            let [save, restore] =
-                [("save", Type::PTR, &[][..]), ("restore", Type::VOID, &[Type::PTR])].map(
-                    |(name, result, params)| {
-                        module.declare_function(
-                            &format!("llvm.stack{name}{suffix}"),
-                            module.function_type(result, params, false),
-                        )
-                    },
-                );
+            let [save, restore] = crate::memory::stack_intrinsics(module);
             let align = module.as_u64(align).and_then(corolit_ir::Align::new).unwrap_or_default();
             let mut cursor = Cursor::new(module, body, Place::Before(alloc));
             let top = cursor.call_function(save, &[], "");
@@ -262,4 +292,38 @@ pub(super) fn lower_dynamic_allocas(
         body.erase_with_poison(module, alloc);
     }
     Ok(())
+}
+
+/// Passes each value on an edge of its own through a phi, as LLVM leaves it. That keeps the edge
+/// from being folded away, and tests match on it.
+pub(super) fn pin_phi_edges(module: &Module, body: &mut Body, edges: &[Block]) {
+    for &edge in edges {
+        let (Some(source), Some(target)) =
+            (body.single_predecessor(edge), body.single_successor(edge))
+        else {
+            continue;
+        };
+        for entry in body
+            .uses(edge)
+            .filter(|used| body.op(used.user) == Op::Phi)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+        {
+            let value = body.operand(entry.user, entry.index - 1);
+            if value.as_inst().is_none_or(|inst| body.block_of(inst) != edge) {
+                let (ty, name) = (
+                    body.result_type(entry.user),
+                    [body.name(value), b".", body.name(target)].concat(),
+                );
+                let pinned = Cursor::new(module, body, Place::Start(edge)).emit(
+                    Op::Phi,
+                    ty,
+                    &[value, source.into()],
+                    name,
+                );
+                body.set_operand(entry.user, entry.index - 1, pinned);
+            }
+        }
+    }
 }

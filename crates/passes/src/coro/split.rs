@@ -2,10 +2,13 @@
 
 use corolit_ir::{AttrKind, Body, Error, Global, Intrinsic, Module};
 
+use rustc_hash::FxHashSet;
+
 use super::abi;
 use super::edit::{drop_attributes, fold_branches};
+use super::elide::annotation::noalloc_variant;
 use super::frame::{Frame, Packing};
-use super::normalize::{lower_dynamic_allocas, normalize};
+use super::normalize::{lower_dynamic_allocas, normalize, pin_phi_edges, remove_idle_casts};
 use super::shape::{Shape, check_calls};
 use crate::Context;
 
@@ -18,13 +21,32 @@ pub(crate) fn run(
     if !module.is_presplit_coroutine(function) {
         return Ok(());
     }
+    let is_lent_a_frame = context
+        .elide_safe_callees
+        .get_or_insert_with(|| elide_safe_callees(module))
+        .contains(&function);
     module.set_presplit_coroutine(function, false);
-    let parts = module
+    let mut parts = module
         .edit_body(function, |module, body| split(module, function, body, packing, context))?;
     // Once the ramp has returned, its pointer arguments live on in the frame.
     drop_attributes(module, function, &[AttrKind::NoAlias]);
+    if is_lent_a_frame && !parts.is_empty() && !module.function_has(function, AttrKind::NoInline) {
+        parts.extend(noalloc_variant(module, function));
+    }
     context.add_functions(&parts);
     Ok(())
+}
+
+fn elide_safe_callees(module: &Module) -> FxHashSet<Global> {
+    let mut callees = FxHashSet::default();
+    for (_, body) in module.bodies() {
+        let calls = body.all_insts().filter(|&inst| {
+            body.op(inst).as_call().is_some()
+                && body.call_has(module, inst, AttrKind::CoroElideSafe)
+        });
+        callees.extend(calls.filter_map(|call| body.direct_callee(module, call)));
+    }
+    callees
 }
 
 fn split(
@@ -36,15 +58,19 @@ fn split(
 ) -> Result<Vec<Global>, Error> {
     body.remove_unreachable_blocks(module);
     check_calls(module, function, body)?;
+    remove_idle_casts(module, body);
     let Some(mut shape) = Shape::find(module, function, body)? else {
         lower_leftovers(module, body, 0, 1);
         return Ok(Vec::new());
     };
     let mut abi = abi::of(module, body, &shape)?;
     abi.prepare(module, body, &mut shape);
-    normalize(module, body, &mut shape)?;
+    let edges = normalize(module, body, &mut shape)?;
     lower_dynamic_allocas(module, body, &shape, abi.heap())?;
     let mut frame = Frame::build(module, body, &shape, &*abi, packing)?;
+    if packing != Packing::Tight {
+        pin_phi_edges(module, body, &edges);
+    }
     let (size, align) = (frame.plan.size, frame.plan.align.bytes());
     if context.explain_frames {
         context.explain(frame.plan.explain(module, body));

@@ -254,7 +254,7 @@ impl Abi for Async {
                     }
                 }
             }
-            part.finish(module);
+            part.finish(module, frame);
             module.edit_body(functions[number], |module, body| {
                 inline_glue(module, functions[number], body, &calls)
             });

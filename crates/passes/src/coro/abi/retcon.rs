@@ -213,8 +213,7 @@ impl Abi for Retcon {
             starts.push(start);
         }
 
-        let (is_inline, pointer_align) =
-            (self.fits_in_buffer(frame), module.abi_align(Type::PTR).min(self.align));
+        let (is_inline, pointer_align) = (self.fits_in_buffer(frame), module.abi_align(Type::PTR));
         for (number, suspend) in shape.suspends.iter().enumerate() {
             let mut part =
                 Part::new(module, functions[number], body, shape, &format!("entryresume.{number}"));
@@ -251,7 +250,7 @@ impl Abi for Retcon {
                     false,
                 );
             }
-            part.finish(module);
+            part.finish(module, frame);
         }
 
         frame.finish_ramp(module, body);

@@ -229,6 +229,7 @@ fn skip_self_resume(
         body.append_branch(block, normal);
     }
     body.erase(call);
+    crate::scalar::dce::remove_trivially_dead(module, body, address);
     true
 }
 
@@ -426,7 +427,7 @@ impl Splitter<'_> {
         if self.frame.packing == Packing::None {
             debug::keep_frame_pointer(module, &mut part.body, pointer);
         }
-        part.finish(module);
+        part.finish(module, self.frame);
     }
 
     /// Ends the entry block with the jump to the suspend that the frame names.

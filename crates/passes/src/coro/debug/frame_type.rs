@@ -93,6 +93,12 @@ pub(in crate::coro) fn declare_frame(
         "DILocation",
         &[("line", line), ("column", Md::Number(1)), ("scope", subprogram.into())],
     );
+    if module.dialect.debug_intrinsics {
+        module.declare_function(
+            "llvm.dbg.declare",
+            module.function_type(Type::VOID, &[Type::METADATA; 3], false),
+        );
+    }
     let expression = module.list_node(Some("DIExpression"), []);
     let record = DebugRecord::new(
         RecordKind::Declare,
@@ -173,7 +179,7 @@ impl Describer<'_> {
                 ("file", self.file),
                 ("line", self.line),
                 ("baseType", if base == Md::Null { module.md_word("null") } else { base }),
-                ("size", module.md_number(module.store_size(ty).saturating_mul(8))),
+                ("size", module.md_number(module.size_in_bits(ty))),
                 ("align", module.md_number(module.abi_align(ty).bytes() * 8)),
                 ("offset", offset),
                 ("flags", module.md_word("DIFlagArtificial")),

@@ -34,10 +34,8 @@ pub(in crate::coro) fn locate_spill(
     for id in body.records_of(value) {
         let (record, anchor) =
             (body.record(id), body.record_anchor(id).expect("the record is in place"));
-        if record.is_list
-            || record.values[0] != value
-            || (record.kind != RecordKind::Declare && body.block_of(anchor) == home)
-        {
+        let is_fresh = record.kind != RecordKind::Declare && body.block_of(anchor) == home;
+        if record.is_list || record.values[0] != value || is_fresh {
             continue;
         }
         let steps = [plus(module, offset), vec![module.md_word("DW_OP_deref")]].concat();

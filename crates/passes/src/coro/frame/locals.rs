@@ -22,6 +22,8 @@ pub(crate) struct Local {
 /// The verdict on every local of a coroutine.
 #[derive(Default)]
 pub(crate) struct Locals {
+    /// Whether to move as little as is sound, rather than what LLVM would.
+    is_frugal: bool,
     pub in_frame: Vec<Local>,
     /// The `lifetime.start` of each local that stays on the stack, with a suspend inside that
     /// lifetime. The continuation's own copy of the local must start its life again.
@@ -34,8 +36,9 @@ impl Locals {
         body: &Body,
         shape: &Shape,
         flow: &mut Flow,
+        is_frugal: bool,
     ) -> Result<Self, Error> {
-        let mut locals = Self::default();
+        let mut locals = Self { is_frugal, ..Self::default() };
         let attributes = module.function_attributes(shape.function);
         for (index, arg) in body.args().enumerate() {
             if let Some(ty) = module.type_attr(attributes.param(index), AttrKind::ByVal) {
@@ -105,13 +108,30 @@ impl Locals {
             "a pointer into it is live"
         } else if starts_again_after_escaping(body, shape, flow, &pointers) {
             "its address escapes, and must be the same in its next lifetime"
+        } else if !self.is_frugal
+            && starts.is_empty()
+            && !pointers.escapes.is_empty()
+            && !shape.suspends.is_empty()
+            && !pointers.accesses.iter().any(|&access| flow.released[body.block_of(access)])
+        {
+            "its address escapes, and it has no lifetime markers"
         } else {
             let alive = suspends_in(flow, &Walk::forward(body, starts, ends));
-            let is_optimized = !module.function_has(shape.function, AttrKind::OptNone);
-            if is_optimized || alive.is_empty() {
+            let starts_later = || {
+                let suspends: Vec<Inst> =
+                    alive.iter().map(|&number| shape.suspends[number].inst).collect();
+                let early = Walk::forward(body, starts, &suspends);
+                !module.function_has(shape.function, AttrKind::OptNone)
+                    && !pointers
+                        .accesses
+                        .iter()
+                        .chain(&pointers.writes)
+                        .any(|&inst| early.contains(body, inst))
+            };
+            if alive.is_empty() || self.is_frugal || starts_later() {
                 return self.restarts.extend(alive.into_iter().map(|number| (starts[0], number)));
             }
-            "it is in scope, and the function is not optimized"
+            "it is in scope"
         };
         let mut suspends = [lent, carried].concat();
         suspends.sort_unstable();

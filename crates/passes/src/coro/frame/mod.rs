@@ -75,8 +75,8 @@ impl Frame {
         if !module.function_has(shape.function, AttrKind::OptNone) {
             remat::rematerialize(module, body, &mut flow, shape.begin(), packing == Packing::Tight);
         }
-        let Locals { in_frame: mut locals, restarts } =
-            Locals::classify(module, body, shape, &mut flow)?;
+        let Locals { in_frame: mut locals, restarts, .. } =
+            Locals::classify(module, body, shape, &mut flow, packing == Packing::Tight)?;
         let dominators = Dominators::new(body);
         if let Some(early) =
             shape.suspends.iter().find(|s| !dominators.dominates(addresses, body.block_of(s.inst)))

@@ -117,13 +117,11 @@ impl Relocator<'_> {
             if !is_early || uses.is_empty() {
                 continue;
             }
-            let mut cursor = Cursor::new(self.module, self.body, self.prologue);
             let moved = if pointer == local.value {
                 home.into()
             } else {
-                moved_pointer(&mut cursor, pointer, alias, copies, size)
+                self.move_early_pointer(pointer, alias, copies, size)
             };
-            self.prologue = cursor.place;
             uses.into_iter().for_each(|used| self.body.set_operand(used.user, used.index, moved));
         }
         for &store in &local.pointers.held_by {
@@ -131,6 +129,25 @@ impl Relocator<'_> {
                 self.move_held_pointer(store, copies, size);
             }
         }
+    }
+
+    /// It goes first in the prologue, where it feeds the same move for any other local that the
+    /// pointer may point into.
+    fn move_early_pointer(
+        &mut self,
+        pointer: Value,
+        alias: Alias,
+        copies: [Value; 2],
+        size: u64,
+    ) -> Value {
+        let block = self.body.single_successor(self.addresses).expect("the prologue follows");
+        let mut cursor = Cursor::new(self.module, self.body, Place::Start(block));
+        let moved = moved_pointer(&mut cursor, pointer, alias, copies, size);
+        if self.prologue == Place::Start(block) {
+            self.prologue = cursor.place;
+        }
+        self.body.take_name(moved, pointer);
+        moved
     }
 
     /// The prologue's own code needs the address on the stack. All of it is newer than the analysis.
