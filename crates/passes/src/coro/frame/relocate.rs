@@ -45,7 +45,9 @@ impl Relocator<'_> {
         for &marker in local.pointers.starts.iter().chain(&local.pointers.ends) {
             self.body.erase(marker);
         }
-        let late = self.uses_after_release(local);
+        // The handle is made from the promise's address, so that never points to the stack.
+        let is_promise = self.shape.promise(self.module, self.body).map(Value::from) == Some(local.value);
+        let late = if is_promise { Vec::new() } else { self.uses_after_release(local) };
         self.move_in(local, home);
         if !late.is_empty() {
             self.move_out(local, home, &late);
