@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::dce::is_trivially_dead;
-use super::instsimplify::{is_thread_dependent, simplify_in};
+use super::instsimplify::{is_thread_dependent, simplify};
 
 const MAX_USES: usize = 64;
 
@@ -108,7 +108,7 @@ impl Walk<'_> {
         if is_trivially_dead(module, self.body, inst) {
             return self.body.erase(inst);
         }
-        if let Some(value) = simplify_in(module, Some(self.function), self.body, inst) {
+        if let Some(value) = simplify(module, self.function, self.body, inst) {
             return self.body.replace(inst, value);
         }
         if let Some(known) = self.key(inst).and_then(|key| self.known_or(key, inst.into())) {

@@ -23,7 +23,7 @@ pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
         {
             continue;
         }
-        if let Some(value) = simplify_in(module, Some(function), body, inst) {
+        if let Some(value) = simplify(module, function, body, inst) {
             pending.extend(body.users(inst));
             body.replace_all_uses(inst, value);
             remove_trivially_dead(module, body, inst);
@@ -32,15 +32,9 @@ pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
 }
 
 /// Another value that an instruction's result always equals.
-#[allow(dead_code, reason = "the coroutine passes are the callers")]
-pub(crate) fn simplify(module: &Module, body: &Body, inst: Inst) -> Option<Value> {
-    simplify_in(module, None, body, inst)
-}
-
-/// Like [`simplify`], but also knows the attributes of the function's parameters.
-pub(crate) fn simplify_in(
+pub(crate) fn simplify(
     module: &Module,
-    function: Option<Global>,
+    function: Global,
     body: &Body,
     inst: Inst,
 ) -> Option<Value> {
@@ -68,7 +62,7 @@ pub(crate) fn sole_incoming(module: &Module, body: &Body, phi: Inst) -> Option<V
 
 struct Simplifier<'a> {
     module: &'a Module,
-    function: Option<Global>,
+    function: Global,
     body: &'a Body,
     /// The type of the result.
     ty: Type,
@@ -168,6 +162,16 @@ impl Simplifier<'_> {
             }
             _ if !module.is_zero(right) => None,
             (Eq | Ne, _) if self.is_non_null(left) => known(predicate == Ne),
+            (Eq, Some((Op::Select, &[flag, yes, no])))
+                if module.is_zero(yes) && self.is_non_null(no) =>
+            {
+                Some(flag)
+            }
+            (Ne, Some((Op::Select, &[flag, yes, no])))
+                if module.is_zero(no) && self.is_non_null(yes) =>
+            {
+                Some(flag)
+            }
             (Ult | Uge, _) => known(predicate == Uge),
             (Ne, _) if is_flag(left) => Some(left),
             (Ne, Some((Op::Cast(CastOp::ZExt), &[flag]))) if is_flag(flag) => Some(flag),
@@ -179,12 +183,11 @@ impl Simplifier<'_> {
         let (module, body) = (self.module, self.body);
         match value {
             _ if body.type_of(module, value) != Type::PTR => false,
-            Value::Arg(index) => self.function.is_some_and(|function| {
-                module.has_attr(
-                    module.function_attributes(function).param(index as usize),
-                    AttrKind::NonNull,
-                )
-            }),
+            _ if module.function_has(self.function, AttrKind::NullPointerIsValid) => false,
+            Value::Arg(index) => {
+                let attrs = module.function_attributes(self.function).param(index as usize);
+                module.has_attr(attrs, AttrKind::NonNull)
+            }
             Value::Inst(inst) => match body.op(inst) {
                 Op::Alloca(..) => true,
                 op => op.as_call().is_some_and(|call| {

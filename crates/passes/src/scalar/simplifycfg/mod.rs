@@ -74,12 +74,6 @@ impl Settings {
     }
 }
 
-/// Runs the pass with no options.
-#[allow(dead_code, reason = "the coroutine passes are the callers")]
-pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
-    Settings::new(Options::default()).run(module, function, body);
-}
-
 /// Each of its rules returns whether it changed anything.
 struct Simplifier<'a> {
     module: &'a Module,
@@ -112,8 +106,11 @@ impl Simplifier<'_> {
         if self.delete_if_orphaned(block) {
             return true;
         }
-        let changed = self.fold_terminator(block) | self.remove_idle_phis(block);
-        if self.merge_into_predecessor(block) {
+        let changed = self.fold_terminator(block);
+        if self.merge_into_predecessor(block)
+            || self.remove_idle_phis(block)
+            || self.speculate_into(block)
+        {
             return true;
         }
         let last = self.body.terminator(block);
@@ -123,7 +120,7 @@ impl Simplifier<'_> {
                 (Op::Br, _) => {
                     self.fold_decided(block)
                         || self.combine_conditions(block)
-                        || self.speculate(block)
+                        || self.speculate(block, None)
                         || self.thread(block)
                 }
                 (Op::Switch, _) => {

@@ -117,9 +117,28 @@ impl Simplifier<'_> {
         }
     }
 
-    pub fn speculate(&mut self, head: Block) -> bool {
+    /// Speculates the arms that meet in `join`, if they are the only ways into it.
+    pub fn speculate_into(&mut self, join: Block) -> bool {
+        let body = &*self.body;
+        let mut sources = body.predecessors(join);
+        let (Some(_), Some(source), Some(_), None) =
+            (body.phis(join).next(), sources.next(), sources.next(), sources.next())
+        else {
+            return false;
+        };
+        drop(sources);
+        let is_arm = body.single_successor(source).is_some();
+        let head = if is_arm { body.single_predecessor(source) } else { Some(source) };
+        head.is_some_and(|head| self.speculate(head, Some(join)))
+    }
+
+    /// Speculates the arms of the branch in `head`. Unless they are all that enters `whole_join`,
+    /// there must be only one, of one instruction at most.
+    pub fn speculate(&mut self, head: Block, whole_join: Option<Block>) -> bool {
         let branch = self.body.terminator(head);
-        let &[condition, Value::Block(yes), Value::Block(no)] = self.body.operands(branch) else {
+        let (Op::Br, &[condition, Value::Block(yes), Value::Block(no)]) =
+            (self.body.op(branch), self.body.operands(branch))
+        else {
             return false;
         };
         if !self.may_speculate() {
@@ -141,11 +160,13 @@ impl Simplifier<'_> {
         let choices: Vec<_> =
             if_yes.iter().zip(&if_no).map(|(yes, no)| (yes.0, yes.1, no.1)).collect();
         let selects = choices.iter().filter(|choice| choice.1 != choice.2).count();
-        let is_small_triangle = sides().count() == 1 && hoisted.len() <= 1 && selects <= 2;
-        let is_whole_join = body.predecessors(join).nth(2).is_none()
-            && hoisted.len() <= MAX_HOISTED
-            && choices.len() <= MAX_SELECTS;
-        if selects == 0 || join == head || !(is_small_triangle || is_whole_join) {
+        let fits = match whole_join {
+            Some(whole) => {
+                whole == join && hoisted.len() <= MAX_HOISTED && choices.len() <= MAX_SELECTS
+            }
+            None => sides().count() == 1 && hoisted.len() <= 1 && selects < MAX_SELECTS,
+        };
+        if selects == 0 || join == head || !fits {
             return false;
         }
 
@@ -155,9 +176,9 @@ impl Simplifier<'_> {
             let mut value = yes;
             if yes != no {
                 let mut cursor = Cursor::new(self.module, self.body, Place::Before(branch));
-                let name = if is_small_triangle { "spec.select" } else { "" };
+                let name = if whole_join.is_none() { "spec.select" } else { "" };
                 value = cursor.select(condition, yes, no, name).into();
-                if !is_small_triangle {
+                if whole_join.is_some() {
                     self.body.take_name(value, phi);
                 }
             }
