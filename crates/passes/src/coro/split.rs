@@ -30,8 +30,8 @@ pub(crate) fn run(
         .edit_body(function, |module, body| split(module, function, body, packing, context))?;
     // Once the ramp has returned, its pointer arguments live on in the frame.
     drop_attributes(module, function, &[AttrKind::NoAlias]);
-    if is_lent_a_frame && !parts.is_empty() && !module.function_has(function, AttrKind::NoInline) {
-        parts.extend(noalloc_variant(module, function));
+    if is_lent_a_frame && !parts.is_empty() && !module.function_has(function, AttrKind::NoInline) && let Some(variant) = noalloc_variant(module, function) {
+ module.move_global_after(variant, parts[parts.len() - 1]); parts.push(variant);
     }
     context.add_functions(&parts);
     Ok(())

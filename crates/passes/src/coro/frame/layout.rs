@@ -6,28 +6,35 @@ use std::ops::Range;
 
 use corolit_ir::Align;
 
-/// When some bytes are in use, as sorted ranges of instruction positions.
+/// When some bytes are in use, by the positions of instructions.
 #[derive(Clone, Debug)]
-pub(crate) struct Lifetime(Vec<Range<u32>>);
+pub(crate) struct Lifetime {
+    /// Where a use of them starts.
+    births: Vec<u32>,
+    /// Where they may be in use: sorted, and apart from each other.
+    ranges: Vec<Range<u32>>,
+}
 
 impl Lifetime {
     pub fn always() -> Self {
-        Self::new(std::iter::once(0..u32::MAX).collect())
+        Self::new(vec![0], std::iter::once(0..u32::MAX).collect())
     }
 
-    pub fn new(mut ranges: Vec<Range<u32>>) -> Self {
+    pub fn new(births: Vec<u32>, mut ranges: Vec<Range<u32>>) -> Self {
         ranges.sort_unstable_by_key(|range| range.start);
-        ranges.dedup_by(|next, last| {
-            (next.start <= last.end).then(|| last.end = last.end.max(next.end)).is_some()
-        });
-        Self(ranges)
+        ranges.dedup_by(|next, last| (next.start <= last.end).then(|| last.end = last.end.max(next.end)).is_some());
+        Self { births, ranges }
     }
 
+    fn contains(&self, position: u32) -> bool {
+        let next = self.ranges.partition_point(|range| range.end <= position);
+        self.ranges.get(next).is_some_and(|range| range.start <= position)
+    }
+
+    /// Two things are live at once only if one starts while the other is. To be live in the same
+    /// block is not enough: they may get there by different paths.
     pub fn overlaps(&self, other: &Self) -> bool {
-        self.0.iter().any(|range| {
-            let first_after = other.0.partition_point(|theirs| theirs.end <= range.start);
-            other.0.get(first_after).is_some_and(|theirs| theirs.start < range.end)
-        })
+        self.births.iter().any(|&birth| other.contains(birth)) || other.births.iter().any(|&birth| self.contains(birth))
     }
 }
 
@@ -110,7 +117,7 @@ pub(super) fn in_shared_slots(items: &[Item]) -> Vec<u64> {
 /// orders to do that in, the one that gives the smallest frame wins.
 pub(super) fn packed(items: &[Item]) -> Vec<u64> {
     let span = |item: &Item| {
-        item.lifetime.0.iter().map(|range| u64::from(range.end - range.start)).sum::<u64>()
+        item.lifetime.ranges.iter().map(|range| u64::from(range.end - range.start)).sum::<u64>()
     };
     let orders: [&dyn Fn(&Item) -> [u64; 3]; 3] = [
         &|item| [item.align.bytes(), item.size, span(item)],
@@ -172,7 +179,7 @@ mod tests {
             size,
             align: Align::new(size.min(8)).unwrap(),
             fixed: None,
-            lifetime: Lifetime::new(vec![live]),
+            lifetime: Lifetime::new(vec![live.start], vec![live]),
         }
     }
 

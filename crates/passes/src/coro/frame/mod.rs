@@ -91,7 +91,7 @@ impl Frame {
         let positions = Positions::of(body);
         let mut residents: Vec<Resident> = locals
             .iter()
-            .map(|local| resident(module, body, shape, local, &positions, packing))
+            .map(|local| resident(module, body, shape, local, &positions, packing, |inst| dominators.dominates(addresses, body.block_of(inst)) || flow.released[body.block_of(inst)]))
             .collect();
 
         let mut on_resume = OnResume::default();
@@ -277,30 +277,18 @@ fn resident(
     body: &Body,
     shape: &Shape,
     local: &Local,
-    positions: &Positions,
-    packing: Packing,
-) -> Resident {
+    positions: &Positions, packing: Packing, has_frame: impl Fn(Inst) -> bool) -> Resident {
     let mut resident =
         Resident::new(module, Some(local.value), local.ty, local.align, local.reason);
     resident.suspends.clone_from(&local.suspends);
     let (starts, ends) = local.pointers.lifetime();
     let is_promise = shape.promise(module, body).map(Value::from) == Some(local.value);
-    if packing != Packing::None && !starts.is_empty() && !is_promise {
-        // A local may be left alive on the way out, where the frame is no longer used.
-        let is_exit = |from: Block, to: Block| {
-            let suspend = body.single_predecessor(from).and_then(|block| body.first_inst(block));
-            suspend.is_some_and(|inst| {
-                body.intrinsic(module, inst) == Some(Intrinsic::CoroSuspend)
-                    && [-1, 0, 1]
-                        .map(|result| flow::dispatch(module, body, inst, result) == Some(to))
-                        == [true, false, false]
-            })
-        };
-        let alive = Walk::new(body, starts, ends, true, |from, next| {
-            next.extend(body.successors(from).filter(|&to| !is_exit(from, to)))
-        });
-        resident.item.lifetime =
-            Lifetime::new(alive.ranges(|inst| positions.of_inst[inst].unwrap_or_default()));
-    }
-    resident
+// What was written before `coro.begin` is copied in whether it is still alive or not.
+let is_copied_in = local.pointers.writes.iter().any(|&write| !has_frame(write));
+if packing != Packing::None && !starts.is_empty() && !is_promise && !is_copied_in {
+ let position = |inst| positions.of_inst[inst].unwrap_or_default();
+ let alive = Walk::forward(body, starts, ends).ranges(position);
+ resident.item.lifetime = Lifetime::new(starts.iter().copied().map(position).collect(), alive);
+}
+resident
 }

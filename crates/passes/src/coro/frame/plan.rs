@@ -111,7 +111,7 @@ impl FramePlan {
             .max()
             .unwrap_or_default();
         let ty = module.named_struct_type(name, &types, is_packed);
-        Ok(Self { residents, offsets, fields, ty, size: align.round_up(end), align })
+        Ok(Self { residents, offsets, fields, ty, size: module.alloc_size(ty), align })
     }
 
     /// The frame as a table, for `--explain-frame`.

@@ -86,20 +86,20 @@ impl Spill {
         resident.suspends.clone_from(&self.crossing.suspends);
         if packing == Packing::Tight {
             resident.item.lifetime =
-                self.lifetime(body, positions).unwrap_or_else(Lifetime::always);
+                self.lifetime(module, body, positions).unwrap_or_else(Lifetime::always);
         }
         resident
     }
 
     /// From the store on. A load is at the very start of its block, so that block is not counted.
-    fn lifetime(&self, body: &Body, positions: &Positions) -> Option<Lifetime> {
+    fn lifetime(&self, module: &Module, body: &Body, positions: &Positions) -> Option<Lifetime> {
         let definition = self.value.as_inst();
         let home = definition.map_or(body.entry(), |inst| body.block_of(inst));
         let mut own = positions.of_block[home].clone()?;
         if let Some(inst) = definition.filter(|&inst| body.op(inst) != Op::Phi) {
             own.start = positions.of_inst[inst].unwrap_or(own.start);
         }
-        let mut ranges = vec![own];
+        let (mut births, mut ranges) = (vec![own.start], vec![own]);
         for from in self
             .crossing
             .live_in
@@ -111,16 +111,16 @@ impl Spill {
         }
         // The result of a terminator or a suspend is stored at the start of the next block.
         if definition.is_some_and(|inst| {
-            body.op(inst).is_terminator() || body.next(inst) == body.last_inst(home)
+            body.op(inst).is_terminator() || body.intrinsic(module, inst).is_some_and(Intrinsic::is_suspend)
         }) {
-            ranges.extend(
-                body.successors(home)
-                    .filter_map(|next| positions.of_block[next].clone())
-                    .map(|next| next.start..next.start + 1),
-            );
-        }
-        Some(Lifetime::new(ranges))
-    }
+for next in body.successors(home) {
+ let start = positions.of_block[next].as_ref()?.start;
+ births.push(start);
+ ranges.push(start..start + 1);
+}
+}
+Some(Lifetime::new(births, ranges))
+}
 }
 
 /// Where values that are older than the frame are stored.
@@ -140,6 +140,8 @@ pub(super) fn insert(
     first: usize,
 ) {
     let pointer = Value::from(site.shape.begin());
+// Unless slots are shared, a suspend's result is stored before anything is loaded, as in LLVM.
+let mut after_results = FxHashMap::default();
     for (spill, resident) in spills.iter().zip(first..) {
         let place = match spill.value {
             Value::Inst(inst) if frame.flow.suspend_in[body.block_of(inst)].is_some() => {
@@ -153,7 +155,10 @@ pub(super) fn insert(
         let mut cursor = Cursor::new(module, body, place);
         let name = cursor.body.name_with(spill.value, ".spill.addr");
         let address = frame.address(&mut cursor, pointer, resident, name);
-        cursor.store(spill.value, address, frame.plan.residents[resident].align);
+        let store = cursor.store(spill.value, address, frame.plan.residents[resident].align);
+if let Place::Start(block) = place && frame.packing != Packing::Tight && place != site.prologue_end {
+ after_results.insert(block, Place::After(store));
+}
     }
     for (spill, resident) in spills.iter().zip(first..) {
         let reload = |body: &mut Body, frame: &Frame, place| {
@@ -172,7 +177,7 @@ pub(super) fn insert(
         for used in safe {
             let block = body.block_of_use(used);
             let loaded = *reloads.entry(block).or_insert_with(|| {
-                let place = start_of(module, body, block);
+                let place = after_results.get(&block).copied().unwrap_or_else(|| start_of(module, body, block));
                 reload(body, frame, place)
             });
             body.set_operand(used.user, used.index, loaded);

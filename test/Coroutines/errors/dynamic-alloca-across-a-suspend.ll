@@ -1,0 +1,29 @@
+; The frame has no room for an alloca of run-time size.
+; RUN: not opt -disable-output -passes=coro-split %s 2>&1 | FileCheck %s
+
+; CHECK: error: in @f: an alloca of run-time size cannot be live across a suspend: '%row = alloca
+
+define ptr @f(i32 %n) presplitcoroutine {
+entry:
+  %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+  %size = call i64 @llvm.coro.size.i64()
+  %memory = call ptr @malloc(i64 %size)
+  %handle = call ptr @llvm.coro.begin(token %id, ptr %memory)
+  %row = alloca i32, i32 %n
+  %s0 = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %s0, label %out [ i8 0, label %woken  i8 1, label %release ]
+woken:
+  call void @peek(ptr %row)
+  br label %release
+release:
+  %dead = call ptr @llvm.coro.free(token %id, ptr %handle)
+  call void @free(ptr %dead)
+  br label %out
+out:
+  call void @llvm.coro.end(ptr %handle, i1 false, token none)
+  ret ptr %handle
+}
+
+declare ptr @malloc(i64)
+declare void @free(ptr)
+declare void @peek(ptr captures(none))

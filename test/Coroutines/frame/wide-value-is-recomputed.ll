@@ -1,0 +1,33 @@
+; pack keeps a narrow operand in place of its extension.
+; RUN: opt -disable-output --explain-frame -passes='coro-split<pack>' %s 2>&1 | FileCheck %s
+
+; CHECK: the destroy function
+; CHECK-NEXT: 16 4 %a
+; CHECK-NOT: %wide
+
+define ptr @f() presplitcoroutine {
+entry:
+  %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+  %size = call i64 @llvm.coro.size.i64()
+  %memory = call ptr @malloc(i64 %size)
+  %handle = call ptr @llvm.coro.begin(token %id, ptr %memory)
+  %a = call i32 @make()
+  %wide = zext i32 %a to i64
+  %s0 = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %s0, label %out [ i8 0, label %woken  i8 1, label %release ]
+woken:
+  call void @use64(i64 %wide)
+  br label %release
+release:
+  %dead = call ptr @llvm.coro.free(token %id, ptr %handle)
+  call void @free(ptr %dead)
+  br label %out
+out:
+  call void @llvm.coro.end(ptr %handle, i1 false, token none)
+  ret ptr %handle
+}
+
+declare ptr @malloc(i64)
+declare void @free(ptr)
+declare void @use64(i64)
+declare i32 @make()
