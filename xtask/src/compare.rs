@@ -3,6 +3,7 @@
 
 mod filecheck;
 mod lit;
+mod opt;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -36,6 +37,7 @@ enum Comparison {
         tests: Option<PathBuf>,
     },
     Lit(lit::Flags),
+    Opt(opt::Flags),
 }
 
 pub fn run(flags: &Flags) -> Result<bool> {
@@ -45,6 +47,7 @@ pub fn run(flags: &Flags) -> Result<bool> {
         Comparison::Filecheck { seed, count, tests } => {
             Ok(filecheck::compare(&llvm.join("FileCheck"), *seed, *count, tests.as_deref())?)
         }
+        Comparison::Opt(flags) => opt::compare(&llvm, flags),
         Comparison::Lit(flags) => lit::compare(&llvm, flags),
     }
 }

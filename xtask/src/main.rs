@@ -2,6 +2,7 @@
 //!
 //! Each command returns whether its check passed. An error means that it could not check.
 
+mod bench;
 mod check_coro;
 mod compare;
 mod tidy;
@@ -15,6 +16,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    Bench(bench::Flags),
     CheckCoro(check_coro::Flags),
     Compare(compare::Flags),
     /// Check the invariants of the architecture, and the rules for files
@@ -23,6 +25,7 @@ enum Task {
 
 fn main() -> ExitCode {
     let passed = match Task::parse() {
+        Task::Bench(flags) => bench::run(&flags),
         Task::CheckCoro(flags) => check_coro::run(&flags),
         Task::Compare(flags) => compare::run(&flags),
         Task::Tidy => tidy::run(),

@@ -10,7 +10,7 @@
 ; CHECK: #dbg_declare(ptr %{{.*}}debug, {{![0-9]+}}, !DIExpression(DW_OP_deref, DW_OP_plus_uconst, {{[0-9]+}})
 ; CHECK-DAG: [[RESUME]] = distinct !DISubprogram(name: "squares", linkageName: "_Z7squaresi.resume"
 ; CHECK-DAG: !DILocalVariable(name: "__coro_frame", scope: [[RESUME]]
-; CHECK-DAG: !DILocalVariable(name: "count", scope: [[RESUME]]
+; CHECK-DAG: !DILocalVariable(name: "count", arg: 1, scope: [[RESUME]]
 
 ; PRINTS: 1
 ; PRINTS-NEXT: 4

@@ -319,7 +319,7 @@ impl Body {
     }
 
     /// Makes the `blockaddress` constants with this key name a block.
-pub fn set_addressed_block(&mut self, key: Symbol, block: Block) {
+    pub fn set_addressed_block(&mut self, key: Symbol, block: Block) {
         if let Err(index) = self.addressed.binary_search_by_key(&key, |&(key, _)| key) {
             self.addressed.insert(index, (key, block));
         }

@@ -6,7 +6,7 @@ use corolit_ir::{
 };
 
 use super::edit::{byte_offset, declare_subfn_addr, drop_attributes, part_call};
-use super::shape::{check_calls, is_presplit_id};
+use super::shape::{calls_of, check_calls, is_presplit_id};
 use super::{debug, functions_with_intrinsics};
 
 pub(crate) fn run(module: &mut Module) -> Result<(), Error> {
@@ -67,11 +67,18 @@ fn lower(module: &mut Module, function: Global, body: &mut Body, inst: Inst) {
         }
         _ if is_presplit_id(module, body, inst) && body.is_used(inst) => {
             module.set_presplit_coroutine(function, true);
-            if intrinsic == Intrinsic::CoroId && module[function].address_space == 0 {
-                body.set_operand(inst, 3, module.address_of(function));
-            }
+            name_coroutine(module, function, body);
         }
         _ => {}
+    }
+}
+
+/// Makes a coroutine's `coro.id` name it, so that the id is still known once the ramp is inlined.
+pub(super) fn name_coroutine(module: &Module, function: Global, body: &mut Body) {
+    for id in calls_of(module, body, Intrinsic::CoroId) {
+        if is_presplit_id(module, body, id) && module[function].address_space == 0 {
+            body.set_operand(id, 3, module.address_of(function));
+        }
     }
 }
 

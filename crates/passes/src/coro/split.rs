@@ -5,6 +5,7 @@ use corolit_ir::{AttrKind, Body, Error, Global, Intrinsic, Module};
 use rustc_hash::FxHashSet;
 
 use super::abi;
+use super::early::name_coroutine;
 use super::edit::{drop_attributes, fold_branches};
 use super::elide::annotation::noalloc_variant;
 use super::frame::{Frame, Packing};
@@ -25,13 +26,22 @@ pub(crate) fn run(
         .elide_safe_callees
         .get_or_insert_with(|| elide_safe_callees(module))
         .contains(&function);
+    if is_lent_a_frame {
+        // The variant that takes its frame from the caller is found by the name in the id.
+        module.edit_body(function, |module, body| name_coroutine(module, function, body));
+    }
     module.set_presplit_coroutine(function, false);
     let mut parts = module
         .edit_body(function, |module, body| split(module, function, body, packing, context))?;
     // Once the ramp has returned, its pointer arguments live on in the frame.
     drop_attributes(module, function, &[AttrKind::NoAlias]);
-    if is_lent_a_frame && !parts.is_empty() && !module.function_has(function, AttrKind::NoInline) && let Some(variant) = noalloc_variant(module, function) {
- module.move_global_after(variant, parts[parts.len() - 1]); parts.push(variant);
+    if let Some(&last) = parts
+        .last()
+        .filter(|_| is_lent_a_frame && !module.function_has(function, AttrKind::NoInline))
+        && let Some(variant) = noalloc_variant(module, function)
+    {
+        module.move_global_after(variant, last);
+        parts.push(variant);
     }
     context.add_functions(&parts);
     Ok(())

@@ -234,7 +234,14 @@ impl Describer<'_> {
                     )
                 });
                 let members = members.collect();
-                self.define(node, name.as_bytes(), scope.into(), size, self.module.preferred_align(ty).bytes(), members);
+                self.define(
+                    node,
+                    name.as_bytes(),
+                    scope.into(),
+                    size,
+                    self.module.preferred_align(ty).bytes(),
+                    members,
+                );
                 node.into()
             }
             _ => {

@@ -32,13 +32,22 @@ pub(in crate::coro) fn locate_spill(
 ) {
     let home = value.as_inst().map_or(body.entry(), |inst| body.block_of(inst));
     // A variable that is read once and then forgotten, such as `this`, lives on as the spill.
-let source = value.as_inst().filter(|&inst| matches!(body.op(inst), Op::Load(_))).map(|load| body.operand(load, 0));
-for id in source.filter(|&slot| is_set_once(body, slot)).map_or(Vec::new(), |slot| body.records_of(slot)) {
- if body.record(id).kind == RecordKind::Declare {
-  body.set_record(id, rebased(module, body.record(id), frame.into(), &plus(module, offset)));
- }
-}
-for id in body.records_of(value) {
+    let source = value
+        .as_inst()
+        .filter(|&inst| matches!(body.op(inst), Op::Load(_)))
+        .map(|load| body.operand(load, 0));
+    for id in source
+        .filter(|&slot| is_set_once(body, slot))
+        .map_or(Vec::new(), |slot| body.records_of(slot))
+    {
+        if body.record(id).kind == RecordKind::Declare {
+            body.set_record(
+                id,
+                rebased(module, body.record(id), frame.into(), &plus(module, offset)),
+            );
+        }
+    }
+    for id in body.records_of(value) {
         let (record, anchor) =
             (body.record(id), body.record_anchor(id).expect("the record is in place"));
         let is_fresh = record.kind != RecordKind::Declare && body.block_of(anchor) == home;
@@ -52,10 +61,12 @@ for id in body.records_of(value) {
 
 /// Whether `slot` is an alloca that is stored once, and otherwise only loaded.
 fn is_set_once(body: &Body, slot: Value) -> bool {
- let mut others = body.uses(slot).filter(|used| !matches!(body.op(used.user), Op::Load(_)));
- slot.as_inst().is_some_and(|inst| matches!(body.op(inst), Op::Alloca(..)))
-  && others.next().is_some_and(|used| used.index == 1 && matches!(body.op(used.user), Op::Store(_)))
-  && others.next().is_none()
+    let mut others = body.uses(slot).filter(|used| !matches!(body.op(used.user), Op::Load(_)));
+    slot.as_inst().is_some_and(|inst| matches!(body.op(inst), Op::Alloca(..)))
+        && others
+            .next()
+            .is_some_and(|used| used.index == 1 && matches!(body.op(used.user), Op::Store(_)))
+        && others.next().is_none()
 }
 
 /// Rewrites addresses in the frame as offsets from it. Declarations move to `addresses`, the

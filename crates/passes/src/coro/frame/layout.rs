@@ -22,7 +22,9 @@ impl Lifetime {
 
     pub fn new(births: Vec<u32>, mut ranges: Vec<Range<u32>>) -> Self {
         ranges.sort_unstable_by_key(|range| range.start);
-        ranges.dedup_by(|next, last| (next.start <= last.end).then(|| last.end = last.end.max(next.end)).is_some());
+        ranges.dedup_by(|next, last| {
+            (next.start <= last.end).then(|| last.end = last.end.max(next.end)).is_some()
+        });
         Self { births, ranges }
     }
 
@@ -34,7 +36,8 @@ impl Lifetime {
     /// Two things are live at once only if one starts while the other is. To be live in the same
     /// block is not enough: they may get there by different paths.
     pub fn overlaps(&self, other: &Self) -> bool {
-        self.births.iter().any(|&birth| other.contains(birth)) || other.births.iter().any(|&birth| self.contains(birth))
+        self.births.iter().any(|&birth| other.contains(birth))
+            || other.births.iter().any(|&birth| self.contains(birth))
     }
 }
 

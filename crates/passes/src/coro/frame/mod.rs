@@ -91,7 +91,12 @@ impl Frame {
         let positions = Positions::of(body);
         let mut residents: Vec<Resident> = locals
             .iter()
-            .map(|local| resident(module, body, shape, local, &positions, packing, |inst| dominators.dominates(addresses, body.block_of(inst)) || flow.released[body.block_of(inst)]))
+            .map(|local| {
+                resident(module, body, shape, local, &positions, packing, |inst| {
+                    dominators.dominates(addresses, body.block_of(inst))
+                        || flow.released[body.block_of(inst)]
+                })
+            })
             .collect();
 
         let mut on_resume = OnResume::default();
@@ -277,18 +282,22 @@ fn resident(
     body: &Body,
     shape: &Shape,
     local: &Local,
-    positions: &Positions, packing: Packing, has_frame: impl Fn(Inst) -> bool) -> Resident {
+    positions: &Positions,
+    packing: Packing,
+    has_frame: impl Fn(Inst) -> bool,
+) -> Resident {
     let mut resident =
         Resident::new(module, Some(local.value), local.ty, local.align, local.reason);
     resident.suspends.clone_from(&local.suspends);
     let (starts, ends) = local.pointers.lifetime();
     let is_promise = shape.promise(module, body).map(Value::from) == Some(local.value);
-// What was written before `coro.begin` is copied in whether it is still alive or not.
-let is_copied_in = local.pointers.writes.iter().any(|&write| !has_frame(write));
-if packing != Packing::None && !starts.is_empty() && !is_promise && !is_copied_in {
- let position = |inst| positions.of_inst[inst].unwrap_or_default();
- let alive = Walk::forward(body, starts, ends).ranges(position);
- resident.item.lifetime = Lifetime::new(starts.iter().copied().map(position).collect(), alive);
-}
-resident
+    // What was written before `coro.begin` is copied in whether it is still alive or not.
+    let is_copied_in = local.pointers.writes.iter().any(|&write| !has_frame(write));
+    if packing != Packing::None && !starts.is_empty() && !is_promise && !is_copied_in {
+        let position = |inst| positions.of_inst[inst].unwrap_or_default();
+        let alive = Walk::forward(body, starts, ends).ranges(position);
+        resident.item.lifetime =
+            Lifetime::new(starts.iter().copied().map(position).collect(), alive);
+    }
+    resident
 }

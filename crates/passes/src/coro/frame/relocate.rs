@@ -46,7 +46,8 @@ impl Relocator<'_> {
             self.body.erase(marker);
         }
         // The handle is made from the promise's address, so that never points to the stack.
-        let is_promise = self.shape.promise(self.module, self.body).map(Value::from) == Some(local.value);
+        let is_promise =
+            self.shape.promise(self.module, self.body).map(Value::from) == Some(local.value);
         let late = if is_promise { Vec::new() } else { self.uses_after_release(local) };
         self.move_in(local, home);
         if !late.is_empty() {

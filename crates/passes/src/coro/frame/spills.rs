@@ -111,16 +111,17 @@ impl Spill {
         }
         // The result of a terminator or a suspend is stored at the start of the next block.
         if definition.is_some_and(|inst| {
-            body.op(inst).is_terminator() || body.intrinsic(module, inst).is_some_and(Intrinsic::is_suspend)
+            body.op(inst).is_terminator()
+                || body.intrinsic(module, inst).is_some_and(Intrinsic::is_suspend)
         }) {
-for next in body.successors(home) {
- let start = positions.of_block[next].as_ref()?.start;
- births.push(start);
- ranges.push(start..start + 1);
-}
-}
-Some(Lifetime::new(births, ranges))
-}
+            for next in body.successors(home) {
+                let start = positions.of_block[next].as_ref()?.start;
+                births.push(start);
+                ranges.push(start..start + 1);
+            }
+        }
+        Some(Lifetime::new(births, ranges))
+    }
 }
 
 /// Where values that are older than the frame are stored.
@@ -140,8 +141,8 @@ pub(super) fn insert(
     first: usize,
 ) {
     let pointer = Value::from(site.shape.begin());
-// Unless slots are shared, a suspend's result is stored before anything is loaded, as in LLVM.
-let mut after_results = FxHashMap::default();
+    // Unless slots are shared, a suspend's result is stored before anything is loaded, as in LLVM.
+    let mut after_results = FxHashMap::default();
     for (spill, resident) in spills.iter().zip(first..) {
         let place = match spill.value {
             Value::Inst(inst) if frame.flow.suspend_in[body.block_of(inst)].is_some() => {
@@ -156,9 +157,12 @@ let mut after_results = FxHashMap::default();
         let name = cursor.body.name_with(spill.value, ".spill.addr");
         let address = frame.address(&mut cursor, pointer, resident, name);
         let store = cursor.store(spill.value, address, frame.plan.residents[resident].align);
-if let Place::Start(block) = place && frame.packing != Packing::Tight && place != site.prologue_end {
- after_results.insert(block, Place::After(store));
-}
+        if let Place::Start(block) = place
+            && frame.packing != Packing::Tight
+            && place != site.prologue_end
+        {
+            after_results.insert(block, Place::After(store));
+        }
     }
     for (spill, resident) in spills.iter().zip(first..) {
         let reload = |body: &mut Body, frame: &Frame, place| {
@@ -177,7 +181,10 @@ if let Place::Start(block) = place && frame.packing != Packing::Tight && place !
         for used in safe {
             let block = body.block_of_use(used);
             let loaded = *reloads.entry(block).or_insert_with(|| {
-                let place = after_results.get(&block).copied().unwrap_or_else(|| start_of(module, body, block));
+                let place = after_results
+                    .get(&block)
+                    .copied()
+                    .unwrap_or_else(|| start_of(module, body, block));
                 reload(body, frame, place)
             });
             body.set_operand(used.user, used.index, loaded);
