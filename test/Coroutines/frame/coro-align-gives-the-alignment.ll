@@ -36,7 +36,7 @@ declare ptr @aligned_alloc(i64, i64)
 ; CHECK-LABEL: define ptr @f() {
 ; CHECK-NEXT:  [[ENTRY:.*:]]
 ; CHECK-NEXT:    [[ID:%.*]] = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr @f.resumers)
-; CHECK-NEXT:    [[MEMORY:%.*]] = call ptr @aligned_alloc(i64 64, i64 128)
+; CHECK-NEXT:    [[MEMORY:%.*]] = call ptr @aligned_alloc(i64 64, i64 72)
 ; CHECK-NEXT:    [[HANDLE:%.*]] = call noalias nonnull ptr @llvm.coro.begin(token [[ID]], ptr [[MEMORY]])
 ; CHECK-NEXT:    store ptr @f.resume, ptr [[HANDLE]], align 8
 ; CHECK-NEXT:    [[DESTROY_ADDR:%.*]] = getelementptr inbounds nuw %f.Frame, ptr [[HANDLE]], i32 0, i32 1{{$}}
@@ -48,7 +48,7 @@ declare ptr @aligned_alloc(i64, i64)
 ; CHECK-NEXT:    ret ptr [[HANDLE]]
 ;
 ; CHECK-LABEL: define internal fastcc void @f.resume(
-; CHECK-SAME: ptr noundef nonnull align 64 dereferenceable(128) [[HANDLE:%.*]]) {
+; CHECK-SAME: ptr noundef nonnull align 64 dereferenceable(72) [[HANDLE:%.*]]) {
 ; CHECK-NEXT:  [[ENTRY_RESUME:.*:]]
 ; CHECK-NEXT:    [[LINE_RELOAD_ADDR:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 4{{$}}
 ; CHECK-NEXT:    [[V:%.*]] = load i64, ptr [[LINE_RELOAD_ADDR]], align 64
@@ -57,13 +57,13 @@ declare ptr @aligned_alloc(i64, i64)
 ; CHECK-NEXT:    ret void
 ;
 ; CHECK-LABEL: define internal fastcc void @f.destroy(
-; CHECK-SAME: ptr noundef nonnull align 64 dereferenceable(128) [[HANDLE:%.*]]) {
+; CHECK-SAME: ptr noundef nonnull align 64 dereferenceable(72) [[HANDLE:%.*]]) {
 ; CHECK-NEXT:  [[ENTRY_DESTROY:.*:]]
 ; CHECK-NEXT:    call void @free(ptr [[HANDLE]])
 ; CHECK-NEXT:    ret void
 ;
 ; CHECK-LABEL: define internal fastcc void @f.cleanup(
-; CHECK-SAME: ptr noundef nonnull align 64 dereferenceable(128) [[HANDLE:%.*]]) {
+; CHECK-SAME: ptr noundef nonnull align 64 dereferenceable(72) [[HANDLE:%.*]]) {
 ; CHECK-NEXT:  [[ENTRY_CLEANUP:.*:]]
 ; CHECK-NEXT:    call void @free(ptr null)
 ; CHECK-NEXT:    ret void

@@ -77,14 +77,12 @@ fn split(
     abi.prepare(module, body, &mut shape);
     let edges = normalize(module, body, &mut shape)?;
     lower_dynamic_allocas(module, body, &shape, abi.heap())?;
-    let mut frame = Frame::build(module, body, &shape, &*abi, packing)?;
+    let mut frame = Frame::build(module, body, &shape, &*abi, packing, context)?;
     if packing != Packing::Tight {
         pin_phi_edges(module, body, &edges);
     }
     let (size, align) = (frame.plan.size, frame.plan.align.bytes());
-    if context.explain_frames {
-        context.explain(frame.plan.explain(module, body));
-    }
+
     context.remark("coro-split", || {
         let name = String::from_utf8_lossy(module.global_name(function));
         format!("Split '{name}' (frame_size={size}, align={align})")

@@ -25,6 +25,7 @@ use super::abi::Abi;
 use super::debug;
 use super::edit::{address_bits, byte_offset, pointer_as};
 use super::shape::{Shape, users_of};
+use crate::Context;
 use layout::Lifetime;
 use locals::{Local, Locals};
 use relocate::Relocator;
@@ -61,6 +62,7 @@ impl Frame {
         shape: &Shape,
         abi: &dyn Abi,
         packing: Packing,
+        context: &mut Context,
     ) -> Result<Self, Error> {
         // With these cuts, a whole block either has a frame or not.
         let addresses = body.split_block(
@@ -138,6 +140,9 @@ impl Frame {
                 "internal error: the frame's layout is unsound",
             )
         })?;
+        if context.explain_frames {
+            context.explain(plan.explain(module, body));
+        }
         let mut frame = Self {
             plan,
             packing,
