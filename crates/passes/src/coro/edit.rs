@@ -2,7 +2,7 @@
 
 use corolit_ir::{
     Align, AttrKind, BinaryOp, Block, Body, Call, CallConv, CastOp, Cursor, Flags, Global, Inst,
-    IntPredicate, Module, Op, Place, Type, Use, Value,
+    IntPredicate, Intrinsic, Module, Op, Place, Type, Use, Value,
 };
 
 /// Where code that needs `value` can go at the earliest.
@@ -11,6 +11,9 @@ pub(super) fn after_definition(module: &Module, body: &mut Body, value: Value) -
     match body.op(inst) {
         Op::Phi => start_of(module, body, body.block_of(inst)),
         Op::Invoke(_) | Op::CallBr(_) => after_call(body, inst),
+        _ if body.intrinsic(module, inst).is_some_and(Intrinsic::is_suspend) => {
+            body.single_successor(body.block_of(inst)).map_or(Place::After(inst), Place::Start)
+        }
         _ => Place::After(inst),
     }
 }

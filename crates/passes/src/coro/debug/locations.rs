@@ -77,7 +77,7 @@ pub(in crate::coro) fn locate_in_frame(
     frame: Inst,
     addresses: Block,
 ) {
-    for id in body.all_records().collect::<Vec<_>>() {
+    for id in body.all_records().collect::<Vec<_>>().into_iter().rev() {
         let record = body.record(id);
         let Some(mut base) =
             record.values.first().and_then(|value| value.as_inst()).filter(|_| !record.is_list)

@@ -24,7 +24,7 @@ pub(super) use walk::Walk;
 use super::abi::Abi;
 use super::debug;
 use super::edit::{address_bits, byte_offset, pointer_as};
-use super::shape::{Shape, users_of};
+use super::shape::{Shape, calls_of, users_of};
 use crate::Context;
 use layout::Lifetime;
 use locals::{Local, Locals};
@@ -124,6 +124,7 @@ impl Frame {
         homes.sort_unstable();
         let prologue_end = relocator.prologue;
 
+        spills::renew_stack_state(module, body, &mut flow, &mut on_resume);
         let spills = spills::find(module, body, shape, &mut flow, addresses)?;
         residents.extend(abi.own_fields(module, body, shape, packing));
         let first_spill = residents.len();
@@ -132,7 +133,7 @@ impl Frame {
         abi.constrain(module, body, shape, &mut residents);
 
         let name = [module.global_name(shape.function), b".Frame"].concat();
-        let plan = FramePlan::new(module, &name, residents, packing).map_err(|_| {
+        let mut plan = FramePlan::new(module, &name, residents, packing).map_err(|_| {
             module.error_at(
                 shape.function,
                 body,
@@ -140,6 +141,10 @@ impl Frame {
                 "internal error: the frame's layout is unsound",
             )
         })?;
+        // LLVM describes a frame by its size rounded up, so that much must really be allocated.
+        if packing != Packing::Tight && calls_of(module, body, Intrinsic::CoroAlign).is_empty() {
+            plan.size = plan.align.round_up(plan.size);
+        }
         if context.explain_frames {
             context.explain(plan.explain(module, body));
         }

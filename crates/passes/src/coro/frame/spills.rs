@@ -6,9 +6,9 @@ use corolit_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::flow::{Crossing, Flow, after_suspend};
+use super::flow::{Crossing, Flow};
 use super::layout::Lifetime;
-use super::{Frame, Packing, Positions, Resident};
+use super::{Frame, OnResume, Packing, Positions, Resident};
 use crate::coro::edit::{after_definition, route_through_stack, start_of};
 use crate::coro::normalize::swifterror_param;
 use crate::coro::shape::Shape;
@@ -16,6 +16,36 @@ use crate::coro::shape::Shape;
 pub(super) struct Spill {
     value: Value,
     crossing: Crossing,
+}
+
+/// Each part has a stack of its own, so what describes the stack cannot be spilled. An alloca
+/// moves to the entry, where each part makes its own, and `llvm.stacksave` is asked again.
+pub(super) fn renew_stack_state(
+    module: &Module,
+    body: &mut Body,
+    flow: &mut Flow,
+    on_resume: &mut OnResume,
+) {
+    for inst in body.all_insts().collect::<Vec<_>>() {
+        let is_save = body.intrinsic(module, inst) == Some(Intrinsic::StackSave);
+        let is_late_alloca =
+            body.alloca_size(module, inst).is_some() && body.block_of(inst) != body.entry();
+        let Some(crossing) =
+            (is_save || is_late_alloca).then(|| flow.crossing(body, inst.into())).flatten()
+        else {
+            continue;
+        };
+        if is_late_alloca {
+            body.place(inst, Place::Start(body.entry()));
+            continue;
+        }
+        let slot = route_through_stack(module, body, inst.into(), &crossing.uses);
+        for suspend in crossing.suspends {
+            let (again, end) = (body.duplicate(inst), Place::End(on_resume.block(body, suspend)));
+            body.place(again, end);
+            Cursor::new(module, body, end).store(again, slot, module.abi_align(Type::PTR));
+        }
+    }
 }
 
 /// Every value that a resumed coroutine needs and cannot find by itself.
@@ -145,9 +175,6 @@ pub(super) fn insert(
     let mut after_results = FxHashMap::default();
     for (spill, resident) in spills.iter().zip(first..) {
         let place = match spill.value {
-            Value::Inst(inst) if frame.flow.suspend_in[body.block_of(inst)].is_some() => {
-                Place::Start(after_suspend(body, inst))
-            }
             Value::Inst(inst) if is_made_with_frame(body, frame, site, inst) => {
                 after_definition(module, body, spill.value)
             }
