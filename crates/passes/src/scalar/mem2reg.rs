@@ -20,8 +20,12 @@ pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
 /// The single objects in the entry block that may be taken out of memory.
 pub(super) fn candidates(module: &Module, function: Global, body: &Body) -> Vec<Inst> {
     let is_coroutine = module.is_presplit_coroutine(function);
-    let is_pinned =
-        |inst| module.attachment(body.attachments(inst), "coro.outside.frame").is_some();
+    // The front end pins what the ramp reads after the frame is gone. The inliner's pins, which
+    // give a reason, only say that the frame is not needed.
+    let is_pinned = |inst| {
+        let pin = module.attachment(body.attachments(inst), "coro.outside.frame");
+        pin.is_some_and(|pin| module.node(pin).fields.is_empty())
+    };
     let is_candidate = |&inst: &Inst| {
         matches!(body.op(inst), Op::Alloca(..))
             && module.as_u64(body.operand(inst, 0)) == Some(1)

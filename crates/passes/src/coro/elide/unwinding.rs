@@ -3,7 +3,7 @@
 //! A helper that resumes some handle can unwind in general, and is never `nounwind`. It cannot when
 //! it is given this handle, as an argument or in a global, and this coroutine does not unwind.
 
-use corolit_ir::{AttrKind, Body, Flags, Inst, Linkage, ModRef, Module, Op, Value};
+use corolit_ir::{AttrKind, Body, Flags, Inst, ModRef, Module, Op, Value};
 
 use super::instance::{Instance, lookup};
 use crate::memory::may_throw;
@@ -43,8 +43,8 @@ impl Search<'_> {
             return handles.contains(&handle)
                 && function.is_some_and(|it| module.function_has(it, AttrKind::NoUnwind));
         }
-        let is_final = |linkage: Linkage| linkage.is_local() || linkage == Linkage::External;
-        let callee = body.direct_callee(module, call).filter(|&it| is_final(module[it].linkage));
+        let callee =
+            body.direct_callee(module, call).filter(|&it| !module[it].linkage.is_interposable());
         let callee = callee.filter(|&it| depth < MAX_DEPTH && !module.is_presplit_coroutine(it));
         let Some(inner) = callee.and_then(|callee| module.body(callee)) else { return false };
 

@@ -20,12 +20,8 @@ impl Lifetime {
         Self::new(vec![0], std::iter::once(0..u32::MAX).collect())
     }
 
-    pub fn new(births: Vec<u32>, mut ranges: Vec<Range<u32>>) -> Self {
-        ranges.sort_unstable_by_key(|range| range.start);
-        ranges.dedup_by(|next, last| {
-            (next.start <= last.end).then(|| last.end = last.end.max(next.end)).is_some()
-        });
-        Self { births, ranges }
+    pub fn new(births: Vec<u32>, ranges: Vec<Range<u32>>) -> Self {
+        Self { births, ranges: merged(ranges) }
     }
 
     fn contains(&self, position: u32) -> bool {
@@ -39,6 +35,15 @@ impl Lifetime {
         self.births.iter().any(|&birth| other.contains(birth))
             || other.births.iter().any(|&birth| self.contains(birth))
     }
+}
+
+/// The same positions, as sorted ranges that do not touch.
+pub(super) fn merged(mut ranges: Vec<Range<u32>>) -> Vec<Range<u32>> {
+    ranges.sort_unstable_by_key(|range| range.start);
+    ranges.dedup_by(|next, last| {
+        (next.start <= last.end).then(|| last.end = last.end.max(next.end)).is_some()
+    });
+    ranges
 }
 
 #[derive(Clone, Debug)]

@@ -4,6 +4,7 @@
 mod flow;
 mod layout;
 mod locals;
+mod occupancy;
 mod plan;
 mod pointers;
 mod relocate;
@@ -28,6 +29,7 @@ use super::shape::{Shape, calls_of, users_of};
 use crate::Context;
 use layout::Lifetime;
 use locals::{Local, Locals};
+use occupancy::Occupancy;
 use relocate::Relocator;
 
 /// For each suspend, a block that runs only when the coroutine is resumed there. Each is made
@@ -91,14 +93,10 @@ impl Frame {
             ));
         }
         let positions = Positions::of(body);
+        let occupancy = Occupancy::new(module, body, shape, &flow, &dominators, &positions);
         let mut residents: Vec<Resident> = locals
             .iter()
-            .map(|local| {
-                resident(module, body, shape, local, &positions, packing, |inst| {
-                    dominators.dominates(addresses, body.block_of(inst))
-                        || flow.released[body.block_of(inst)]
-                })
-            })
+            .map(|local| resident(module, local, occupancy.of(local, packing)))
             .collect();
 
         let mut on_resume = OnResume::default();
@@ -205,7 +203,7 @@ impl Frame {
         resident: usize,
         name: impl AsRef<[u8]>,
     ) -> Inst {
-        let (module, Resident { align, item, .. }) =
+        let (module, Resident { align, margins, item, .. }) =
             (cursor.module, &self.plan.residents[resident]);
         let mut address = match self.plan.fields[resident].filter(|_| self.plan.size > 0) {
             Some(field) => {
@@ -217,10 +215,14 @@ impl Frame {
         };
         if *align > item.align {
             let bits = address_bits(cursor, address.into());
-            let [slack, mask] = [i128::from(align.bytes()) - 1, -i128::from(align.bytes())]
-                .map(|n| module.int(cursor.type_of(bits), n));
+            let [bytes, before, after] = [align.bytes(), margins[0], margins[1]].map(i128::from);
+            let [slack, mask, back] =
+                [before + bytes - 1, -bytes, after].map(|n| module.int(cursor.type_of(bits), n));
             let raised = cursor.binary(BinaryOp::Add, bits, slack, "");
-            let rounded = cursor.binary(BinaryOp::And, raised, mask, "");
+            let mut rounded = cursor.binary(BinaryOp::And, raised, mask, "");
+            if after > 0 {
+                rounded = cursor.binary(BinaryOp::Sub, rounded, back, "");
+            }
             address = cursor.cast(CastOp::IntToPtr, rounded, cursor.type_of(frame), "");
         }
         cursor.body.set_name(address, name);
@@ -287,27 +289,10 @@ impl Positions {
     }
 }
 
-fn resident(
-    module: &Module,
-    body: &Body,
-    shape: &Shape,
-    local: &Local,
-    positions: &Positions,
-    packing: Packing,
-    has_frame: impl Fn(Inst) -> bool,
-) -> Resident {
+fn resident(module: &Module, local: &Local, lifetime: Lifetime) -> Resident {
     let mut resident =
         Resident::new(module, Some(local.value), local.ty, local.align, local.reason);
     resident.suspends.clone_from(&local.suspends);
-    let (starts, ends) = local.pointers.lifetime();
-    let is_promise = shape.promise(module, body).map(Value::from) == Some(local.value);
-    // What was written before `coro.begin` is copied in whether it is still alive or not.
-    let is_copied_in = local.pointers.writes.iter().any(|&write| !has_frame(write));
-    if packing != Packing::None && !starts.is_empty() && !is_promise && !is_copied_in {
-        let position = |inst| positions.of_inst[inst].unwrap_or_default();
-        let alive = Walk::forward(body, starts, ends).ranges(position);
-        resident.item.lifetime =
-            Lifetime::new(starts.iter().copied().map(position).collect(), alive);
-    }
+    resident.item.lifetime = lifetime;
     resident
 }

@@ -24,6 +24,8 @@ pub(crate) struct Resident {
     pub ty: Type,
     /// What its address must be aligned to. It is more than the item's if that is done at run time.
     pub align: Align,
+    /// Bytes to add to its address before rounding up to `align`, and to take off after.
+    pub margins: [u64; 2],
     pub item: Item,
     pub suspends: Vec<usize>,
     pub reason: &'static str,
@@ -39,7 +41,7 @@ impl Resident {
     ) -> Self {
         let item =
             Item { size: module.alloc_size(ty), align, fixed: None, lifetime: Lifetime::always() };
-        Self { value, ty, align, item, suspends: Vec::new(), reason }
+        Self { value, ty, align, margins: [0; 2], item, suspends: Vec::new(), reason }
     }
 
     /// Makes do with a frame that is only aligned to `limit`, by leaving room to round up.
@@ -66,11 +68,16 @@ impl FramePlan {
     pub fn new(
         module: &mut Module,
         name: &[u8],
-        residents: Vec<Resident>,
+        mut residents: Vec<Resident>,
         packing: Packing,
     ) -> Result<Self, usize> {
+        let group = if packing == Packing::Tight {
+            realign_together(module, &mut residents)
+        } else {
+            Vec::new()
+        };
         let items: Vec<Item> = residents.iter().map(|resident| resident.item.clone()).collect();
-        let offsets = match packing {
+        let mut offsets = match packing {
             Packing::None => layout::side_by_side(&items),
             Packing::ReuseStorage => layout::in_shared_slots(&items),
             Packing::Tight => layout::packed(&items),
@@ -110,6 +117,9 @@ impl FramePlan {
             .map(|item| item.align)
             .max()
             .unwrap_or_default();
+        for &member in &group {
+            (offsets[member], fields[member]) = (offsets[group[0]], fields[group[0]]);
+        }
         let ty = module.named_struct_type(name, &types, is_packed);
         Ok(Self { residents, offsets, fields, ty, size: module.alloc_size(ty), align })
     }
@@ -151,4 +161,29 @@ impl FramePlan {
         }
         table
     }
+}
+
+/// Lets the residents that are realigned at run time share one stretch of slack: the most aligned
+/// is rounded up to, and the others lie below it. Returns them, with the one that now stands for
+/// them all first.
+fn realign_together(module: &Module, residents: &mut [Resident]) -> Vec<usize> {
+    let is_realigned = |&index: &usize| residents[index].align > residents[index].item.align;
+    let mut group: Vec<usize> = (0..residents.len()).filter(is_realigned).collect();
+    group.sort_by_key(|&index| std::cmp::Reverse(residents[index].align));
+    let Some(&top) = group.first() else { return group };
+    let lifetime = residents[top].item.lifetime.clone();
+    group.retain(|&index| index == top || residents[index].item.lifetime.overlaps(&lifetime));
+
+    let (align, mut below) = (residents[top].align, 0_u64);
+    for &index in &group[1..] {
+        let member = &mut residents[index];
+        below = member.align.round_up(below.saturating_add(module.alloc_size(member.ty)));
+        (member.align, member.margins[1], member.item.size) = (align, below, 0);
+    }
+    group.iter().for_each(|&index| residents[index].margins[0] = below);
+    if group.len() > 1 {
+        let item = &mut residents[top].item;
+        (item.size, item.lifetime) = (item.size.saturating_add(below), Lifetime::always());
+    }
+    group
 }

@@ -75,6 +75,9 @@ impl Splice<'_> {
         self.copy_code(head);
         self.connect_copies();
         self.limit_tail_calls();
+        if self.module.is_presplit_coroutine(caller) {
+            self.keep_locals_out_of_frame();
+        }
         unwind::inherit(self.module, self.body, call, &self.copies);
 
         let is_return = |&inst: &Inst| self.body.op(inst) == Op::Ret;
@@ -88,7 +91,7 @@ impl Splice<'_> {
             }
             return;
         }
-        self.bound_locals(caller, before, head, &returns);
+        self.bound_locals(before, head, &returns);
         let result = self.join_returns(&returns);
         self.body.replace_all_uses(call, result);
         if let Some(target) = self.body.unwind_target(call) {
@@ -237,6 +240,22 @@ impl Splice<'_> {
         }
     }
 
+    /// The callee does not suspend, so nothing in its locals outlives a suspend of the caller.
+    fn keep_locals_out_of_frame(&mut self) {
+        let (module, source) = (&*self.module, self.source);
+        let mark = module.list_node(None, [module.md_string("inlined")]);
+        let allocas =
+            source.insts(source.entry()).filter(|&it| is_static_alloca(module, source, it));
+        for local in allocas.filter_map(|alloca| self.values[alloca]) {
+            let marked = module.with_attachment(
+                self.body.attachments(local),
+                "coro.outside.frame",
+                Some(mark),
+            );
+            self.body.set_attachments(local, marked);
+        }
+    }
+
     /// A marker on an inner call promises no more than the one on the outer call did.
     fn limit_tail_calls(&mut self) {
         let has_copied_argument = self.args != self.body.call_args(self.call);
@@ -254,15 +273,8 @@ impl Splice<'_> {
         }
     }
 
-    /// Ends the callee's stack memory where the callee would have, so that it neither piles up in
-    /// a loop nor seems to live across a suspend.
-    fn bound_locals(
-        &mut self,
-        caller: Global,
-        before: Option<Inst>,
-        head: Block,
-        returns: &[Inst],
-    ) {
+    /// Ends the callee's stack memory where the callee would have, so that it does not pile up.
+    fn bound_locals(&mut self, before: Option<Inst>, head: Block, returns: &[Inst]) {
         let (module, body) = (&mut *self.module, &mut *self.body);
         let is_dynamic = self.copies.iter().any(|&copy| matches!(body.op(copy), Op::Alloca(..)));
         if self.locals.is_empty() && !is_dynamic {
@@ -278,13 +290,9 @@ impl Splice<'_> {
         let is_resume = |&copy: &Inst| body.op(copy) == Op::Resume;
         let mut ends: Vec<Inst> = self.copies.iter().copied().filter(is_resume).collect();
         ends.extend(returns);
-        // In a coroutine, an object that is left alive by an exception would go in the frame.
-        let handler =
-            body.unwind_target(self.call).filter(|_| module.is_presplit_coroutine(caller));
-        let handler = handler.and_then(|block| body.first_insertion_point(block));
         for &local in &self.locals {
             mark_lifetime(module, body, start, Intrinsic::LifetimeStart, local);
-            for &end in ends.iter().chain(&handler) {
+            for &end in &ends {
                 mark_lifetime(module, body, Place::Before(end), Intrinsic::LifetimeEnd, local);
             }
         }
