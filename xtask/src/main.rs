@@ -5,6 +5,7 @@
 mod bench;
 mod check_coro;
 mod compare;
+mod fuzz;
 mod tidy;
 mod workspace;
 
@@ -19,6 +20,7 @@ enum Task {
     Bench(bench::Flags),
     CheckCoro(check_coro::Flags),
     Compare(compare::Flags),
+    Fuzz(fuzz::Flags),
     /// Check the invariants of the architecture, and the rules for files
     Tidy,
 }
@@ -28,6 +30,7 @@ fn main() -> ExitCode {
         Task::Bench(flags) => bench::run(&flags),
         Task::CheckCoro(flags) => check_coro::run(&flags),
         Task::Compare(flags) => compare::run(&flags),
+        Task::Fuzz(flags) => fuzz::run(&flags),
         Task::Tidy => tidy::run(),
     };
     match passed {

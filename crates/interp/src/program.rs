@@ -16,6 +16,8 @@ pub struct Program {
     pub is_unsplit: IdMap<Global, bool>,
     /// The allocas that are dead until a `llvm.lifetime.start`.
     pub marked_locals: FxHashSet<Site>,
+    /// The allocas marked `!coro.outside.frame`, which do not survive a suspend.
+    pub transient_locals: IdMap<Global, Vec<Inst>>,
 }
 
 impl Program {
@@ -34,7 +36,12 @@ impl Program {
             .and_then(|module| module.verify().map(|()| module))
             .map_err(|error| error.render(name, &text))?;
         let (mut is_unsplit, mut marked_locals) = (IdMap::default(), FxHashSet::default());
+        let mut transient_locals = IdMap::default();
         for (function, body) in module.bodies() {
+            let is_transient = |&inst: &Inst| {
+                module.attachment(body.attachments(inst), "coro.outside.frame").is_some()
+            };
+            transient_locals[function] = body.all_insts().filter(is_transient).collect();
             is_unsplit[function] = module.is_presplit_coroutine(function);
             for (inst, intrinsic) in intrinsic_calls(&module, body) {
                 use Intrinsic::{CoroEnd, CoroEndAsync, LifetimeStart};
@@ -46,7 +53,14 @@ impl Program {
                 }
             }
         }
-        Ok(Self { module, name: name.to_owned(), text, is_unsplit, marked_locals })
+        Ok(Self {
+            module,
+            name: name.to_owned(),
+            text,
+            is_unsplit,
+            marked_locals,
+            transient_locals,
+        })
     }
 
     pub fn defined(&self, name: impl AsRef<[u8]>) -> Option<Global> {

@@ -145,6 +145,7 @@ impl Val {
         Pointer { address: bits, origin: Origin::LAYOUT }.into()
     }
 
+    #[inline]
     pub fn scalar(&self) -> Scalar {
         match self {
             Self::Scalar(scalar) => *scalar,
@@ -162,6 +163,7 @@ impl Val {
     }
 
     /// The bits of a value that must be fully defined, because it is used as `role`.
+    #[inline]
     pub fn defined(&self, role: &str) -> Result<u128> {
         match self.scalar() {
             Scalar { bits, undefined: 0, .. } => Ok(bits),
@@ -173,6 +175,7 @@ impl Val {
         Ok(self.defined("a size")? as u64)
     }
 
+    #[inline]
     pub fn pointer(&self) -> Result<Pointer> {
         Ok(Pointer { address: self.defined("a pointer")? as u64, origin: self.scalar().origin })
     }

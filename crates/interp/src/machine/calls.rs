@@ -60,7 +60,6 @@ impl<'m> Machine<'m> {
                 return self.enter(function, body, args, site);
             }
             if let Some(name) = self.module.global_name(function).strip_prefix(b"llvm.") {
-                let name = str::from_utf8(name).unwrap_or_default();
                 return self.intrinsic(function, name, Args(args), site);
             }
         }
@@ -136,6 +135,7 @@ impl<'m> Machine<'m> {
             at,
             registers,
             locals: Vec::new(),
+            transient_locals: Vec::new(),
             variadic_args: Vec::new(),
             part: None,
             awaits_handle: false,
@@ -146,7 +146,11 @@ impl<'m> Machine<'m> {
     /// Ends the running activation.
     pub(super) fn pop(&mut self) {
         self.end_part();
-        std::mem::take(&mut self.top().locals).into_iter().for_each(|local| self.release(local));
+        while let Some(local) =
+            self.top().locals.pop().or_else(|| self.top().transient_locals.pop())
+        {
+            self.release(local);
+        }
         self.stack.pop();
         self.memory.in_tail_call.pop();
     }

@@ -75,6 +75,10 @@ impl Machine<'_> {
                 if self.program.marked_locals.contains(&(self.top().function, inst)) {
                     self.memory[local.origin].life = Life::Dormant;
                 }
+                if self.program.transient_locals[self.top().function].contains(&inst) {
+                    self.locals().pop();
+                    self.top().transient_locals.push(local.origin);
+                }
                 local.into()
             }
             Op::Load(access) => self.load(args[0].0.pointer()?, ty, access.align.bytes())?,

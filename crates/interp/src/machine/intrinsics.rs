@@ -17,7 +17,7 @@ impl Machine<'_> {
     pub(super) fn intrinsic(
         &mut self,
         function: Global,
-        name: &str,
+        name: &[u8],
         args: Args,
         site: CallSite,
     ) -> Result {
@@ -37,7 +37,10 @@ impl Machine<'_> {
                 }
                 self.complete(Val::VOID)
             }
-            _ => self.plain_intrinsic(name, args, site.result).and_then(|v| self.complete(v)),
+            _ => {
+                let name = str::from_utf8(name).unwrap_or_default();
+                self.plain_intrinsic(name, args, site.result).and_then(|v| self.complete(v))
+            }
         }
     }
 

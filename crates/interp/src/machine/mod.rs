@@ -51,6 +51,8 @@ struct Activation<'m> {
     /// The results of instructions, and then the arguments.
     registers: Vec<Val>,
     locals: Vec<Origin>,
+    /// Those that a coroutine does not take over.
+    transient_locals: Vec<Origin>,
     variadic_args: Vec<Typed>,
     part: Option<coroutines::Part>,
     /// Whether the pending call returns a handle to resume.
@@ -178,6 +180,7 @@ impl<'m> Machine<'m> {
         self.stack.last_mut().expect("an instruction is running")
     }
 
+    #[inline]
     fn value(&mut self, operand: Value) -> Result<Val> {
         let top = self.top();
         Ok(match operand {

@@ -7,7 +7,7 @@
 mod continuations;
 mod switched;
 
-use corolit_ir::{AttrKind, Global, Inst, Intrinsic, Type};
+use corolit_ir::{AttrKind, Global, Id, Inst, Intrinsic, Op, Type};
 use rustc_hash::FxHashSet;
 
 use super::{Args, CallSite, Machine};
@@ -135,14 +135,20 @@ impl Machine<'_> {
             CoroAsyncContextAlloc => self.allocate_unsized()?.into(),
             CoroAsyncContextDealloc => self.free(args.pointer(0)?).map(|()| Val::VOID)?,
             CoroAsyncSizeReplace => Val::VOID,
-            // It outlives the splitting of its function if no suspend uses it.
-            CoroAsyncResume if self.top().part.is_none() => Val::VOID,
+            // Without a suspend that uses it, it may be anything.
+            CoroAsyncResume if !self.feeds_suspend() => Val::layout(0),
             CoroAsyncResume => self.continuation(false)?.into(),
             CoroSuspendRetcon => return self.yield_values(args),
             CoroSuspendAsync => return self.suspend_async(args),
             _ => return self.switched_intrinsic(intrinsic, args, site),
         };
         self.complete(result)
+    }
+
+    fn feeds_suspend(&mut self) -> bool {
+        let (body, at) = (self.top().body, self.top().at);
+        body.users(at)
+            .any(|user| body.intrinsic(self.module, user).is_some_and(Intrinsic::is_suspend))
     }
 
     fn part(&mut self) -> Result<Part> {
@@ -243,12 +249,27 @@ impl Machine<'_> {
         let Coroutine { function, abi, turn, .. } = *coroutine;
         self.push(function, suspend, registers)?;
         self.top().part = Some(Part { coroutine: index, turn });
+        self.renew_transient_locals()?;
         if abi == Abi::Switch {
             return self.complete(Val::int(destroys));
         }
         self.release(callee);
         let received = self.receive(abi, args);
         self.complete(received)
+    }
+
+    fn renew_transient_locals(&mut self) -> Result {
+        let body = self.top().body;
+        for &inst in &self.program.transient_locals[self.top().function] {
+            if let (Op::Alloca(_, align), Some(size)) =
+                (body.op(inst), body.alloca_size(self.module, inst))
+            {
+                let local = self.allocate(Kind::Stack(None), size, align.bytes())?;
+                self.top().transient_locals.push(local.origin);
+                self.top().registers[inst.index()] = local.into();
+            }
+        }
+        Ok(())
     }
 
     fn end(&mut self, intrinsic: Intrinsic, args: Args) -> Result {

@@ -1,0 +1,126 @@
+//! Starts a coroutine, resumes it a few times, and gets rid of it.
+
+use super::{Abi, Coroutine, Function};
+
+impl Function<'_> {
+    pub(super) fn drive(&mut self, callee: Coroutine) {
+        let name = format!("@co{}", callee.index);
+        let args = format!("i32 {}, i32 {}", self.number(), self.number());
+        match callee.abi {
+            Abi::Switch => self.drive_switched(callee, &name, &args),
+            Abi::Async => self.drive_async(&name, &args),
+            Abi::Retcon | Abi::Once => self.drive_retcon(callee, &name, &args),
+        }
+    }
+
+    /// Makes some steps that resume, and then one that stops.
+    fn schedule(&mut self, step: impl Fn(&mut Self, bool)) {
+        let resumes = self.choices.below(if self.own.is_some() { 3 } else { 7 });
+        for stops in std::iter::repeat_n(false, resumes).chain([true]) {
+            match self.choices.below(4) {
+                1 => self.add("call void @poke()"),
+                2 if self.scope.may_suspend => self.suspend(),
+                _ => {}
+            }
+            step(self, stops);
+        }
+    }
+
+    fn drive_switched(&mut self, callee: Coroutine, name: &str, args: &str) {
+        if callee.waits_at_end {
+            let handle = define!(self, "call ptr {name}(ptr null, {args})");
+            return self.schedule(|this, stops| this.step_switched(callee, &handle, stops));
+        }
+        let flag = self.alloca("finished", "i1", 1);
+        emit!(self, "store i1 false, ptr {flag}");
+        let handle = define!(self, "call ptr {name}(ptr {flag}, {args})");
+        self.schedule(|this, stops| {
+            let is_finished = define!(this, "load i1, ptr {flag}");
+            this.unless(&is_finished, |this| this.step_switched(callee, &handle, stops));
+        });
+    }
+
+    fn step_switched(&mut self, callee: Coroutine, handle: &str, stops: bool) {
+        if self.choices.one_in(2) {
+            let promise =
+                define!(self, "call ptr @llvm.coro.promise(ptr {handle}, i32 4, i1 false)");
+            emit!(self, "call void @bump(ptr {promise})");
+        }
+        let may_publish = self.own.is_none() && callee.waits_at_end;
+        if stops && may_publish && self.choices.one_in(4) {
+            let condition = self.toss();
+            self.leave_if(&condition, |this| {
+                emit!(this, "store ptr {handle}, ptr @abandoned");
+                this.add("ret void");
+            });
+        }
+        if stops {
+            return emit!(self, "call void @llvm.coro.destroy(ptr {handle})");
+        }
+        let is_done = define!(self, "call i1 @llvm.coro.done(ptr {handle})");
+        self.unless(&is_done, |this| {
+            if callee.throws {
+                let [next, pad] = ["ok", "pad"].map(|stem| this.name(stem));
+                emit!(
+                    this,
+                    "invoke void @llvm.coro.resume(ptr {handle}) to label {next} unwind label {pad}"
+                );
+                this.start(&pad);
+                this.swallow_exception();
+                this.jump(&next);
+                this.start(&next);
+            } else if may_publish && this.choices.one_in(6) {
+                emit!(this, "store ptr {handle}, ptr @published");
+                this.add("tail call void @resume_published()");
+            } else {
+                emit!(this, "call void @llvm.coro.resume(ptr {handle})");
+            }
+        });
+    }
+
+    /// Steps with the continuation in `slot`, for as long as there is one.
+    fn follow(&mut self, slot: &str, step: impl Fn(&mut Self, &str, bool)) {
+        self.schedule(|this, stops| {
+            let next = define!(this, "load ptr, ptr {slot}");
+            let is_finished = define!(this, "icmp eq ptr {next}, null");
+            this.unless(&is_finished, |this| step(this, &next, stops));
+        });
+    }
+
+    fn drive_retcon(&mut self, callee: Coroutine, name: &str, args: &str) {
+        let buffer = self.alloca("buffer", &format!("[{} x i8]", callee.buffer), 8);
+        let slot = self.alloca("next", "ptr", 8);
+        let call = |this: &mut Self, function: &str, args: &str| {
+            let pair = define!(this, "call {{ ptr, i32 }} {function}(ptr {buffer}, {args})");
+            let next = define!(this, "extractvalue {{ ptr, i32 }} {pair}, 0");
+            emit!(this, "store ptr {next}, ptr {slot}");
+            let is_finished = define!(this, "icmp eq ptr {next}, null");
+            this.unless(&is_finished, |this| {
+                let value = define!(this, "extractvalue {{ ptr, i32 }} {pair}, 1");
+                emit!(this, "call void @show(i32 {value})");
+            });
+        };
+        let function = define!(self, "call ptr @llvm.coro.prepare.retcon(ptr {name})");
+        call(self, &function, args);
+        self.follow(&slot, |this, next, stops| {
+            if callee.abi == Abi::Retcon {
+                return call(this, next, &format!("i1 {stops}"));
+            }
+            emit!(this, "call void {next}(ptr {buffer}, i1 {stops})");
+            emit!(this, "store ptr null, ptr {slot}");
+        });
+    }
+
+    fn drive_async(&mut self, name: &str, args: &str) {
+        let size =
+            define!(self, "load volatile i32, ptr getelementptr (i8, ptr {name}.info, i64 4)");
+        let size = define!(self, "zext i32 {size} to i64");
+        let context = define!(self, "call ptr @malloc(i64 {size})");
+        let function = define!(self, "call ptr @llvm.coro.prepare.async(ptr {name})");
+        emit!(self, "call swifttailcc void {function}(ptr swiftasync {context}, {args})");
+        self.follow(&context, |this, next, stops| {
+            emit!(this, "call swifttailcc void {next}(ptr swiftasync {context}, i1 {stops})");
+        });
+        emit!(self, "call void @free(ptr {context})");
+    }
+}

@@ -1,0 +1,141 @@
+; What generated programs call. Only the lines that a program names are added to it.
+@state = global i32 1
+@fuel = global i32 60
+@kept = global ptr null
+@published = global ptr null
+@abandoned = global ptr null
+@format = private constant [4 x i8] c"%d\0A\00"
+@_ZTIi = external constant ptr
+define void @show(i32 %v) noinline {
+  call i32 (ptr, ...) @printf(ptr @format, i32 %v)
+  ret void
+}
+define i32 @number() noinline {
+  %old = load volatile i32, ptr @state
+  %times = mul i32 %old, 1103515245
+  %new = add i32 %times, 12345
+  store volatile i32 %new, ptr @state
+  %high = lshr i32 %new, 16
+  ret i32 %high
+}
+define i1 @toss() noinline {
+  %fuel = load i32, ptr @fuel
+  %less = sub i32 %fuel, 1
+  store i32 %less, ptr @fuel
+  %has.fuel = icmp sgt i32 %fuel, 0
+  %number = call i32 @number()
+  %heads = trunc i32 %number to i1
+  %both = and i1 %heads, %has.fuel
+  ret i1 %both
+}
+define void @keep(ptr %p) noinline {
+  store volatile ptr %p, ptr @kept
+  ret void
+}
+define void @bump(ptr captures(none) %p) noinline {
+  %old = load i32, ptr %p
+  call void @show(i32 %old)
+  %new = add i32 %old, 1
+  store i32 %new, ptr %p
+  ret void
+}
+define void @poke() noinline {
+  %p = load volatile ptr, ptr @kept
+  %is.null = icmp eq ptr %p, null
+  br i1 %is.null, label %out, label %write
+write:
+  call void @bump(ptr %p)
+  br label %out
+out:
+  ret void
+}
+define i32 @may_throw() noinline {
+  %throws = call i1 @toss()
+  br i1 %throws, label %throw, label %out
+throw:
+  %box = call ptr @__cxa_allocate_exception(i64 4)
+  call void @__cxa_throw(ptr %box, ptr @_ZTIi, ptr null)
+  unreachable
+out:
+  %number = call i32 @number()
+  ret i32 %number
+}
+define void @await_later(ptr %awaiter, ptr %h) {
+  call void @bump(ptr %awaiter)
+  ret void
+}
+define void @await_now(ptr %awaiter, ptr %h) {
+  call void @llvm.coro.resume(ptr %h)
+  ret void
+}
+define i1 @await_maybe(ptr %awaiter, ptr %h) {
+  %suspends = call i1 @toss()
+  ret i1 %suspends
+}
+define ptr @await_transfer(ptr %awaiter, ptr %h) {
+  %noop = call ptr @llvm.coro.noop()
+  ret ptr %noop
+}
+define ptr @await_self(ptr %awaiter, ptr %h) {
+  ret ptr %h
+}
+define void @resume_published() noinline {
+  %h = load ptr, ptr @published
+  call void @llvm.coro.resume(ptr %h)
+  ret void
+}
+define void @destroy_abandoned() noinline {
+  %h = load ptr, ptr @abandoned
+  %is.null = icmp eq ptr %h, null
+  br i1 %is.null, label %out, label %destroy
+destroy:
+  call void @llvm.coro.destroy(ptr %h)
+  br label %out
+out:
+  ret void
+}
+define ptr @same_context(ptr %context) {
+  ret ptr %context
+}
+define swifttailcc void @park(ptr %continuation, ptr %context) {
+  store ptr %continuation, ptr %context
+  ret void
+}
+declare { ptr, i32 } @retcon_prototype(ptr, i1)
+declare void @once_prototype(ptr, i1)
+declare ptr @malloc(i64)
+declare void @free(ptr)
+declare i32 @printf(ptr, ...)
+declare ptr @__cxa_allocate_exception(i64)
+declare void @__cxa_throw(ptr, ptr, ptr)
+declare ptr @__cxa_begin_catch(ptr)
+declare void @__cxa_end_catch()
+declare i32 @__gxx_personality_v0(...)
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+declare void @llvm.lifetime.start.p0(ptr)
+declare void @llvm.lifetime.end.p0(ptr)
+declare token @llvm.coro.id(i32, ptr, ptr, ptr)
+declare token @llvm.coro.id.retcon(i32, i32, ptr, ptr, ptr, ptr)
+declare token @llvm.coro.id.retcon.once(i32, i32, ptr, ptr, ptr, ptr)
+declare token @llvm.coro.id.async(i32, i32, i32, ptr)
+declare i1 @llvm.coro.alloc(token)
+declare i64 @llvm.coro.size.i64()
+declare ptr @llvm.coro.begin(token, ptr)
+declare token @llvm.coro.save(ptr)
+declare i8 @llvm.coro.suspend(token, i1)
+declare i1 @llvm.coro.suspend.retcon.i1(...)
+declare { ptr, i1 } @llvm.coro.suspend.async.sl_p0i1s(i32, ptr, ptr, ...)
+declare ptr @llvm.coro.async.resume()
+declare void @llvm.coro.await.suspend.void(ptr, ptr, ptr)
+declare i1 @llvm.coro.await.suspend.bool(ptr, ptr, ptr)
+declare void @llvm.coro.await.suspend.handle(ptr, ptr, ptr)
+declare ptr @llvm.coro.free(token, ptr)
+declare void @llvm.coro.end(ptr, i1, token)
+declare void @llvm.coro.end.async(ptr, i1, ...)
+declare void @llvm.coro.resume(ptr)
+declare void @llvm.coro.destroy(ptr)
+declare i1 @llvm.coro.done(ptr)
+declare ptr @llvm.coro.promise(ptr, i32, i1)
+declare ptr @llvm.coro.noop()
+declare ptr @llvm.coro.prepare.retcon(ptr)
+declare ptr @llvm.coro.prepare.async(ptr)
