@@ -47,6 +47,8 @@ pub struct Coroutine {
     pub abi: Abi,
     /// Its frame, its buffer or its context.
     pub handle: Pointer,
+    /// What `llvm.coro.begin` was given.
+    memory: Pointer,
     /// The offset of the promise in the frame, and its size.
     pub promise: Option<(u64, u64)>,
     pub(super) locals: Vec<Origin>,
@@ -117,7 +119,11 @@ impl Machine<'_> {
             CoroId if !args.pointer(1)?.is_null() => args.value(1)?.clone(),
             CoroId | CoroIdRetcon | CoroIdRetconOnce | CoroIdAsync | CoroAlloc => true.into(),
             CoroBegin | CoroBeginCustomAbi => self.begin(args)?,
-            CoroFree => args.value(1)?.clone(),
+            CoroFree => {
+let (frame, part) = (args.pointer(1)?, self.top().part);
+let own = part.map(|part| &self.coroutines[part.coroutine]).filter(|it| it.handle.address == frame.address);
+own.map_or(frame, |it| it.memory).into()
+}
             CoroPrepareAsync | CoroPrepareRetcon | CoroAllocaGet => args.value(0)?.clone(),
             CoroFrame => self.part().map(|part| self.coroutines[part.coroutine].handle)?.into(),
             CoroIsInRamp => self.top().part.is_none_or(|part| part.turn == 0).into(),
@@ -170,7 +176,7 @@ impl Machine<'_> {
         let id = body.call_args(self.top().at)[0].as_inst();
         let id_args = id.map_or(&[][..], |id| body.call_args(id));
         let (abi, handle) = match (id.and_then(|id| body.intrinsic(module, id)), id_args) {
-            (Some(Intrinsic::CoroId), _) => (Abi::Switch, args.pointer(1)?),
+            (Some(Intrinsic::CoroId), _) => (Abi::Switch, self.frame_in(args.pointer(1)?)),
             (Some(Intrinsic::CoroIdAsync), &[_, _, index, _]) => {
                 let context =
                     module.as_u64(index).and_then(|index| body.args().nth(index as usize));
@@ -193,6 +199,7 @@ impl Machine<'_> {
             function,
             abi,
             handle,
+memory: args.pointer(1).unwrap_or_default(),
             promise,
             locals,
             awaiting: None,

@@ -23,7 +23,8 @@ impl Machine<'_> {
         let result = match intrinsic {
             CoroSize => {
                 let (size, align) = self.promise_layout();
-                Val::layout((self.promise_offset(align) + size).next_multiple_of(align))
+                let padding = align.saturating_sub(2 * self.pointer_size);
+Val::layout((self.promise_offset(align) + size + padding).next_multiple_of(align))
             }
             CoroAlign => Val::layout(self.promise_layout().1),
             CoroSave => {
@@ -82,6 +83,14 @@ impl Machine<'_> {
         let ids = self.calls_of(Intrinsic::CoroId);
         let (size, align) = ids.into_iter().find_map(promise).unwrap_or((0, 1));
         (size.min(u64::MAX / 2), align.max(self.pointer_size))
+    }
+
+    /// Where the frame starts in its memory, which may be less aligned than the promise has to be.
+    pub(super) fn frame_in(&mut self, memory: Pointer) -> Pointer {
+        match self.promise_layout().1 {
+            align if align > 2 * self.pointer_size => memory.offset(memory.address.wrapping_neg() % align),
+            _ => memory,
+        }
     }
 
     /// Writes the function pointers into a new frame, and moves the promise there.

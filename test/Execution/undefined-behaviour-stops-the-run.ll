@@ -1,0 +1,172 @@
+; Each kind of undefined behaviour stops the run with its cause, its place and the memory's history.
+;
+; DEFINE: %{case} =
+; DEFINE: %{run} = not lli --entry-function=%{case} %s 2>&1 | FileCheck %s --check-prefix=%{case}
+
+; REDEFINE: %{case} = after_free
+; RUN: %{run}
+; after_free:      error: undefined behaviour: read after free
+; after_free-NEXT: at {{.*}} in @read: %v = load i32, ptr %p
+; after_free-NEXT: called from {{.*}}.ll:[[@LINE+6]] in @after_free
+; after_free-NEXT: allocated at {{.*}} @malloc(i64 4)
+; after_free-NEXT: released at {{.*}} @free(ptr %p)
+define void @after_free() {
+  %p = call ptr @malloc(i64 4)
+  call void @free(ptr %p)
+  call i32 @read(ptr %p)
+  ret void
+}
+
+; REDEFINE: %{case} = after_return
+; RUN: %{run}
+; after_return: read of a local after its function ended
+define void @after_return() {
+  %p = call ptr @local()
+  call i32 @read(ptr %p)
+  ret void
+}
+
+; REDEFINE: %{case} = after_lifetime
+; RUN: %{run}
+; after_lifetime: read of a local outside its lifetime
+define void @after_lifetime() {
+  %p = alloca i32
+  call void @llvm.lifetime.start.p0(ptr %p)
+  call void @llvm.lifetime.end.p0(ptr %p)
+  call i32 @read(ptr %p)
+  ret void
+}
+
+; REDEFINE: %{case} = past_the_end
+; RUN: %{run}
+; past_the_end: read out of bounds: 4 bytes at offset 0 of 3
+define void @past_the_end() {
+  %p = call ptr @malloc(i64 3)
+  call i32 @read(ptr %p)
+  ret void
+}
+
+; REDEFINE: %{case} = misaligned
+; RUN: %{run}
+; misaligned: misaligned write: it needs 32 bytes, and the address has 16
+define void @misaligned() {
+  %p = call ptr @malloc(i64 64)
+  store i8 0, ptr %p, align 32
+  ret void
+}
+
+; REDEFINE: %{case} = freed_twice
+; RUN: %{run}
+; freed_twice: double free
+define void @freed_twice() {
+  %p = call ptr @malloc(i64 4)
+  call void @free(ptr %p)
+  call void @free(ptr %p)
+  ret void
+}
+
+; REDEFINE: %{case} = freed_local
+; RUN: %{run}
+; freed_local: free of memory that is not on the heap
+define void @freed_local() {
+  %p = alloca i32
+  call void @free(ptr %p)
+  ret void
+}
+
+; REDEFINE: %{case} = tail_call
+; RUN: %{run}
+; tail_call: read of a local during a tail call from its function
+define void @tail_call() {
+  %p = alloca i32
+  tail call i32 @read(ptr %p)
+  ret void
+}
+
+; REDEFINE: %{case} = poison_branch
+; RUN: %{run}
+; poison_branch: the condition of a branch is undef or poison
+define void @poison_branch() {
+  %sum = add nsw i8 127, 1
+  %c = icmp eq i8 %sum, 0
+  br i1 %c, label %out, label %out
+out:
+  ret void
+}
+
+; REDEFINE: %{case} = running
+; RUN: %{run}
+; running: a coroutine is resumed while it runs
+define void @running() {
+  call ptr @job(i1 true)
+  ret void
+}
+
+; REDEFINE: %{case} = finished
+; RUN: %{run}
+; finished: a coroutine is resumed at its final suspend
+define void @finished() {
+  %h = call ptr @job(i1 false)
+  call void @llvm.coro.resume(ptr %h)
+  ret void
+}
+
+; REDEFINE: %{case} = unknown
+; RUN: %{run}
+; unknown: @fopen is neither defined nor built in
+define void @unknown() {
+  call ptr @fopen(ptr null, ptr null)
+  ret void
+}
+
+; REDEFINE: %{case} = deep
+; RUN: %{run}
+; deep: calls nest too deeply (see --max-depth)
+define void @deep() {
+  call void @deep()
+  ret void
+}
+
+; RUN: not lli --entry-function=endless --max-steps=1000 %s 2>&1 | FileCheck %s --check-prefix=STEPS
+; STEPS: too many steps (see --max-steps)
+define void @endless() {
+  br label %again
+again:
+  br label %again
+}
+
+; RUN: lli --entry-function=leak %s 2>&1 | FileCheck %s --check-prefix=LEAK
+; LEAK: warning: leaked 1 coroutine frame, allocated at {{.*}} in @job
+define void @leak() {
+  call ptr @job(i1 false)
+  ret void
+}
+
+define i32 @read(ptr %p) {
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+
+define ptr @local() {
+  %p = alloca i32
+  ret ptr %p
+}
+
+define ptr @job(i1 %resumes.itself) presplitcoroutine {
+  %id = call token @llvm.coro.id(i32 16, ptr null, ptr null, ptr null)
+  %size = call i64 @llvm.coro.size.i64()
+  %mem = call ptr @malloc(i64 %size)
+  %hdl = call ptr @llvm.coro.begin(token %id, ptr %mem)
+  br i1 %resumes.itself, label %resume, label %wait
+resume:
+  call void @llvm.coro.resume(ptr %hdl)
+  br label %wait
+wait:
+  call i8 @llvm.coro.suspend(token none, i1 true)
+  call void @llvm.coro.end(ptr %hdl, i1 false, token none)
+  ret ptr %hdl
+}
+
+declare ptr @malloc(i64)
+declare void @free(ptr)
+declare ptr @fopen(ptr, ptr)
