@@ -67,6 +67,10 @@ impl Machine<'_> {
                 return Ok(Val::int(self.runtime.type_id(args.pointer(0)?)));
             }
             "memcpy" | "memmove" | "memset" => self.move_bytes(family, args)?,
+            // Good only for measuring how deep the stack is.
+            "frameaddress" => {
+                return Ok(Val::layout((1 << 31) - 64 * (self.stack.len() as u64 % (1 << 24))));
+            }
             "stacksave" => return Ok(Val::layout(self.locals().len() as u64)),
             "stackrestore" => {
                 let kept = (args.number(0)? as usize).min(self.locals().len());

@@ -50,6 +50,7 @@ impl Machine<'_> {
             _ => return Ok(false),
         };
         self.runtime.in_flight = object;
+        self.runtime.uncaught += 1;
         self.refer_to(object, 1).map(|()| true)
     }
 
@@ -66,6 +67,7 @@ impl Machine<'_> {
             "__cxa_get_exception_ptr" => args.pointer(0)?,
             // The handler takes over the reference of the throw.
             "__cxa_begin_catch" => {
+                self.runtime.uncaught = self.runtime.uncaught.saturating_sub(1);
                 self.runtime.caught.push(args.pointer(0)?);
                 args.pointer(0)?
             }
@@ -87,6 +89,7 @@ impl Machine<'_> {
                 self.store_pointer(args.pointer(0)?, Pointer::NULL)?;
                 self.refer_to(object, -1).map(|()| object)?
             }
+            "_ZSt19uncaught_exceptionsv" => return Ok(Some(Val::int(self.runtime.uncaught))),
             "_ZNSt9exceptionD2Ev" => Pointer::NULL,
             _ => return Ok(None),
         };

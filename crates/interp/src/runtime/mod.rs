@@ -35,6 +35,7 @@ pub struct Runtime {
     pub printed_layout: bool,
     exceptions: FxHashMap<u64, exceptions::Exception>,
     caught: Vec<Pointer>,
+    uncaught: u32,
     type_ids: Vec<u64>,
 }
 

@@ -120,10 +120,12 @@ impl Machine<'_> {
             CoroId | CoroIdRetcon | CoroIdRetconOnce | CoroIdAsync | CoroAlloc => true.into(),
             CoroBegin | CoroBeginCustomAbi => self.begin(args)?,
             CoroFree => {
-let (frame, part) = (args.pointer(1)?, self.top().part);
-let own = part.map(|part| &self.coroutines[part.coroutine]).filter(|it| it.handle.address == frame.address);
-own.map_or(frame, |it| it.memory).into()
-}
+                let (frame, part) = (args.pointer(1)?, self.top().part);
+                let own = part
+                    .map(|part| &self.coroutines[part.coroutine])
+                    .filter(|it| it.handle.address == frame.address);
+                own.map_or(frame, |it| it.memory).into()
+            }
             CoroPrepareAsync | CoroPrepareRetcon | CoroAllocaGet => args.value(0)?.clone(),
             CoroFrame => self.part().map(|part| self.coroutines[part.coroutine].handle)?.into(),
             CoroIsInRamp => self.top().part.is_none_or(|part| part.turn == 0).into(),
@@ -199,7 +201,7 @@ own.map_or(frame, |it| it.memory).into()
             function,
             abi,
             handle,
-memory: args.pointer(1).unwrap_or_default(),
+            memory: args.pointer(1).unwrap_or_default(),
             promise,
             locals,
             awaiting: None,

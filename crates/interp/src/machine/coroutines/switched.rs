@@ -24,7 +24,7 @@ impl Machine<'_> {
             CoroSize => {
                 let (size, align) = self.promise_layout();
                 let padding = align.saturating_sub(2 * self.pointer_size);
-Val::layout((self.promise_offset(align) + size + padding).next_multiple_of(align))
+                Val::layout((self.promise_offset(align) + size + padding).next_multiple_of(align))
             }
             CoroAlign => Val::layout(self.promise_layout().1),
             CoroSave => {
@@ -88,7 +88,9 @@ Val::layout((self.promise_offset(align) + size + padding).next_multiple_of(align
     /// Where the frame starts in its memory, which may be less aligned than the promise has to be.
     pub(super) fn frame_in(&mut self, memory: Pointer) -> Pointer {
         match self.promise_layout().1 {
-            align if align > 2 * self.pointer_size => memory.offset(memory.address.wrapping_neg() % align),
+            align if align > 2 * self.pointer_size => {
+                memory.offset(memory.address.wrapping_neg() % align)
+            }
             _ => memory,
         }
     }
