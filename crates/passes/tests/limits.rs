@@ -1,4 +1,4 @@
-//! Deep nesting is refused with a message, and long chains need no deep stack.
+//! Large inputs: deep nesting is refused, long chains need no deep stack, and threads are unseen.
 
 use corolit_ir::{Error, Module, ReadOptions};
 use corolit_passes::{Context, Pipeline};
@@ -60,4 +60,23 @@ fn other_encodings_are_named() {
     assert!(message(b"\xFF\xFE;\0").contains("UTF-16"));
     let saved_on_windows = read("\u{FEFF}; comment\r\ndeclare void @f() \r\n").unwrap();
     assert_eq!(saved_on_windows.to_string(), read("declare void @f()").unwrap().to_string());
+}
+
+#[test]
+fn threads_do_not_change_the_output() {
+    let function = |i| {
+        format!(
+            "define i32 @f{i}(ptr %p) {{ store %t{i} zeroinitializer, ptr %p, !note !{{i32 {i}}}
+           %sum = add i32 {i}, 1  ret i32 %sum }}  %t{i} = type {{ [{i} x i8] }}\n"
+        )
+    };
+    let text: String = (0..2000).map(function).collect();
+    let [alone, together] = [false, true].map(|parallel| {
+        let mut options = ReadOptions::default();
+        options.parallel = parallel;
+        let mut module = Module::read(text.as_bytes(), &options).unwrap();
+        Pipeline::parse("early-cse").unwrap().run(&mut module, &mut Context::default()).unwrap();
+        module.to_string()
+    });
+    assert!(alone.contains("ret i32 2000") && alone == together);
 }

@@ -114,6 +114,7 @@ struct InstData {
 struct BlockData {
     local: Local,
     position: order::BlockPosition,
+    is_address_taken: bool,
 }
 
 /// The code of one function.
@@ -315,13 +316,14 @@ impl Body {
 
     /// Whether a `blockaddress` constant names the block.
     pub fn is_address_taken(&self, block: Block) -> bool {
-        self.addressed.iter().any(|&(_, addressed)| addressed == block)
+        self.blocks[block.index()].is_address_taken
     }
 
     /// Makes the `blockaddress` constants with this key name a block.
     pub fn set_addressed_block(&mut self, key: Symbol, block: Block) {
         if let Err(index) = self.addressed.binary_search_by_key(&key, |&(key, _)| key) {
             self.addressed.insert(index, (key, block));
+            self.blocks[block.index()].is_address_taken = true;
         }
     }
 

@@ -14,7 +14,7 @@ impl Parser<'_, '_> {
         let Some(number) = self.token.number().filter(|_| self.token.kind == Kind::Metadata) else {
             return self.nested(Self::node_contents).map(|data| self.module.add_node(data));
         };
-        let node = self.scope.nodes.get(&number).copied();
+        let node = self.scope.node(number);
         let node = node.ok_or_else(|| self.error(format!("'!{number}' is not defined")))?;
         self.advance();
         Ok(node)

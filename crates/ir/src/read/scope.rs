@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use rustc_hash::FxHashMap;
 
 use super::lexer::{Token, unescape};
-use crate::{AttrSet, Global, Node, Symbol, Type};
+use crate::{AttrSet, Global, Id, Node, Symbol, Type};
 
 /// A name or a number, after its sigil.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -59,11 +59,24 @@ pub(super) struct Scope<'t> {
     pub globals: FxHashMap<Key<'t>, Global>,
     /// The number that `@""` stands for.
     pub next_global_number: u32,
-    pub nodes: FxHashMap<u32, Node>,
+    /// How many nodes are defined in order from `!0` on, as LLVM writes them. Those need no table.
+    pub nodes_in_order: u32,
+    pub other_nodes: FxHashMap<u32, Node>,
     pub attribute_groups: FxHashMap<u32, AttrSet>,
     /// Whether alignments that are not written can be worked out.
     pub target_is_known: bool,
     pub saw_typed_pointer: AtomicBool,
     pub saw_opaque_pointer: AtomicBool,
     pub block_requests: Mutex<Vec<BlockRequest<'t>>>,
+}
+
+impl Scope<'_> {
+    /// The node that `!number` stands for.
+    #[inline]
+    pub fn node(&self, number: u32) -> Option<Node> {
+        match number < self.nodes_in_order {
+            true => Some(Node::from_index(number as usize)),
+            false => self.other_nodes.get(&number).copied(),
+        }
+    }
 }

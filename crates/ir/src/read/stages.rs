@@ -3,6 +3,8 @@
 use std::collections::hash_map::Entry;
 use std::sync::PoisonError;
 
+use rustc_hash::FxHashMap;
+
 use super::body::BodyReader;
 use super::lexer::{Kind, unescape};
 use super::outline::{Entity, Outline};
@@ -10,7 +12,7 @@ use super::parser::Parser;
 use super::scope::{Key, Scope};
 use super::{MAX_NESTING, ReadOptions, Result, upgrade};
 use crate::{
-    DataLayout, Error, Function, Global, GlobalData, GlobalKind, IdMap, Module, NodeData, Type,
+    DataLayout, Error, Function, Global, GlobalData, GlobalKind, Id, IdMap, Module, NodeData, Type,
     TypeKind,
 };
 
@@ -215,11 +217,14 @@ impl<'t> Stages<'_, 't> {
     }
 
     fn reserve_nodes(&mut self) -> Result<()> {
-        self.scope.nodes.reserve(self.outline.nodes.len());
         for &(number, offset, _) in &self.outline.nodes {
             let node = self.module.nodes.push_distinct(NodeData::default());
-            if self.scope.nodes.insert(number, node).is_some() {
+            if self.scope.node(number).is_some() {
                 return Err(redefinition(offset, format_args!("!{number}")));
+            } else if number == self.scope.nodes_in_order && node.index() == number as usize {
+                self.scope.nodes_in_order += 1;
+            } else {
+                self.scope.other_nodes.insert(number, node);
             }
         }
         Ok(())
@@ -296,7 +301,8 @@ impl<'t> Stages<'_, 't> {
                 parser.advance();
                 parser.expect(b'=')?;
                 let data = parser.node_contents()?;
-                parser.expect_end(end).map(|()| (self.scope.nodes[&number], data))
+                let node = self.scope.node(number).expect("it has been reserved");
+                parser.expect_end(end).map(|()| (node, data))
             };
             entities.iter().map(read_one).collect::<Result<Vec<_>>>()
         });
@@ -315,7 +321,7 @@ impl<'t> Stages<'_, 't> {
     }
 
     fn bodies(&mut self, mut pending: Vec<(Global, u32)>) -> Result<()> {
-        let mut labels = rustc_hash::FxHashMap::default();
+        let mut labels = FxHashMap::default();
         while !pending.is_empty() {
             let parsed = self.module.map_each(pending.clone(), |(function, offset)| {
                 BodyReader::read(Parser::new(&self.module, self.scope, offset), function)
@@ -345,13 +351,20 @@ impl<'t> Stages<'_, 't> {
 
         let requests = self.scope.block_requests.get_mut().unwrap_or_else(PoisonError::into_inner);
         requests.sort_by_key(|request| request.offset);
+        let mut blocks_by_label = FxHashMap::default();
         for request in requests {
-            let block = self.module.body(request.function).and_then(|body| match &request.label {
-                Key::Name(name) => body.blocks().find(|&block| body.name(block) == &name[..]),
-                Key::Number(number) => {
-                    labels[&request.function].iter().find(|e| e.0 == *number).map(|e| e.1)
-                }
-            });
+            let blocks: &FxHashMap<_, _> =
+                blocks_by_label.entry(request.function).or_insert_with(|| {
+                    let numbered = labels.remove(&request.function).unwrap_or_default().into_iter();
+                    let named = self.module.body(request.function).into_iter().flat_map(|body| {
+                        body.blocks()
+                            .map(|block| (Key::Name(body.name(block).to_vec().into()), block))
+                    });
+                    named
+                        .chain(numbered.map(|(number, block)| (Key::Number(number), block)))
+                        .collect()
+                });
+            let block = blocks.get(&request.label).copied();
             let cause = format!("the function has no block '%{}'", request.label);
             let block = block.ok_or_else(|| Error::new(Some(request.offset), cause))?;
             self.module.edit_body(request.function, |_, body| {

@@ -20,7 +20,7 @@ impl Printer<'_> {
 
     pub fn constant(&mut self, constant: Const) {
         let (module, ty) = (self.module, self.module.const_type(constant));
-        match *module.const_kind(constant) {
+        _ = match *module.const_kind(constant) {
             ConstKind::Int(value) if ty == Type::I1 => {
                 self.put(if value == 0 { "false" } else { "true" })
             }

@@ -33,7 +33,7 @@ impl Printer<'_> {
     }
 
     pub fn metadata(&mut self, md: Md) {
-        match md {
+        _ = match md {
             Md::Node(node) => return self.node(node),
             Md::Const(constant) if !self.is_deleted(md) => return self.typed_constant(constant),
             Md::Null | Md::Const(_) => self.put("null"),

@@ -3,6 +3,9 @@
 use corolit_ir::{Attr, AttrKind, Body, Global, Inst, Intrinsic, Module, Op, Value};
 use smallvec::SmallVec;
 
+/// Each lifetime marker looks at the others of its object, but not at more than this many.
+const MAX_MARKERS: usize = 64;
+
 pub(crate) fn run(module: &Module, _: Global, body: &mut Body) {
     for inst in body.all_insts().collect::<Vec<_>>() {
         remove_trivially_dead(module, body, inst);
@@ -27,7 +30,10 @@ pub(crate) fn is_trivially_dead(module: &Module, body: &Body, inst: Inst) -> boo
                 Value::Inst(object) => matches!(body.op(object), Op::Alloca(..)),
                 other => other.is_local(),
             };
-            module.is_undefined(address) || (is_object && body.users(address).all(is_marker))
+            let mut users = body.users(address);
+            let is_only_marked =
+                users.by_ref().take(MAX_MARKERS).all(is_marker) && users.next().is_none();
+            module.is_undefined(address) || (is_object && is_only_marked)
         }
         _ => !body.has_side_effects(module, inst),
     }

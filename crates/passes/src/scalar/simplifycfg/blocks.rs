@@ -1,11 +1,13 @@
 //! The rules that remove whole blocks: orphans, blocks in a straight line, and empty ones.
 
 use corolit_ir::{Block, Inst, Op, Place, RecordKind, Tail, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Simplifier;
 use super::edges::Blocks;
 use crate::scalar::instsimplify::sole_incoming;
+
+const FEW_EDGES: usize = 32;
 
 impl Simplifier<'_> {
     pub fn delete_if_orphaned(&mut self, block: Block) -> bool {
@@ -128,15 +130,33 @@ impl Simplifier<'_> {
         self.body.erase_block(block);
     }
 
-    pub fn forward_empty_block(&mut self, block: Block) -> bool {
+    /// Where a block leads, if it does nothing else and need not stay.
+    fn target_of_empty(&self, block: Block) -> Option<Block> {
         let (body, branch) = (&*self.body, self.body.terminator(block));
-        let Some(target) = body.single_successor(block) else { return false };
+        let (Op::Br, &[Value::Block(target)]) = (body.op(branch), body.operands(branch)) else {
+            return None;
+        };
         let shapes_loop = (self.is_loop_header[block] || self.is_loop_header[target])
             && body.predecessors(block).nth(1).is_some();
-        body.first_non_phi(block) == branch
+        let is_idle = body.first_non_phi(block) == branch
             && self.module.attachments(body.attachments(branch)).is_empty()
-            && !(self.settings.keep_loops && shapes_loop)
-            && self.forward(block, target)
+            && !(self.settings.keep_loops && shapes_loop);
+        is_idle.then_some(target)
+    }
+
+    pub fn forward_empty_blocks(&mut self, first: Block) -> bool {
+        // Many edges are not handed down a chain block by block: the chain shrinks from its end.
+        if self.body.predecessors(first).nth(FEW_EDGES).is_none() {
+            return self.forward_if_empty(first);
+        }
+        let mut seen = FxHashSet::default();
+        let chain = std::iter::successors(Some(first), |&block| self.target_of_empty(block));
+        let chain: Blocks = chain.take_while(|&block| seen.insert(block)).collect();
+        chain.into_iter().rev().filter(|&block| self.forward_if_empty(block)).count() > 0
+    }
+
+    fn forward_if_empty(&mut self, block: Block) -> bool {
+        self.target_of_empty(block).is_some_and(|target| self.forward(block, target))
     }
 
     /// Sends the edges into `block`, which does nothing, to its successor.

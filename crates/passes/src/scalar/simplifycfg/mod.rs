@@ -116,7 +116,7 @@ impl Simplifier<'_> {
         let last = self.body.terminator(block);
         changed
             | match (self.body.op(last), self.body.operands(last).len()) {
-                (Op::Br, 1) => self.forward_empty_block(block),
+                (Op::Br, 1) => self.forward_empty_blocks(block),
                 (Op::Br, _) => {
                     self.fold_decided(block)
                         || self.combine_conditions(block)
