@@ -27,13 +27,15 @@ impl Function<'_> {
     }
 
     fn drive_switched(&mut self, callee: Coroutine, name: &str, args: &str) {
+        let is_enclosed = self.own.is_some() && self.choices.one_in(3);
+        let mark = if is_enclosed { " coro_elide_safe" } else { "" };
         if callee.waits_at_end {
-            let handle = define!(self, "call ptr {name}(ptr null, {args})");
+            let handle = define!(self, "call ptr {name}(ptr null, {args}){mark}");
             return self.schedule(|this, stops| this.step_switched(callee, &handle, stops));
         }
         let flag = self.alloca("finished", "i1", 1);
         emit!(self, "store i1 false, ptr {flag}");
-        let handle = define!(self, "call ptr {name}(ptr {flag}, {args})");
+        let handle = define!(self, "call ptr {name}(ptr {flag}, {args}){mark}");
         self.schedule(|this, stops| {
             let is_finished = define!(this, "load i1, ptr {flag}");
             this.unless(&is_finished, |this| this.step_switched(callee, &handle, stops));

@@ -126,9 +126,10 @@ impl Function<'_> {
                 self.add("call void (ptr, i1, ...) @llvm.coro.end.async(ptr %handle, i1 false)");
             }
             Abi::Retcon | Abi::Once => {
-                // The buffer is the frame, and an argument that lives across suspends as well.
+                // The frame's own address lives across the suspends too.
                 if self.choices.one_in(2) {
-                    self.add("call void @keep(ptr %buffer)");
+                    let frame = self.choices.pick(&["%buffer", "%handle"]);
+                    emit!(self, "call void @keep(ptr {frame})");
                     self.add("call void @keep(ptr null)");
                 }
                 self.add("call void @llvm.coro.end(ptr %handle, i1 false, token none)");
