@@ -64,3 +64,19 @@ define void @starts() {
   call void @unsplit()
   ret void
 }
+
+@local = thread_local global i32 0
+
+define ptr @address() {
+  ret ptr @local
+}
+
+; The address stays an instruction, since a constant would be worked out again after a suspend.
+; CHECK-LABEL: @remembers(
+; CHECK-NEXT: [[P:%.*]] = freeze ptr @local
+; CHECK-NEXT: call void @work(ptr [[P]])
+define void @remembers() {
+  %p = call ptr @address()
+  call void @work(ptr %p)
+  ret void
+}

@@ -11,10 +11,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::instsimplify::{is_thread_dependent, sole_incoming};
 
+/// Each round sees through one more level of locals that point to locals.
+pub(super) const MAX_ROUNDS: usize = 8;
+
 pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
     let mut promoter = Promoter::default();
-    // A local that held another's address frees that one in turn.
-    while promoter.promote_all(module, function, body) {}
+    let mut rounds = 0;
+    while rounds < MAX_ROUNDS && promoter.promote_all(module, function, body) {
+        rounds += 1;
+    }
 }
 
 /// The single objects in the entry block that may be taken out of memory.

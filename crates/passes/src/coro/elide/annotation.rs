@@ -21,7 +21,11 @@ pub(crate) fn run(module: &mut Module, caller: Global, context: &mut Context) ->
         return Ok(());
     }
     module.edit_body(caller, |module, body| {
-        for (call, ramp) in marked_calls(module, body) {
+        let calls = marked_calls(module, body);
+        if !calls.is_empty() {
+            super::drop_tail_markers(body, None);
+        }
+        for (call, ramp) in calls {
             let Some(variant) = noalloc_variant(module, ramp) else {
                 let [ramp, caller] =
                     [ramp, caller].map(|it| String::from_utf8_lossy(module.global_name(it)));
@@ -45,7 +49,6 @@ pub(crate) fn run(module: &mut Module, caller: Global, context: &mut Context) ->
                     all.function = module.without_attrs(all.function, &[AttrKind::CoroElideSafe]);
                 });
             });
-            super::drop_tail_markers(body, None);
             // The frame is elided whether or not the variant can be inlined.
             let _ = may_inline && inline_call(module, caller, body, call).is_ok();
             context.remark(PASS, || describe(module, [ramp, caller], "elided", layout));

@@ -37,6 +37,7 @@ pub(crate) fn run(
     module.edit_body(caller, |module, body| {
         let instances = body.all_insts().filter_map(|inst| Instance::of(module, body, inst));
         let instances: Vec<Instance> = instances.filter(|it| it.coroutine != caller).collect();
+        let mut any_call_reaches_a_frame = false;
         for instance in instances {
             instance.expose_handle(module, body);
             instance.devirtualize(module, body, Part::Resume);
@@ -49,10 +50,10 @@ pub(crate) fn run(
             let describe = |module: &Module, verb| instance.describe(module, verb, caller);
             match verdict {
                 Ok(destroys) => {
-                    let is_anywhere = callees == Callees::MayKeep
+                    any_call_reaches_a_frame |= callees == Callees::MayKeep
                         || !escapes.sites.is_empty()
                         || context.without_alias_analysis;
-                    drop_tail_markers(body, (!is_anywhere).then_some(&escapes));
+                    drop_tail_markers(body, Some(&escapes));
                     move_to_stack(module, body, &instance, &destroys, callees);
                     context.remark("coro-elide", || describe(module, "elided"));
                 }
@@ -66,6 +67,9 @@ pub(crate) fn run(
                     });
                 }
             }
+        }
+        if any_call_reaches_a_frame {
+            drop_tail_markers(body, None);
         }
     });
     Ok(())

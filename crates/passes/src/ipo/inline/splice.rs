@@ -11,6 +11,7 @@ use corolit_ir::{
 use super::locations::Locations;
 use super::{legal, unwind};
 use crate::memory::{copy_bytes, mark_lifetime, stack_intrinsics};
+use crate::scalar::instsimplify::is_thread_dependent;
 
 /// Inlines `call`, or says why not and changes nothing. `body` is taken out of `caller`.
 pub(crate) fn inline_call(
@@ -321,6 +322,11 @@ impl Splice<'_> {
             }
         }
         match incoming[..] {
+            // A thread-local's address is the one at the call, whatever thread uses it later.
+            [[value, _]] if is_thread_dependent(self.module, value) => {
+                let mut cursor = Cursor::new(self.module, body, Place::Before(self.call));
+                cursor.emit(Op::Freeze, ty, &[value], "").into()
+            }
             [[value, _]] => value,
             [_, _, ..] if body.is_used(self.call) => {
                 let phi = body.create(Op::Phi, ty, incoming.as_flattened());

@@ -12,11 +12,8 @@ use corolit_ir::{
     Op, Place, RecordKind, Type, Value,
 };
 
-use super::mem2reg::{Promoter, candidates};
+use super::mem2reg::{MAX_ROUNDS, Promoter, candidates};
 use pieces::{Cut, Kind, Piece, Slice};
-
-/// Each round sees through one more level of locals that point to locals.
-const MAX_ROUNDS: usize = 8;
 
 pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
     let mut promoter = Promoter::default();
