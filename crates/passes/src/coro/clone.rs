@@ -42,6 +42,7 @@ pub(super) fn inherited_attributes(module: &Module, coroutine: Global) -> AttrSe
     module.without_attrs(module.function_attributes(coroutine).function, &untrue)
 }
 
+#[derive(Clone)]
 pub(super) struct Part<'a> {
     pub function: Global,
     pub body: Body,
@@ -80,6 +81,13 @@ impl<'a> Part<'a> {
             copies: Vec::new(),
             error_slot,
         }
+    }
+
+    /// The same code so far, for another function.
+    pub fn twin(&self, function: Global, entry_name: &str) -> Self {
+        let mut twin = Self { function, ..self.clone() };
+        twin.body.set_name(twin.entry, entry_name);
+        twin
     }
 
     pub fn cursor<'c>(&'c mut self, module: &'c Module, block: Block) -> Cursor<'c> {

@@ -80,14 +80,12 @@ pub(super) fn check_calls(module: &Module, function: Global, body: &Body) -> Res
             (_, ty) => module.int_bits(ty).is_some(),
         };
         let args = body.call_args(inst);
-        let may_be_invoked = body.may_unwind(module, inst)
-            || body.call_has(module, inst, corolit_ir::AttrKind::NoUnwind);
         let cause = if args.len() < expected.len() || !expected.chars().zip(args).all(fits) {
             "the arguments do not fit this intrinsic"
         } else if intrinsic == CoroBeginCustomAbi {
             "custom coroutine ABIs are not supported"
         } else if !matches!(body.op(inst), Op::Call(_))
-            && !(may_be_invoked && is_invokable(intrinsic))
+            && !is_invokable(intrinsic)
         {
             "this intrinsic can only be called, not invoked"
         } else {

@@ -70,7 +70,8 @@ fn split(
     check_calls(module, function, body)?;
     remove_idle_casts(module, body);
     let Some(mut shape) = Shape::find(module, function, body)? else {
-        lower_leftovers(module, body, 0, 1);
+        lower_frame_queries(module, body, 0, 1);
+        lower_leftovers(module, body);
         return Ok(Vec::new());
     };
     let mut abi = abi::of(module, body, &shape)?;
@@ -90,7 +91,7 @@ fn split(
 
     lower_frame_queries(module, body, size, align);
     let parts = abi.split(module, body, &shape, &mut frame);
-    lower_leftovers(module, body, size, align);
+    lower_leftovers(module, body);
     fold_branches(module, body);
     body.shrink_to_fit();
     Ok(parts)
@@ -108,9 +109,8 @@ fn lower_frame_queries(module: &Module, body: &mut Body, size: u64, align: u64) 
 }
 
 /// What the intrinsics that are left mean in the ramp.
-fn lower_leftovers(module: &Module, body: &mut Body, size: u64, align: u64) {
+fn lower_leftovers(module: &Module, body: &mut Body) {
     use Intrinsic::*;
-    lower_frame_queries(module, body, size, align);
     for inst in body.all_insts().collect::<Vec<_>>() {
         match body.intrinsic(module, inst) {
             Some(CoroIsInRamp) => body.replace(inst, module.bool(true)),

@@ -143,8 +143,13 @@ impl Abi for Switch {
             final_by_null,
             transfers: &self.transfers,
         };
-        for role in [Role::Resume, Role::Destroy, Role::Cleanup] {
-            splitter.define(module, body, role);
+        let (resume, destroy) =
+            (splitter.copy(module, body, Role::Resume), splitter.copy(module, body, Role::Destroy));
+        let cleanup = destroy.twin(functions[2], "entry.cleanup");
+        for (part, role) in
+            [(resume, Role::Resume), (destroy, Role::Destroy), (cleanup, Role::Cleanup)]
+        {
+            splitter.define(module, body, part, role);
         }
         splitter.finish_ramp(module, body);
         functions.to_vec()
@@ -392,10 +397,11 @@ struct Splitter<'a> {
     transfers: &'a [Inst],
 }
 
-impl Splitter<'_> {
-    fn define(&self, module: &mut Module, source: &Body, role: Role) {
+impl<'a> Splitter<'a> {
+    /// All of a part but what it does about the frame's memory.
+    fn copy(&self, module: &Module, source: &'a Body, role: Role) -> Part<'a> {
         let (shape, pointer) = (self.shape, Value::Arg(0));
-        let entry_name = ["entry.resume", "entry.destroy", "entry.cleanup"][role as usize];
+        let entry_name = if role == Role::Resume { "entry.resume" } else { "entry.destroy" };
         let mut part = Part::new(module, self.functions[role as usize], source, shape, entry_name);
         part.body.set_unique_name(pointer, source.name(shape.begin()));
         part.substitute(shape.begin(), pointer);
@@ -419,7 +425,6 @@ impl Splitter<'_> {
         self.dispatch(module, &mut part, &entered);
         part.copy_records(module, self.frame);
 
-        self.lower_frees(module, source, &mut part, role);
         self.lower_exits(module, source, &mut part);
         let results: Vec<Inst> =
             self.landings.iter().filter_map(|landing| part.copy_of(landing.1)).collect();
@@ -427,6 +432,11 @@ impl Splitter<'_> {
         if self.frame.packing == Packing::None {
             debug::keep_frame_pointer(module, &mut part.body, pointer);
         }
+        part
+    }
+
+    fn define(&self, module: &mut Module, source: &Body, mut part: Part<'_>, role: Role) {
+        self.lower_frees(module, source, &mut part, role);
         part.finish(module, self.frame);
     }
 

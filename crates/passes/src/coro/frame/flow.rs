@@ -1,7 +1,7 @@
 //! How control moves through a normalized coroutine: where it can be once resumed, where the
 //! frame may be gone, and which values it carries across suspends.
 
-use corolit_ir::{Block, Body, IdMap, Inst, IntPredicate, Intrinsic, Module, Op, Use, Value};
+use corolit_ir::{Block, Body, Id, IdMap, Inst, IntPredicate, Intrinsic, Module, Op, Use, Value};
 
 use crate::coro::edit::branch_target;
 use crate::coro::shape::{Shape, is_unwind_end, users_of};
@@ -22,6 +22,42 @@ pub(crate) struct Flow {
     live_in: IdMap<Block, u32>,
     stale: IdMap<Block, u32>,
     query: u32,
+    edges: Edges,
+}
+
+/// The edges that a resumed coroutine can take, laid out for the many walks of [`Flow::crossing`].
+#[derive(Default)]
+struct Edges {
+    /// Block `i` has its predecessors from `bounds[2 * i]` on, and then its successors.
+    bounds: Vec<u32>,
+    blocks: Vec<Block>,
+}
+
+impl Edges {
+    fn of(body: &Body, flow: &Flow) -> Self {
+        let mut edges = Self { bounds: vec![0], blocks: Vec::new() };
+        for block in (0..body.block_capacity()).map(Block::from_index) {
+            edges
+                .blocks
+                .extend(body.predecessors(block).filter(|&from| flow.can_take(from, block)));
+            edges.bounds.push(edges.blocks.len() as u32);
+            edges.blocks.extend(body.successors(block).filter(|&to| flow.can_take(block, to)));
+            edges.bounds.push(edges.blocks.len() as u32);
+        }
+        edges
+    }
+
+    fn list(&self, index: usize) -> &[Block] {
+        &self.blocks[self.bounds[index] as usize..self.bounds[index + 1] as usize]
+    }
+
+    fn before(&self, block: Block) -> &[Block] {
+        self.list(2 * block.index())
+    }
+
+    fn after(&self, block: Block) -> &[Block] {
+        self.list(2 * block.index() + 1)
+    }
 }
 
 /// How one value crosses suspends.
@@ -67,9 +103,10 @@ pub(crate) fn ends_part(module: &Module, body: &Body, end: Inst) -> bool {
 
 impl Flow {
     pub fn new(module: &Module, body: &Body, shape: &Shape) -> Self {
-        let (suspend_in, resumed_exit, released, exposed, live_in, stale) = Default::default();
+        let (suspend_in, resumed_exit, released, exposed, live_in, stale, edges) =
+            Default::default();
         let mut flow =
-            Self { suspend_in, resumed_exit, released, exposed, live_in, stale, query: 0 };
+            Self { suspend_in, resumed_exit, released, exposed, live_in, stale, query: 0, edges };
         for (number, suspend) in shape.suspends.iter().enumerate() {
             flow.suspend_in[body.block_of(suspend.inst)] = Some(number);
         }
@@ -136,6 +173,13 @@ impl Flow {
         let home = value.as_inst().map_or(body.entry(), |inst| body.block_of(inst));
         let mut pending: Vec<Block> =
             body.uses(value).map(|used| body.block_of_use(used)).filter(|&b| b != home).collect();
+        if pending.is_empty() {
+            return None;
+        }
+        // Every edit of edges since the last query has added a block.
+        if self.edges.bounds.len() != 2 * body.block_capacity() + 1 {
+            self.edges = Edges::of(body, self);
+        }
         self.query += 1;
         let (query, mut live_in, mut resumed) = (self.query, Vec::new(), Vec::new());
         let mut suspends = Vec::new();
@@ -144,9 +188,7 @@ impl Flow {
                 continue;
             }
             live_in.push(block);
-            for from in
-                body.predecessors(block).filter(|&from| from != home && self.can_take(from, block))
-            {
+            for &from in self.edges.before(block).iter().filter(|&&from| from != home) {
                 pending.push(from);
                 if let Some(number) = self.suspend_in[from] {
                     suspends.push(number);
@@ -161,7 +203,7 @@ impl Flow {
             if self.live_in[block] == query
                 && std::mem::replace(&mut self.stale[block], query) != query
             {
-                resumed.extend(body.successors(block).filter(|&to| self.can_take(block, to)));
+                resumed.extend_from_slice(self.edges.after(block));
             }
         }
         suspends.sort_unstable();

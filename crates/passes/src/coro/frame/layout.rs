@@ -121,13 +121,16 @@ pub(super) fn in_shared_slots(items: &[Item]) -> Vec<u64> {
     owners.into_iter().map(|owner| offsets[owner]).collect()
 }
 
+/// What decides which item is placed first.
+type Priority<'a> = &'a dyn Fn(&Item) -> [u64; 3];
+
 /// Puts each item at the lowest offset where it meets nothing that is live with it. Of a few
 /// orders to do that in, the one that gives the smallest frame wins.
 pub(super) fn packed(items: &[Item]) -> Vec<u64> {
     let span = |item: &Item| {
         item.lifetime.ranges.iter().map(|range| u64::from(range.end - range.start)).sum::<u64>()
     };
-    let orders: [&dyn Fn(&Item) -> [u64; 3]; 3] = [
+    let orders: [Priority<'_>; 3] = [
         &|item| [item.align.bytes(), item.size, span(item)],
         &|item| [item.align.bytes(), span(item), item.size],
         &|item| [item.size, item.align.bytes(), span(item)],

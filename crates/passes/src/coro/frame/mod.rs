@@ -123,7 +123,7 @@ impl Frame {
         let prologue_end = relocator.prologue;
 
         spills::renew_stack_state(module, body, &mut flow, &mut on_resume);
-        let spills = spills::find(module, body, shape, &mut flow, addresses)?;
+        let spills = spills::find(module, body, shape, &mut flow, addresses, packing)?;
         residents.extend(abi.own_fields(module, body, shape, packing));
         let first_spill = residents.len();
         residents

@@ -55,6 +55,7 @@ pub(super) fn find(
     shape: &Shape,
     flow: &mut Flow,
     addresses: Block,
+    packing: Packing,
 ) -> Result<Vec<Spill>, Error> {
     let attributes = module.function_attributes(shape.function);
     let error_slot = swifterror_param(module, attributes, body);
@@ -80,7 +81,11 @@ pub(super) fn find(
         if is_on_every_stack(value) {
             continue;
         }
-        let Some(crossing) = flow.crossing(body, value) else { continue };
+        let Some(mut crossing) = flow.crossing(body, value) else { continue };
+        if packing != Packing::Tight {
+            // Only packing needs the live range, and those of many values are large.
+            crossing.live_in = Vec::new();
+        }
         let ty = body.type_of(module, value);
         if !module.is_sized(ty) || module.is_scalable(ty) {
             let what = if ty == Type::TOKEN { "a token" } else { "a value of no fixed size" };
