@@ -40,8 +40,8 @@ declare void @use64(i64)
 ; CHECK-NEXT:    [[DESTROY_ADDR:%.*]] = getelementptr inbounds nuw %f.Frame, ptr [[HANDLE]], i32 0, i32 1{{$}}
 ; CHECK-NEXT:    store ptr @f.destroy, ptr [[DESTROY_ADDR]], align 8
 ; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
-; CHECK-NEXT:    [[TMP1:%.*]] = load i64, ptr [[ARG]], align 8
-; CHECK-NEXT:    store i64 [[TMP1]], ptr [[TMP0]], align 8
+; CHECK-NEXT:    [[TMP1:%.*]] = load i64, ptr [[ARG]], align 4
+; CHECK-NEXT:    store i64 [[TMP1]], ptr [[TMP0]], align 4
 ; CHECK-NEXT:    [[INDEX_ADDR:%.*]] = getelementptr inbounds nuw %f.Frame, ptr [[HANDLE]], i32 0, i32 3{{$}}
 ; CHECK-NEXT:    store i1 false, ptr [[INDEX_ADDR]], align 1{{$}}
 ; CHECK-NEXT:    ret ptr [[HANDLE]]

@@ -162,7 +162,8 @@ pub(super) fn copy_object(
     align: Align,
 ) -> Inst {
     if is_dense(module, ty) && module.alloc_size(ty) <= 64 {
-        let mut cursor = Cursor::new(module, body, place);
+        let (align, mut cursor) =
+            (align.min(module.abi_align(ty)), Cursor::new(module, body, place));
         let contents = cursor.load(ty, from, align, "");
         return cursor.store(contents, to, align);
     }

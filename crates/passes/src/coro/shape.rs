@@ -84,9 +84,7 @@ pub(super) fn check_calls(module: &Module, function: Global, body: &Body) -> Res
             "the arguments do not fit this intrinsic"
         } else if intrinsic == CoroBeginCustomAbi {
             "custom coroutine ABIs are not supported"
-        } else if !matches!(body.op(inst), Op::Call(_))
-            && !is_invokable(intrinsic)
-        {
+        } else if !matches!(body.op(inst), Op::Call(_)) && !is_invokable(intrinsic) {
             "this intrinsic can only be called, not invoked"
         } else {
             continue;

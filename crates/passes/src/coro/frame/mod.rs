@@ -53,7 +53,7 @@ pub(super) struct Frame {
     /// The block after `coro.begin` that finds the addresses of locals. Every part starts with it.
     pub addresses: Block,
     pub on_resume: OnResume,
-    /// The locals whose address escaped before `coro.begin` and not again.
+    /// The locals whose address escaped before `coro.begin` .
     lent_early: Vec<relocate::Lent>,
 }
 
@@ -182,8 +182,7 @@ impl Frame {
             let is_early = |&escape: &Inst| !dominators.dominates(addresses, body.block_of(escape));
             let escapes = &local.pointers.escapes;
             if let Place::After(filled) = prologue_end
-                && !escapes.is_empty()
-                && escapes.iter().all(is_early)
+                && escapes.iter().any(is_early)
                 && frame.plan.residents[index].item.fixed.is_none()
             {
                 frame

@@ -282,6 +282,10 @@ impl Lent {
         let saves = shape.suspends.iter().map(|suspend| suspend.save);
         let stops: Vec<Inst> = saves.chain(frees).chain(shape.ends.iter().copied()).collect();
         let running = Walk::forward(body, &[after], &stops);
+        // Once the frame's copy has escaped too, either may be the one that changes.
+        let mut escapes = local.pointers.escapes.clone();
+        escapes.retain(|&escape| running.contains(body, escape));
+        let ambiguous = Walk::forward(body, &escapes, &stops);
         let is_unknown = |pointer: Value| {
             let mut base = body.strip_pointer_casts(module, pointer);
             while let Some(gep) = base.as_inst().filter(|&inst| matches!(body.op(inst), Op::Gep(_)))
@@ -301,6 +305,7 @@ impl Lent {
                 && body.operands(inst).iter().any(|&operand| is_unknown(operand));
             inst != after
                 && running.contains(body, inst)
+                && !ambiguous.contains(body, inst)
                 && !stops.contains(&inst)
                 && !local.pointers.writes.contains(&inst)
                 && (is_opaque || is_indirect)
