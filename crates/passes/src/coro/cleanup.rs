@@ -1,12 +1,14 @@
 //! `coro-cleanup`: lowers the intrinsics that were kept so that a frame could still be elided.
 
 use corolit_ir::{
-    Body, Cursor, Error, Flags, Global, GlobalKind, Inst, Intrinsic, Module, Place, Type,
+    AttrKind, Body, Cursor, Error, Flags, Global, GlobalKind, Inst, Intrinsic, Module, Place, Type,
 };
 
 use super::edit::fold_branches;
 use super::functions_with_intrinsics;
 use super::shape::check_calls;
+use crate::pipeline::Options;
+use crate::scalar::simplifycfg::Settings;
 
 pub(crate) fn run(module: &mut Module) -> Result<(), Error> {
     let mut functions = functions_with_intrinsics(module);
@@ -51,7 +53,10 @@ fn clean(
             _ => {}
         }
     }
-    fold_branches(module, body);
+    match module.function_has(function, AttrKind::OptNone) {
+        true => fold_branches(module, body),
+        false => Settings::new(Options::default()).run(module, function, body),
+    }
     Ok(resized)
 }
 

@@ -7,7 +7,7 @@ use corolit_ir::{
 };
 use smallvec::SmallVec;
 
-use super::debug;
+use super::debug::{self, declared_slot};
 use super::frame::Frame;
 use super::normalize::swifterror_param;
 use super::shape::Shape;
@@ -279,7 +279,9 @@ impl<'a> Part<'a> {
         for block in source.blocks() {
             let Some(copy) = self.blocks[block] else { continue };
             for inst in source.insts(block) {
-                waiting.extend(source.records_before(inst));
+                waiting.extend(source.records_before(inst).iter().filter(|&&record| {
+                    declared_slot(module, source, source.record(record)).is_none()
+                }));
                 let own = self.copy_of(inst).filter(|&own| self.body.block_of(own) == copy);
                 let Some(anchor) = own.or_else(|| {
                     source.op(inst).is_terminator().then(|| self.body.terminator(copy))
@@ -294,20 +296,16 @@ impl<'a> Part<'a> {
             }
         }
         // A variable on the stack may have been declared in code that only the ramp has.
-        let anchor = self.body.terminator(self.entry);
-        for record in source.all_records() {
-            let is_copied = source
-                .record_anchor(record)
-                .is_some_and(|inst| self.blocks[source.block_of(inst)].is_some());
-            let mut record = source.record(record).clone();
-            if let (false, corolit_ir::RecordKind::Declare, &[Value::Inst(alloca)]) =
-                (is_copied, record.kind, &record.values[..])
-                && let Some(copy) = self
-                    .copy_of(alloca)
-                    .filter(|&copy| matches!(self.body.op(copy), Op::Alloca(..)))
+        for record in source.all_records().map(|record| source.record(record)) {
+            if let Some(copy) =
+                declared_slot(module, source, record).and_then(|slot| self.copy_of(slot))
             {
+                let mut record = record.clone();
                 record.values[0] = copy.into();
-                self.body.add_record(record, anchor);
+                self.body.add_record(
+                    record,
+                    self.body.next(copy).expect("an alloca is not a terminator"),
+                );
             }
         }
     }

@@ -77,7 +77,19 @@ pub(in crate::coro) fn locate_in_frame(
     frame: Inst,
     addresses: Block,
 ) {
-    for id in body.all_records().collect::<Vec<_>>().into_iter().rev() {
+    // Each goes to the front, so spills end up first and then locals from last to first, as in LLVM.
+    let mut records: Vec<_> = body.all_records().collect();
+    let is_spill = |record: &DebugRecord| {
+        record.values.first() == Some(&frame.into())
+            && record.expression.as_node().is_some_and(|node| !module.node(node).fields.is_empty())
+    };
+    records.sort_by_key(|&id| is_spill(body.record(id)));
+    for id in records {
+        if let Some(next) =
+            declared_slot(module, body, body.record(id)).and_then(|slot| body.next(slot))
+        {
+            body.move_record_to_front(id, next);
+        }
         let record = body.record(id);
         let Some(mut base) =
             record.values.first().and_then(|value| value.as_inst()).filter(|_| !record.is_list)
@@ -137,4 +149,14 @@ pub(in crate::coro) fn keep_frame_pointer(module: &Module, body: &mut Body, fram
             body.move_record_to_front(id, store);
         }
     }
+}
+
+/// The alloca that a record declares a variable to be in.
+pub(in crate::coro) fn declared_slot(
+    module: &Module,
+    body: &Body,
+    record: &DebugRecord,
+) -> Option<Inst> {
+    let slot = record.values.first()?.as_inst().filter(|_| record.kind == RecordKind::Declare)?;
+    (body.contains(slot) && body.alloca_size(module, slot).is_some()).then_some(slot)
 }

@@ -6,5 +6,5 @@ mod locations;
 mod scopes;
 
 pub(super) use frame_type::declare_frame;
-pub(super) use locations::{keep_frame_pointer, locate_in_frame, locate_spill};
+pub(super) use locations::{declared_slot, keep_frame_pointer, locate_in_frame, locate_spill};
 pub(super) use scopes::{describe_artificial, give_own_scopes};
