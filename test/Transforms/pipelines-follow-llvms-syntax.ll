@@ -15,6 +15,9 @@
 ; RUN: not opt < %s -passes='cgscc(dce' 2>&1 | FileCheck %s --check-prefix=OPEN
 ; OPEN: error: expected ')' at the end of the pipeline
 
+; RUN: not opt < %s -opaque 2>&1 | FileCheck %s --check-prefix=FLAG
+; FLAG: error: unexpected argument '--opaque'
+
 define void @plain(i32 %x) {
   %dead = add i32 %x, 1
   ret void

@@ -1,5 +1,6 @@
 //! `opt`: reads a module, runs passes on it, and prints it.
 
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -85,7 +86,8 @@ const IGNORED_SWITCHES: [&str; 8] = [
 
 /// Runs the tool. It exits with 1 on any error.
 pub fn run(invocation: &mut Invocation<'_>) -> Status {
-    let flags = match invocation.parse_llvm_flags::<Flags>(1) {
+    invocation.args.iter_mut().take_while(|arg| *arg != "--").for_each(lengthen);
+    let flags = match invocation.parse_flags::<Flags>(1) {
         Ok(flags) => flags,
         Err(status) => return status,
     };
@@ -106,6 +108,17 @@ pub fn run(invocation: &mut Invocation<'_>) -> Status {
     match pool {
         Some(Ok(pool)) => pool.install(|| Job { parallel: true, ..job }.run(&text)),
         _ => job.run(&text),
+    }
+}
+
+/// Respells `-name` as `--name`. Otherwise an unknown `-opaque` would be taken for `-o paque`.
+fn lengthen(arg: &mut OsString) {
+    let is_long = match arg.as_encoded_bytes() {
+        [b'-', b'-' | b'O', ..] | [b'-', _, b'=', ..] => false,
+        bytes => matches!(bytes, [b'-', _, _, ..]),
+    };
+    if is_long {
+        *arg = [OsStr::new("-"), arg].into_iter().collect();
     }
 }
 

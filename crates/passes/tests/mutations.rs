@@ -8,6 +8,7 @@ use std::panic::{self, AssertUnwindSafe};
 use corolit_ir::{Module, ReadOptions};
 use corolit_passes::{Context, Pipeline};
 use fastrand::Rng;
+use rayon::prelude::*;
 
 const PASSES: &str = "simplifycfg<thread-switches;switch-range-to-icmp>,early-cse,\
                       module(cgscc(function(instsimplify,dce))),coro-cond(globaldce),verify";
@@ -17,9 +18,9 @@ fn count() -> u64 {
 }
 
 /// The suite's modules, without their comments.
-fn seeds() -> Vec<String> {
+fn seeds(folders: &[&str]) -> Vec<String> {
     let folder = |name| fs::read_dir(format!("{}/../../test/{name}", env!("CARGO_MANIFEST_DIR")));
-    let entries = ["IR", "Transforms"].into_iter().flat_map(|name| folder(name).unwrap());
+    let entries = folders.iter().flat_map(|name| folder(name).unwrap());
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|suffix| suffix == "ll"));
     paths.sort();
@@ -79,20 +80,43 @@ fn exercise(text: &[u8], pipeline: &Pipeline, opaque_pointers: bool) -> bool {
     true
 }
 
-#[test]
-fn modules() {
-    let (seeds, pipeline) = (seeds(), Pipeline::parse(PASSES).unwrap());
-    let mut valid = 0;
-    for seed in 0..count() {
+/// Gives `exercise` mutants of the modules in `folders`. It says whether each is valid.
+fn mutants(folders: &[&str], count: u64, exercise: impl Fn(&[u8], u64) -> bool + Sync) {
+    let seeds = seeds(folders);
+    let mutant = |seed| {
         let mut rng = Rng::with_seed(seed);
         let [text, donor] = [(); 2].map(|()| &seeds[rng.usize(..seeds.len())]);
-        let text = mutate(&mut rng, text, donor);
-        match panic::catch_unwind(AssertUnwindSafe(|| exercise(&text, &pipeline, seed % 4 > 0))) {
-            Ok(is_valid) => valid += u64::from(is_valid),
-            Err(_) => panic!("seed {seed}:\n{}", String::from_utf8_lossy(&text)),
-        }
+        mutate(&mut rng, text, donor)
+    };
+    let run = |seed| panic::catch_unwind(AssertUnwindSafe(|| exercise(&mutant(seed), seed))).ok();
+    let outcomes: Vec<Option<bool>> = (0..count).into_par_iter().map(run).collect();
+    if let Some(seed) = outcomes.iter().position(Option::is_none) {
+        panic!("seed {seed}:\n{}", String::from_utf8_lossy(&mutant(seed as u64)));
     }
-    assert!(valid > count() / 20, "only {valid} mutants reached the passes");
+    let valid = outcomes.iter().filter(|&&outcome| outcome == Some(true)).count() as u64;
+    assert!(valid > count / 20, "only {valid} mutants reached the passes");
+}
+
+#[test]
+fn modules() {
+    let pipeline = Pipeline::parse(PASSES).unwrap();
+    mutants(&["IR", "Transforms"], count(), |text, seed| exercise(text, &pipeline, seed % 4 > 0));
+}
+
+/// A coroutine may be refused, but not by the verifier after a pass.
+#[test]
+fn coroutines() {
+    let pipelines = ["default<O0>", "default<O2>"].map(|text| Pipeline::parse(text).unwrap());
+    mutants(&["Coroutines"], count() / 10, |text, seed| {
+        let mut options = ReadOptions::default();
+        options.opaque_pointers = true;
+        let module = Module::read(text, &options).ok().filter(|module| module.verify().is_ok());
+        let Some(mut module) = module else { return false };
+        if pipelines[seed as usize % 2].run(&mut module, &mut Context::default()).is_ok() {
+            module.verify().unwrap();
+        }
+        true
+    });
 }
 
 #[test]

@@ -61,9 +61,7 @@ impl Parser<'_, '_> {
                 Attr::Type(kind, self.parenthesized(Self::any_type)?)
             }
             UwTable if !self.at(b'(') => Attr::Flag(kind),
-            _ if kind > Align => {
-                Attr::Text(kind, self.module.symbol(self.bracketed_text(b'(', b')')?.trim_ascii()))
-            }
+            _ if kind > Align => Attr::Text(kind, self.module.symbol(self.argument_text()?)),
             _ => Attr::Flag(kind),
         })
     }

@@ -195,7 +195,7 @@ impl Parser<'_, '_> {
         };
         let mut in_range = None;
         if self.eat_word("inrange") {
-            in_range = Some(InRange::Bytes(module.symbol(self.bracketed_text(b'(', b')')?)));
+            in_range = Some(InRange::Bytes(module.symbol(self.argument_text()?)));
         }
         self.expect(b'(')?;
         if let Op::Gep(source) = &mut op {

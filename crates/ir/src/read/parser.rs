@@ -168,14 +168,35 @@ impl<'a, 't> Parser<'a, 't> {
         Ok(text)
     }
 
+    /// The text between a pair of parentheses, on one line and without comments, to be printed back.
+    pub fn argument_text(&mut self) -> Result<Cow<'t, [u8]>> {
+        let offset = self.token.offset;
+        let text = self.bracketed_text(b'(', b')')?.trim_ascii();
+        let is_plain = |text: &[u8]| !text.iter().any(|byte| b"\n\r;/{}".contains(byte));
+        if is_plain(text) {
+            return Ok(text.into());
+        }
+        let mut lexer = Lexer { text, position: 0 };
+        let words = std::iter::from_fn(|| {
+            let token = Some(lexer.next()).filter(|token| token.kind != Kind::End)?;
+            Some(&text[token.offset as usize..lexer.position])
+        });
+        let line = words.collect::<Vec<_>>().join(&b' ');
+        if is_plain(&line) {
+            Ok(line.into())
+        } else {
+            Err(Error::new(Some(offset), "these arguments are malformed"))
+        }
+    }
+
     /// Takes a word with the parentheses that follow it, if any, as it is written.
     pub fn word_with_arguments(&mut self) -> Result<Symbol> {
         let word = self.advance().text;
         if !self.at(b'(') {
             return Ok(self.intern_word(word));
         }
-        let arguments = self.bracketed_text(b'(', b')')?;
-        Ok(self.module.symbol([word, b"(", arguments, b")"].concat()))
+        let arguments = self.argument_text()?;
+        Ok(self.module.symbol([word, b"(", &arguments, b")"].concat()))
     }
 
     pub fn intern_word(&mut self, word: &'t [u8]) -> Symbol {
