@@ -9,6 +9,7 @@ use corolit_ir::{Module, ReadOptions};
 use corolit_passes::{Context, Pipeline};
 use fastrand::Rng;
 use rayon::prelude::*;
+use walkdir::WalkDir;
 
 const PASSES: &str = "simplifycfg<thread-switches;switch-range-to-icmp>,early-cse,\
                       module(cgscc(function(instsimplify,dce))),coro-cond(globaldce),verify";
@@ -19,9 +20,9 @@ fn count() -> u64 {
 
 /// The suite's modules, without their comments.
 fn seeds(folders: &[&str]) -> Vec<String> {
-    let folder = |name| fs::read_dir(format!("{}/../../test/{name}", env!("CARGO_MANIFEST_DIR")));
-    let entries = folders.iter().flat_map(|name| folder(name).unwrap());
-    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    let folder = |name| WalkDir::new(format!("{}/../../test/{name}", env!("CARGO_MANIFEST_DIR")));
+    let walk = |name| folder(name).into_iter().filter_entry(|entry| entry.file_name() != "Output");
+    let mut paths: Vec<_> = folders.iter().flat_map(walk).map(|e| e.unwrap().into_path()).collect();
     paths.retain(|path| path.extension().is_some_and(|suffix| suffix == "ll"));
     paths.sort();
     let code = |text: String| text.split_inclusive('\n').filter(|l| !l.starts_with(';')).collect();
