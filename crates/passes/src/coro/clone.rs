@@ -1,7 +1,7 @@
 //! Makes one part of a coroutine: a copy of what can run once it is resumed. It knows no ABI.
 
 use corolit_ir::{
-    AttrKind, AttrSet, Attributes, Block, Body, CallConv, ConstKind, Cursor, Flags, Global,
+    AttrKind, AttrSet, Attributes, Block, Body, CallConv, ConstKind, Cursor, Error, Flags, Global,
     GlobalData, GlobalKind, Id, IdMap, Inst, Intrinsic, Linkage, Module, Op, Place, Type, Use,
     Value,
 };
@@ -116,7 +116,7 @@ impl<'a> Part<'a> {
         frame: &Frame,
         starts: &[Block],
         follows: impl Fn(Block, Block) -> bool,
-    ) {
+    ) -> Result<(), Error> {
         let source = self.source;
         let follows = |from, to| frame.flow.can_take(from, to) && follows(from, to);
         let mut pending = starts.to_vec();
@@ -144,8 +144,12 @@ impl<'a> Part<'a> {
         }
         for index in 0..self.copies.len() {
             let (original, copy) = self.copies[index];
-            self.connect(module, original, copy, &follows);
+            self.connect(module, original, copy, &follows).ok_or_else(|| {
+ let cause = "internal error: an operand is live across a suspend, but has no home in the frame";
+ module.error_at(self.shape.function, source, original, cause)
+})?;
         }
+        Ok(())
     }
 
     fn copy_inst(&mut self, original: Inst, place: Place) {
@@ -156,14 +160,14 @@ impl<'a> Part<'a> {
         self.copies.push((original, copy));
     }
 
-    /// Gives a copy its operands, less the edges that are not followed.
+    /// Gives a copy its operands, less the edges that are not followed. `None` if the part lacks one.
     fn connect(
         &mut self,
         module: &Module,
         original: Inst,
         copy: Inst,
         follows: &impl Fn(Block, Block) -> bool,
-    ) {
+    ) -> Option<()> {
         let (source, block) = (self.source, self.source.block_of(original));
         let mut operands: SmallVec<[Value; 8]> = source.operands(original).into();
         let is_dead = |target: &Value| target.as_block().is_some_and(|to| !follows(block, to));
@@ -177,7 +181,10 @@ impl<'a> Part<'a> {
             Op::Br | Op::Switch if operands.iter().any(is_dead) => {
                 let mut targets = source.successors(block).filter(|&to| follows(block, to));
                 match (targets.next(), targets.next()) {
-                    (None, _) => return self.body.set_op(copy, Op::Unreachable),
+                    (None, _) => {
+                        self.body.set_op(copy, Op::Unreachable);
+                        operands.clear();
+                    }
                     (Some(only), None) => {
                         self.body.set_op(copy, Op::Br);
                         operands = [only.into()][..].into();
@@ -194,16 +201,20 @@ impl<'a> Part<'a> {
             _ => {}
         }
         for operand in &mut operands {
-            *operand = self.value(module, *operand);
+            // The tokens of the id and of saves only name what the split makes explicit.
+            let none = (source.type_of(module, *operand) == Type::TOKEN)
+                .then(|| module.zero(Type::TOKEN).into());
+            *operand = self.value(module, *operand).or(none)?;
         }
         self.body.set_operands(copy, &operands);
+        Some(())
     }
 
     /// What a value of the source is in this part. Each part has its own copy of a stack slot.
-    fn value(&mut self, module: &Module, value: Value) -> Value {
+    fn value(&mut self, module: &Module, value: Value) -> Option<Value> {
         let (source, attributes) = (self.source, module.function_attributes(self.shape.function));
         let start = self.body.first_inst(self.entry).map_or(Place::End(self.entry), Place::Before);
-        match value {
+        Some(match value {
             Value::Block(block) => self.block(block).into(),
             Value::Inst(inst) => {
                 if self.values[inst].is_none()
@@ -218,7 +229,7 @@ impl<'a> Part<'a> {
                     let (_, copy) = self.copies.pop().expect("it was just copied");
                     self.body.set_operands(copy, source.operands(inst));
                 }
-                self.values[inst].unwrap_or_else(|| module.poison(source.result_type(inst)).into())
+                self.values[inst]?
             }
             Value::Arg(_) if swifterror_param(module, attributes, source) == Some(value) => {
                 *self.error_slot.get_or_insert_with(|| {
@@ -243,7 +254,7 @@ impl<'a> Part<'a> {
                             Cursor::new(module, &mut self.body, start).alloca(ty, align, "").into()
                         })
                     }
-                    None => module.poison(source.type_of(module, value)).into(),
+                    None => return None,
                 }
             }
             Value::Const(constant) => match *module.const_kind(constant) {
@@ -252,7 +263,7 @@ impl<'a> Part<'a> {
                     let Some(block) =
                         source.addressed_block(key).and_then(|block| self.blocks[block])
                     else {
-                        return value;
+                        return Some(value);
                     };
                     self.body.set_addressed_block(key, block);
                     module
@@ -265,7 +276,7 @@ impl<'a> Part<'a> {
                 _ => value,
             },
             _ => value,
-        }
+        })
     }
 
     /// Copies the debug records. The entry block must have its terminator.
@@ -290,7 +301,10 @@ impl<'a> Part<'a> {
                 };
                 for record in waiting.drain(..) {
                     let mut record = source.record(record).clone();
-                    record.values.iter_mut().for_each(|value| *value = self.value(module, *value));
+                    for value in &mut record.values {
+                        let gone = module.poison(source.type_of(module, *value));
+                        *value = self.value(module, *value).unwrap_or(gone.into());
+                    }
                     self.body.add_record(record, anchor);
                 }
             }

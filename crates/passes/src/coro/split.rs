@@ -90,7 +90,7 @@ fn split(
     });
 
     lower_frame_queries(module, body, size, align);
-    let parts = abi.split(module, body, &shape, &mut frame);
+    let parts = abi.split(module, body, &shape, &mut frame)?;
     lower_leftovers(module, body);
     fold_branches(module, body);
     body.shrink_to_fit();

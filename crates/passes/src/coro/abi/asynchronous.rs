@@ -2,8 +2,8 @@
 //! and each suspend is a tail call that is handed its continuation.
 
 use corolit_ir::{
-    Align, Attr, AttrKind, Attributes, Body, CallConv, Cursor, Global, GlobalKind, Inst, Intrinsic,
-    Module, Op, Place, Tail, Type, Value,
+    Align, Attr, AttrKind, Attributes, Body, CallConv, Cursor, Error, Global, GlobalKind, Inst,
+    Intrinsic, Module, Op, Place, Tail, Type, Value,
 };
 
 use super::{Abi, detach_continuation, forward_members, lower_unwind_end, receive};
@@ -186,7 +186,7 @@ impl Abi for Async {
         body: &mut Body,
         shape: &Shape,
         frame: &mut Frame,
-    ) -> Vec<Global> {
+    ) -> Result<Vec<Global>, Error> {
         drop_attributes(module, shape.function, &[AttrKind::NoReturn]);
         let offset = frame.plan.align.round_up(self.header);
         self.publish_context_size(
@@ -239,7 +239,7 @@ impl Abi for Async {
             let received = receive(module, &mut part, body.result_type(suspend), &args);
             part.substitute(shape.begin(), pointer);
             part.substitute(suspend, received);
-            part.copy(module, frame, &starts[number..=number], |_, _| true);
+            part.copy(module, frame, &starts[number..=number], |_, _| true)?;
             let start = part.block(starts[number]);
             part.body.append_branch(entry, start);
             part.copy_records(module, frame);
@@ -272,7 +272,7 @@ impl Abi for Async {
         }
         body.remove_unreachable_blocks(module);
         inline_glue(module, shape.function, body, &glue);
-        functions
+        Ok(functions)
     }
 }
 

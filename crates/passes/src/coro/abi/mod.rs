@@ -42,7 +42,7 @@ pub(super) trait Abi {
         body: &mut Body,
         shape: &Shape,
         frame: &mut Frame,
-    ) -> Vec<Global>;
+    ) -> Result<Vec<Global>, Error>;
 }
 
 /// The ABI that a coroutine's id asks for, once the coroutine has been checked against it.

@@ -1,7 +1,8 @@
 //! Returned-continuation coroutines: each suspend returns a function that goes on from there.
 
 use corolit_ir::{
-    Align, Attr, AttrKind, Body, Cursor, Global, Inst, Intrinsic, Module, Op, Place, Type, Value,
+    Align, Attr, AttrKind, Body, Cursor, Error, Global, Inst, Intrinsic, Module, Op, Place, Type,
+    Value,
 };
 
 use super::{
@@ -168,7 +169,7 @@ impl Abi for Retcon {
         body: &mut Body,
         shape: &Shape,
         frame: &mut Frame,
-    ) -> Vec<Global> {
+    ) -> Result<Vec<Global>, Error> {
         drop_attributes(module, shape.function, &[AttrKind::NoReturn]);
         let prototype = module.function(self.prototype).clone();
         let mut attributes = module.attributes(prototype.attrs).clone();
@@ -226,7 +227,7 @@ impl Abi for Retcon {
             let received = receive(module, &mut part, body.result_type(suspend.inst), &args[1..]);
             part.substitute(shape.begin(), pointer);
             part.substitute(suspend.inst, received);
-            part.copy(module, frame, &starts[number..=number], |_, _| true);
+            part.copy(module, frame, &starts[number..=number], |_, _| true)?;
             let start = part.block(starts[number]);
             part.body.append_branch(entry, start);
             part.copy_records(module, frame);
@@ -279,6 +280,6 @@ impl Abi for Retcon {
                 true,
             );
         }
-        functions
+        Ok(functions)
     }
 }

@@ -2,9 +2,9 @@
 //! place by an index in the frame, which starts with pointers to them.
 
 use corolit_ir::{
-    Align, Attr, AttrKind, Attributes, Block, Body, CallConv, Cursor, Flags, Global, GlobalData,
-    GlobalKind, IdMap, Inst, IntPredicate, Intrinsic, Linkage, Module, Op, Place, Tail, Type,
-    Value, Variable,
+    Align, Attr, AttrKind, Attributes, Block, Body, CallConv, Cursor, Error, Flags, Global,
+    GlobalData, GlobalKind, IdMap, Inst, IntPredicate, Intrinsic, Linkage, Module, Op, Place, Tail,
+    Type, Value, Variable,
 };
 
 use super::{Abi, lower_unwind_end};
@@ -108,10 +108,10 @@ impl Abi for Switch {
         body: &mut Body,
         shape: &Shape,
         frame: &mut Frame,
-    ) -> Vec<Global> {
+    ) -> Result<Vec<Global>, Error> {
         if shape.suspends.is_empty() {
             keep_frame_on_stack(module, body, shape, frame);
-            return Vec::new();
+            return Ok(Vec::new());
         }
         let functions = declare_parts(module, shape, frame);
         // Found before the suspends are rewired, which hides the branches on them.
@@ -143,8 +143,10 @@ impl Abi for Switch {
             final_by_null,
             transfers: &self.transfers,
         };
-        let (resume, destroy) =
-            (splitter.copy(module, body, Role::Resume), splitter.copy(module, body, Role::Destroy));
+        let (resume, destroy) = (
+            splitter.copy(module, body, Role::Resume)?,
+            splitter.copy(module, body, Role::Destroy)?,
+        );
         let cleanup = destroy.twin(functions[2], "entry.cleanup");
         for (part, role) in
             [(resume, Role::Resume), (destroy, Role::Destroy), (cleanup, Role::Cleanup)]
@@ -152,7 +154,7 @@ impl Abi for Switch {
             splitter.define(module, body, part, role);
         }
         splitter.finish_ramp(module, body);
-        functions.to_vec()
+        Ok(functions.to_vec())
     }
 }
 
@@ -399,7 +401,7 @@ struct Splitter<'a> {
 
 impl<'a> Splitter<'a> {
     /// All of a part but what it does about the frame's memory.
-    fn copy(&self, module: &Module, source: &'a Body, role: Role) -> Part<'a> {
+    fn copy(&self, module: &Module, source: &'a Body, role: Role) -> Result<Part<'a>, Error> {
         let (shape, pointer) = (self.shape, Value::Arg(0));
         let entry_name = if role == Role::Resume { "entry.resume" } else { "entry.destroy" };
         let mut part = Part::new(module, self.functions[role as usize], source, shape, entry_name);
@@ -421,7 +423,7 @@ impl<'a> Splitter<'a> {
         let starts: Vec<Block> = entered.iter().map(|&number| self.landings[number].0).collect();
         part.copy(module, self.frame, &starts, |from, to| {
             self.exits[from].is_none_or(|exits| to == exits[0] || to == exits[1 + result])
-        });
+        })?;
         self.dispatch(module, &mut part, &entered);
         part.copy_records(module, self.frame);
 
@@ -432,7 +434,7 @@ impl<'a> Splitter<'a> {
         if self.frame.packing == Packing::None {
             debug::keep_frame_pointer(module, &mut part.body, pointer);
         }
-        part
+        Ok(part)
     }
 
     fn define(&self, module: &mut Module, source: &Body, mut part: Part<'_>, role: Role) {
