@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::flow::Flow;
 use crate::coro::edit::{set_use, start_of};
+use crate::scalar::instsimplify::is_thread_dependent;
 
 /// The most instructions that are repeated for one value, which keeps the code's growth linear.
 const MAX_CHAIN: usize = 24;
@@ -22,6 +23,11 @@ pub(super) fn rematerialize(
     for inst in candidates.into_iter().rev() {
         let Some(crossing) = flow.crossing(body, inst.into()) else { continue };
         let Some((chain, inputs)) = expression(body, inst) else { continue };
+        // After the suspend, the address of a thread-local variable may be another thread's.
+        if chain.iter().flat_map(|&it| body.operands(it)).any(|&it| is_thread_dependent(module, it))
+        {
+            continue;
+        }
         let is_free = |input: Value| {
             input.as_inst().is_some_and(|i| i == begin || matches!(body.op(i), Op::Alloca(..)))
         };
