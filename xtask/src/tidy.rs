@@ -17,7 +17,7 @@ const LAYERS: [(&str, &[&str]); 7] = [
     ("tool", &[]),
     ("ir", &["tool"]),
     ("passes", &["ir", "tool"]),
-    ("interp", &["ir", "tool"]),
+    ("interp", &["ir", "shell", "tool"]),
     ("filecheck", &["tool"]),
     ("shell", &["tool"]),
     ("lit", &["shell", "tool"]),
