@@ -1,9 +1,11 @@
 //! The verifier: the rules that every pass may rely on, and must keep.
 //!
 //! It checks types, terminators, phis, pads, dominance, tokens and `musttail`. It does not check
-//! debug information or the signatures of intrinsics, and accepts all that LLVM 14 to 22 accept.
+//! debug information or the signatures of intrinsics other than `llvm.coro.*`, and accepts all
+//! that LLVM 14 to 22 accept.
 
 mod flow;
+mod intrinsics;
 mod operands;
 
 use crate::{Body, Dominators, Error, Global, GlobalKind, Inst, Module};

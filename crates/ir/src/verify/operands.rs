@@ -136,6 +136,7 @@ impl Verifier<'_> {
             .all(|(&param, &arg)| param == arg || param == Type::METADATA);
         require(count_fits && types_fit, "the arguments do not fit the function's type")?;
         require(signature.result == self.body.result_type(inst), "the result has the wrong type")?;
+        self.intrinsic_call(inst, args)?;
         if signature.result == Type::TOKEN {
             let callee = self.module.as_global(self.body.operand(inst, 0));
             let is_intrinsic =
