@@ -183,11 +183,11 @@ impl Frame {
             let escapes = &local.pointers.escapes;
             if let Place::After(filled) = prologue_end
                 && escapes.iter().any(is_early)
-                && frame.plan.residents[index].item.fixed.is_none()
             {
-                frame
-                    .lent_early
-                    .push(relocate::Lent::new(module, body, shape, local, home, filled));
+                let is_promise = frame.plan.residents[index].item.fixed.is_some();
+                frame.lent_early.push(relocate::Lent::new(
+                    module, body, shape, local, is_promise, home, filled,
+                ));
             }
         }
         debug::locate_in_frame(module, body, shape.begin(), addresses);

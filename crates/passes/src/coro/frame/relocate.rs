@@ -275,6 +275,7 @@ impl Lent {
         body: &Body,
         shape: &Shape,
         local: Local,
+        is_promise: bool,
         home: Inst,
         after: Inst,
     ) -> Self {
@@ -284,6 +285,12 @@ impl Lent {
         let running = Walk::forward(body, &[after], &stops);
         // Once the frame's copy has escaped too, either may be the one that changes.
         let mut escapes = local.pointers.escapes.clone();
+        // Whoever has the handle has the promise too. The frame's own fields are no such use.
+        let is_field = |user| matches!(body.op(user), Op::Gep(ty) if ty != Type::I8);
+        escapes.extend(
+            body.users(shape.begin())
+                .filter(|&user| is_promise && !is_field(user) && !stops.contains(&user)),
+        );
         escapes.retain(|&escape| running.contains(body, escape));
         let ambiguous = Walk::forward(body, &escapes, &stops);
         let is_unknown = |pointer: Value| {
