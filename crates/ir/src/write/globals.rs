@@ -1,10 +1,12 @@
 //! Printing the top level of a module.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use super::numbering::in_printed_order;
 use super::printer::Printer;
-use crate::{Attr, Global, GlobalData, GlobalKind, Linkage, TypeKind, Value};
+use crate::{Attr, Global, GlobalData, GlobalKind, Linkage, RecordKind, TypeKind, Value};
 
 impl Printer<'_> {
     /// All that comes before the functions.
@@ -191,6 +193,29 @@ impl Printer<'_> {
             self.put("}");
         }
         self.put("\n");
+    }
+
+    /// A pass may make a kind of debug record that the module has no intrinsic declared for.
+    pub fn missing_debug_intrinsics(&mut self) {
+        let module = self.module;
+        let bodies = module.dialect.debug_intrinsics.then(|| module.bodies()).into_iter().flatten();
+        let kinds: BTreeSet<RecordKind> = bodies
+            .flat_map(|(_, body)| body.all_records().map(|record| body.record(record).kind))
+            .collect();
+        for kind in kinds {
+            let name = format!("llvm.dbg.{}", kind.keyword());
+            let count = match kind {
+                RecordKind::Label => 1,
+                RecordKind::Assign => 6,
+                _ => 3,
+            };
+            if module.find_global(&name).is_none() {
+                self.put(format!(
+                    "\ndeclare void @{name}({})\n",
+                    vec!["metadata"; count].join(", ")
+                ));
+            }
+        }
     }
 
     pub fn groups_and_named_metadata(&mut self) {

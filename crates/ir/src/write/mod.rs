@@ -37,6 +37,7 @@ impl Module {
                 task.iter().for_each(|&f| printer.function(f))
             })
         })?;
+        out.write_all(&print(&|printer| printer.missing_debug_intrinsics()))?;
         out.write_all(&print(&|printer| printer.groups_and_named_metadata()))?;
         self.write_tasks(out, &numbering.nodes, NODES_PER_TASK, |task| {
             Printer::print(self, &numbering, &|printer| {

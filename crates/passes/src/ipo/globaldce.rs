@@ -19,12 +19,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) -> Result<(), Error> {
         }
     }
 
-    // Debug records are no uses, but may be printed as calls.
-    let prints_records =
-        |g| module.dialect.debug_intrinsics && module.global_name(g).starts_with(b"llvm.dbg.");
-    let is_root = |&g: &Global| {
-        prints_records(g) || (!module.is_declaration(g) && !module[g].linkage.is_discardable())
-    };
+    let is_root = |&g: &Global| !module.is_declaration(g) && !module[g].linkage.is_discardable();
     let mut pending: Vec<Global> = globals.iter().copied().filter(is_root).collect();
     let mut is_live: IdMap<Global, bool> = IdMap::default();
     while let Some(global) = pending.pop() {

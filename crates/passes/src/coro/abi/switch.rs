@@ -10,7 +10,7 @@ use corolit_ir::{
 use super::{Abi, lower_unwind_end};
 use crate::coro::clone::{Part, declare_part, inherited_attributes};
 use crate::coro::debug;
-use crate::coro::edit::{after_call, declare_subfn_addr, part_call};
+use crate::coro::edit::{after_call, branch_target, declare_subfn_addr, part_call};
 use crate::coro::frame::{Frame, Packing, Resident, Walk, after_suspend, dispatch};
 use crate::coro::shape::{Shape, calls_of, is_unwind_end, users_of};
 
@@ -56,6 +56,14 @@ impl Abi for Switch {
         shape.suspends.retain(|suspend| {
             suspend.is_final || !skip_self_resume(module, body, &begins, suspend.save, suspend.inst)
         });
+        if module.dialect.llvm_14 {
+            self.transfers.extend(
+                shape
+                    .suspends
+                    .iter()
+                    .filter_map(|suspend| implicit_transfer(module, body, suspend.inst)),
+            );
+        }
     }
 
     fn own_fields(
@@ -193,6 +201,36 @@ fn call_awaiter(
             cursor.call_function(subfn_addr, &[call.into(), module.zero(Type::I8).into()], "");
         cursor.call(part_call(module), resume.into(), &[call.into()], "")
     })
+}
+
+/// LLVM 14 has no intrinsic for a transfer. It is a resume after which the coroutine does nothing
+/// but suspend and end.
+fn implicit_transfer(module: &Module, body: &Body, suspend: Inst) -> Option<Inst> {
+    let is_idle = |inst| {
+        body.op(inst) == Op::Br && body.operands(inst).len() == 1
+            || !body.has_side_effects(module, inst)
+            || body.intrinsic(module, inst).is_some_and(Intrinsic::is_lifetime_marker)
+    };
+    let before = |&inst: &Inst| {
+        body.previous(inst)
+            .or_else(|| Some(body.terminator(body.single_predecessor(body.block_of(inst))?)))
+    };
+    let call = std::iter::successors(before(&suspend), before).find(|&inst| !is_idle(inst))?;
+    let callee =
+        body.operands(call).first()?.as_inst().filter(|_| matches!(body.op(call), Op::Call(_)))?;
+    let is_resume = body.intrinsic(module, callee) == Some(Intrinsic::CoroSubfnAddr)
+        && module.is_zero(body.call_args(callee)[1]);
+
+    let branch = body
+        .next(suspend)
+        .filter(|&branch| body.operands(branch).first() == Some(&suspend.into()))?;
+    let after = |&inst: &Inst| {
+        body.next(inst).or_else(|| body.first_inst(body.single_successor(body.block_of(inst))?))
+    };
+    let on_return =
+        std::iter::successors(body.first_inst(branch_target(module, body, branch, -1)?), after);
+    let next = on_return.take(body.inst_capacity()).find(|&inst| !is_idle(inst))?;
+    (is_resume && body.intrinsic(module, next) == Some(Intrinsic::CoroEnd)).then_some(call)
 }
 
 /// A suspend right after the coroutine resumes or destroys itself is a jump. Returns whether it was.

@@ -93,12 +93,7 @@ pub(in crate::coro) fn declare_frame(
         "DILocation",
         &[("line", line), ("column", Md::Number(1)), ("scope", subprogram.into())],
     );
-    if module.dialect.debug_intrinsics {
-        module.declare_function(
-            "llvm.dbg.declare",
-            module.function_type(Type::VOID, &[Type::METADATA; 3], false),
-        );
-    }
+
     let expression = module.list_node(Some("DIExpression"), []);
     let record = DebugRecord::new(
         RecordKind::Declare,
