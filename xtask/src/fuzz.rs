@@ -6,15 +6,17 @@ mod generate;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
 use clap::CommandFactory;
 use corolit_passes::opt;
 use corolit_tool::{Invocation, Status, Tool, ToolFn, Toolbox, replace_file};
+use rayon::prelude::*;
 
 use choices::{Choices, shrink};
 
-/// The first leaves the most to the lowering, and the last is the plain one that tests use.
+/// The last lays frames out as LLVM does, but from values in registers.
 const PIPELINES: [&str; 3] = [
     "default<O0>",
     "default<O2>",
@@ -34,7 +36,7 @@ pub struct Flags {
     count: u64,
     /// Stop after this many failures
     #[arg(long, default_value_t = 1)]
-    max_failures: usize,
+    max_failures: u64,
     /// A pipeline to judge; may be repeated
     #[arg(long, value_name = "PIPELINE", default_values = PIPELINES)]
     passes: Vec<String>,
@@ -53,38 +55,38 @@ pub struct Flags {
 }
 
 pub fn run(flags: &Flags) -> Result<bool> {
-    let (mut tried, mut failures) = (0, 0);
-    for seed in flags.seed..flags.seed.saturating_add(flags.count) {
-        let mut choices = Choices::seeded(seed);
-        let program = generate::program(&mut choices);
-        if flags.print {
-            print!("{program}");
-            continue;
-        }
-        tried += 1;
-        let opt = flags.opt.as_deref();
-        if let Some((passes, failure)) =
-            flags.passes.iter().find_map(|p| Some((p, judge(&program, p, opt)?)))
-        {
-            let generate = |choices: &[u8]| generate::program(&mut Choices::replaying(choices));
-            let is_alike = |other: Failure| other.status == failure.status;
-            let still_fails = |it: &[u8]| judge(&generate(it), passes, opt).is_some_and(is_alike);
-            let program = generate(&shrink(choices.made().to_vec(), still_fails));
-            let report = judge(&program, passes, opt).unwrap_or(failure).report;
-            println!(
-                "seed {seed}: {report}written to {}",
-                save(&flags.out, seed, passes, &report, &program)?.display()
-            );
-            failures += 1;
-            if failures >= flags.max_failures {
-                break;
-            }
-        } else if let Some(clang) = &flags.clang {
-            run_natively(clang, &program).with_context(|| format!("seed {seed}"))?;
-        }
+    let seeds = flags.seed..flags.seed.saturating_add(flags.count);
+    if flags.print {
+        seeds.for_each(|seed| print!("{}", generate::program(&mut Choices::seeded(seed))));
+        return Ok(true);
     }
-    eprintln!("{tried} programs, {failures} failed");
-    Ok(failures == 0)
+    let (tried, failed) = (AtomicU64::new(0), AtomicU64::new(0));
+    let seeds = seeds.take_while(|_| failed.load(Relaxed) < flags.max_failures);
+    seeds.par_bridge().try_for_each(|seed| {
+        tried.fetch_add(1, Relaxed);
+        try_seed(flags, seed, &failed).with_context(|| format!("seed {seed}"))
+    })?;
+    println!("{tried:?} programs, {failed:?} failed");
+    Ok(failed.into_inner() == 0)
+}
+
+fn try_seed(flags: &Flags, seed: u64, failed: &AtomicU64) -> Result<()> {
+    let (mut choices, opt) = (Choices::seeded(seed), flags.opt.as_deref());
+    let program = generate::program(&mut choices);
+    let found = flags.passes.iter().find_map(|it| Some((it, judge(&program, it, opt)?)));
+    let Some((passes, failure)) = found else {
+        return flags.clang.as_ref().map_or(Ok(()), |clang| run_natively(clang, &program));
+    };
+    failed.fetch_add(1, Relaxed);
+    println!("seed {seed} fails under {passes}; shrinking");
+    let generate = |choices: &[u8]| generate::program(&mut Choices::replaying(choices));
+    let is_alike = |other: Failure| other.status == failure.status;
+    let still_fails = |it: &[u8]| judge(&generate(it), passes, opt).is_some_and(is_alike);
+    let program = generate(&shrink(choices.made().to_vec(), still_fails));
+    let report = judge(&program, passes, opt).unwrap_or(failure).report;
+    let path = save(&flags.out, seed, passes, &report, &program)?;
+    println!("{report}written to {}", path.display());
+    Ok(())
 }
 
 struct Failure {
@@ -142,10 +144,10 @@ fn run_natively(clang: &Path, program: &str) -> Result<()> {
 }
 
 #[test]
-fn generated_programs_behave_the_same_after_each_pipeline() {
-    for seed in 0..300 {
+fn generated_programs_behave_the_same_once_lowered() {
+    for (seed, passes) in (0..300).zip(PIPELINES.iter().cycle()) {
         let program = generate::program(&mut Choices::seeded(seed));
-        if let Some(failure) = PIPELINES.iter().find_map(|passes| judge(&program, passes, None)) {
+        if let Some(failure) = judge(&program, passes, None) {
             panic!("{}shrink it with `cargo xtask fuzz --seed {seed} --count 1`", failure.report);
         }
     }

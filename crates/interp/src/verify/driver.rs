@@ -127,13 +127,13 @@ impl<'a, 'm> Driver<'a, 'm> {
         let verb = |destroys: bool| if destroys { "destroy" } else { "resume" }.to_owned();
         match next {
             Move::Inspect { frame, promise } => {
-                let frame = self.pointer_at(frame)?;
+                let frame = self.frame_at(frame)?;
                 let mut values = vec![(self.machine.slot(frame, 0)?.is_null().into(), Type::I1)];
                 values.extend(promise.map(|offset| (frame.offset(offset).into(), Type::PTR)));
                 self.record(if promise.is_some() { "done, promise" } else { "done" }, &values)
             }
             Move::Switch { frame, destroys } => {
-                let frame = self.pointer_at(frame)?;
+                let frame = self.frame_at(frame)?;
                 let function = self.machine.slot(frame, (*destroys).into())?;
                 self.call(verb(*destroys), function, &[(frame.into(), Type::PTR)], Type::VOID)
             }
@@ -243,6 +243,20 @@ impl<'a, 'm> Driver<'a, 'm> {
         index.map(|index| Place::Allocation(index, offset)).or_else(named)
     }
 
+    /// An optimiser may drop a frame whose handle the function kept to itself.
+    fn frame_at(&mut self, place: &Place) -> Result<Pointer> {
+        let frame = self.pointer_at(place)?;
+        let destroy = frame.offset(self.machine.pointer_size);
+        let memory = &self.machine.memory;
+        let is_blank = |(object, offset): (Origin, u64)| {
+            memory[object].life == Life::Live && memory[object].written(offset).is_none()
+        };
+        if matches!(place, Place::Allocation(..)) && memory.resolve(destroy).is_some_and(is_blank) {
+            return Err(frame_is_gone());
+        }
+        Ok(frame)
+    }
+
     fn pointer_at(&mut self, place: &Place) -> Result<Pointer> {
         match place {
             Place::Returned => self.first_result.pointer(),
@@ -250,9 +264,13 @@ impl<'a, 'm> Driver<'a, 'm> {
             Place::Allocation(index, offset) => {
                 match self.machine.world().allocations.get(*index) {
                     Some(allocation) => Ok(allocation.offset(*offset)),
-                    None => Err(Stop::Unable("the result keeps its frame elsewhere".to_owned())),
+                    None => Err(frame_is_gone()),
                 }
             }
         }
     }
+}
+
+fn frame_is_gone() -> Stop {
+    Stop::Unable("the handle is not returned, and the result has no frame to resume".to_owned())
 }
