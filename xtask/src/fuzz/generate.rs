@@ -54,6 +54,8 @@ struct Scope {
     pointers: Vec<String>,
     may_suspend: bool,
     may_drive: bool,
+    /// Whether no address may escape.
+    keeps_addresses: bool,
     depth: usize,
 }
 
@@ -70,20 +72,26 @@ struct Function<'a> {
 }
 
 pub fn program(choices: &mut Choices) -> String {
-    let (mut text, mut coroutines) = (LAYOUT.to_owned(), Vec::new());
+    let (mut definitions, mut coroutines) = (Vec::new(), Vec::new());
     for index in 0..=choices.below(3) {
         use Abi::*;
         let abi = choices.pick(&[Switch, Switch, Switch, Switch, Retcon, Once, Async]);
         let waits_at_end = abi == Switch && !choices.one_in(3);
         let (throws, buffer) = (waits_at_end && choices.one_in(4), choices.pick(&[8, 64, 1024]));
         let coroutine = Coroutine { index, abi, waits_at_end, throws, buffer };
-        text += &Function::new(choices, &coroutines, Some(coroutine)).coroutine(coroutine);
+        definitions.push(Function::new(choices, &coroutines, Some(coroutine)).coroutine(coroutine));
         coroutines.push(coroutine);
     }
     let mut user = Function::new(choices, &coroutines, None);
     user.drive(coroutines[coroutines.len() - 1]);
     user.add("ret void");
-    text += &user.finish("void @user(i32 %a, i32 %b) noinline");
+    let mut text = user.finish("void @user(i32 %a, i32 %b) noinline");
+    for (index, definition) in definitions.iter().enumerate().rev() {
+        if text.contains(&format!("@co{index}")) {
+            text.insert_str(0, definition);
+        }
+    }
+    text.insert_str(0, LAYOUT);
     text += "define i32 @main() {\n  call void @user(i32 3, i32 5)\n";
     if text.contains("@abandoned") {
         text += "  call void @destroy_abandoned()\n";

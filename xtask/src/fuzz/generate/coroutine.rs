@@ -10,9 +10,17 @@ impl Function<'_> {
             self.local(false);
         }
         // Only these are touched once the frame is gone.
-        let first_locals = self.scope.locals[promise.iter().len()..].to_vec();
+        let first_locals = self.scope.locals.clone();
+        // The promise moves at `coro.begin`, so its address must not have escaped by then.
+        self.scope.keeps_addresses = promise.is_some() && self.choices.one_in(2);
+        if self.scope.keeps_addresses {
+            self.bring_into_scope(promise.as_deref());
+        }
         self.statements();
         self.begin(own, &name, promise.as_deref());
+        if !std::mem::take(&mut self.scope.keeps_addresses) {
+            self.bring_into_scope(promise.as_deref());
+        }
         self.statements();
         // What escaped before the frame existed points at the stack.
         self.add("call void @keep(ptr null)");
@@ -32,6 +40,10 @@ impl Function<'_> {
             if self.choices.one_in(2) {
                 emit!(self, "call void @bump(ptr {pointer})");
             }
+        }
+        if own.throws {
+            // An exception leads to the final suspend too, past what has been defined since.
+            self.scope = at_end.clone();
         }
         if own.waits_at_end {
             self.suspend_switched("none", true);
@@ -63,9 +75,12 @@ impl Function<'_> {
     fn promise(&mut self) -> String {
         let promise = self.alloca("promise", "[4 x i32]", 4);
         emit!(self, "store [4 x i32] zeroinitializer, ptr {promise}");
-        self.scope.locals.push(promise.clone());
-        self.scope.pointers.push(promise.clone());
         promise
+    }
+
+    fn bring_into_scope(&mut self, local: Option<&str>) {
+        self.scope.locals.extend(local.map(str::to_owned));
+        self.scope.pointers.extend(local.map(str::to_owned));
     }
 
     fn begin(&mut self, own: Coroutine, name: &str, promise: Option<&str>) {

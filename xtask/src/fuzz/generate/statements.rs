@@ -106,7 +106,7 @@ impl Function<'_> {
             }
             2 => emit!(self, "store i32 {}, ptr {pointer}", self.number()),
             3 => emit!(self, "call void @bump(ptr {pointer})"),
-            4 => emit!(self, "call void @keep(ptr {pointer})"),
+            4 if !self.scope.keeps_addresses => emit!(self, "call void @keep(ptr {pointer})"),
             5 => self.add("call void @poke()"),
             6 => {
                 let [to, from] = [(); 2].map(|()| self.choices.pick(&self.scope.locals));
