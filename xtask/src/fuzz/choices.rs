@@ -45,7 +45,8 @@ const MAX_TRIES: u32 = 5000;
 /// Drops and lowers choices for as long as the failure stays.
 pub fn shrink(mut best: Vec<u8>, still_fails: impl Fn(&[u8]) -> bool) -> Vec<u8> {
     let tries = std::cell::Cell::new(0);
-    let still_fails = |choices: &[u8]| tries.replace(tries.get() + 1) < MAX_TRIES && still_fails(choices);
+    let still_fails =
+        |choices: &[u8]| tries.replace(tries.get() + 1) < MAX_TRIES && still_fails(choices);
     loop {
         let before = best.clone();
         for len in [256_usize, 64, 16, 8, 5, 4, 3, 2, 1] {
