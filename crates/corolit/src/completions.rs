@@ -19,5 +19,5 @@ pub fn run(invocation: &mut Invocation<'_>) -> Status {
     };
     let mut script = Vec::new();
     clap_complete::generate(flags.shell, &mut invocation.toolbox.command(), "corolit", &mut script);
-    Status::from(invocation.stdout.write_all(&script).is_err())
+    invocation.finish(&script, 0)
 }

@@ -6,7 +6,7 @@ mod links;
 mod tools;
 
 use std::env;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::thread;
@@ -45,10 +45,6 @@ fn run() -> Status {
     invocation.toolbox = Toolbox::new(tools::TOOLS, env::current_exe().ok());
 
     let status = invocation.toolbox.program(&name)(&mut invocation);
-    match invocation.stdout.flush() {
-        Err(error) if status == 0 && error.kind() != io::ErrorKind::BrokenPipe => {
-            invocation.fail(1, format_args!("cannot write the output: {error}"))
-        }
-        _ => status,
-    }
+    // A tool that failed has said why, and its output is flushed as the process ends.
+    if status == 0 { invocation.finish(b"", 0) } else { status }
 }

@@ -1,7 +1,6 @@
 """Starts the configuration process: receives the `lit` package on standard input, and serves it.
 
-Start-up time is most of a small run, so this imports only what is built in. Installed packages
-are looked for the first time that an import fails without them.
+Start-up time is most of a small run, so this imports only what is built in.
 """
 
 import builtins
@@ -33,21 +32,8 @@ class EmbeddedPackage:
         exec(compile(start["sources"][file], names["__file__"], "exec"), names)
 
 
-class InstalledPackages:
-    is_loaded = False
-
-    def find_spec(self, name: str, path: "list[str] | None", target: object = None) -> object:
-        if self.is_loaded or path is not None:
-            return None
-        self.is_loaded = True
-        import site
-
-        site.main()
-        return next(filter(None, (finder.find_spec(name, path) for finder in sys.meta_path)), None)
-
-
 sys.argv = ["lit"]
 sys.path[:] = filter(None, sys.path)
-sys.meta_path[:] = [EmbeddedPackage(), *sys.meta_path, InstalledPackages()]  # type: ignore[list-item]
+sys.meta_path.insert(0, EmbeddedPackage())  # type: ignore[arg-type]
 vars(builtins).update(exit=sys.exit, quit=sys.exit)
 __import__("lit._bridge")._bridge.serve(reader, start)

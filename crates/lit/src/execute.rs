@@ -1,17 +1,16 @@
 //! Running one test, from its file to its verdict. Whatever goes wrong costs only that test.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::time::{Duration, Instant};
 
-use corolit_shell::{Dialect, Exit, Shell, quote};
+use corolit_shell::Shell;
 use corolit_tool::Cancellation;
 
-use crate::config::ShellKind;
 use crate::flags::ExecutionFlags;
 use crate::outcome::{Code, Outcome};
 use crate::python::Python;
 use crate::script::{self, Condition, Directives};
+use crate::site::Step;
 use crate::{Error, Script, Test};
 
 pub(crate) struct Executor<'run> {
@@ -20,21 +19,12 @@ pub(crate) struct Executor<'run> {
     pub cancellation: &'run Cancellation,
 }
 
-/// A command line, and where it came from.
-struct Step<'script> {
-    origin: String,
-    line: Option<usize>,
-    command: &'script str,
-}
-
 impl Executor<'_> {
     pub fn run(&self, test: &Test) -> Outcome {
-        let attempted = match self
-            .python
-            .filter(|_| test.config.python.is_some_and(|python| python.runs_tests))
-        {
-            Some(python) => python.execute(test, self),
-            None => self.run_script(test, None),
+        let has_own_format = test.config.python.is_some_and(|python| python.runs_tests);
+        let attempted = match self.python {
+            Some(python) if has_own_format => python.execute(test, self),
+            _ => self.run_script(test),
         };
         let (mut outcome, has_xfail) =
             attempted.unwrap_or_else(|Error(cause)| (Outcome::new(Code::UNRESOLVED, cause), false));
@@ -48,7 +38,8 @@ impl Executor<'_> {
         outcome
     }
 
-    fn is_expected_to_fail(&self, test: &Test, has_xfail: bool) -> bool {
+    /// Whether `test` should fail, given the flags and whether its own `XFAIL:` holds.
+    pub fn is_expected_to_fail(&self, test: &Test, has_xfail: bool) -> bool {
         let lists = |names: &[String]| {
             names.iter().any(|name| *name == test.path_in_suite() || *name == test.name())
         };
@@ -64,17 +55,13 @@ impl Executor<'_> {
             .filter(|limit| !limit.is_zero())
     }
 
-    /// Runs the directives of the test's file, or those in `text`. Also says whether XFAIL holds.
-    pub fn run_script(&self, test: &Test, text: Option<&[u8]>) -> Result<(Outcome, bool), Error> {
+    /// Runs the directives of the test's file. Also says whether XFAIL holds.
+    fn run_script(&self, test: &Test) -> Result<(Outcome, bool), Error> {
         let not_run = |code, why: &str| Ok((Outcome::new(code, why), false));
         if test.config.is_unsupported {
             return not_run(Code::UNSUPPORTED, "Test is unsupported");
         }
-        let directives = match text {
-            Some(text) => script::scan(text),
-            None => script::scan(&test.read()?),
-        };
-        let directives = directives.map_err(|fault| fault.in_file(test))?;
+        let directives = script::scan(&test.read()?).map_err(|fault| fault.in_file(test))?;
         if !directives.has_run_line() && test.config.before.is_empty() {
             return not_run(Code::UNRESOLVED, "Test has no 'RUN:' line");
         }
@@ -94,10 +81,8 @@ impl Executor<'_> {
         let retries =
             directives.retries.or(test.config.retries).or(self.flags.max_retries_per_test);
         let script = directives.expand(test).map_err(|fault| fault.in_file(test))?;
-        Ok((
-            self.run_with_retries(test, &self.steps(test, &script)?, retries.unwrap_or(0)),
-            has_xfail,
-        ))
+        let steps = self.steps(test, &script)?;
+        Ok((self.run_with_retries(test, &steps, retries.unwrap_or(0)), has_xfail))
     }
 
     fn steps<'script>(
@@ -153,13 +138,10 @@ impl Executor<'_> {
 
         let limit = self.time_limit(test);
         let timed = limit.map(|limit| self.cancellation.with_deadline(Instant::now() + limit));
-        let mut shell = test.shell(timed.as_ref().unwrap_or(self.cancellation));
-        let mut line = None;
-        let ended = match test.config.shell {
-            ShellKind::Bash => run_in_bash(test, &mut shell, steps),
-            _ => run_in_shell(&mut shell, steps, &mut line),
-        };
-        let (code, status) = match ended {
+        let site = test.site();
+        let mut shell = site.shell(timed.as_ref().unwrap_or(self.cancellation));
+        let (ending, line) = site.run(&mut shell, steps, Shell::run);
+        let (code, status) = match ending {
             Ok(exit) => (if exit.is_success() { Code::PASS } else { Code::FAIL }, exit.to_string()),
             Err(Refused(_)) => (Code::FAIL, "127".into()),
             Err(Cancelled) if self.cancellation.is_cancelled() => (Code::SKIPPED, "-15".into()),
@@ -200,59 +182,4 @@ fn why_unsupported(test: &Test, directives: &Directives) -> Option<String> {
         || directives.requires.iter().all(|required| holds(required, &(features - limit)));
     (!limit.is_empty() && runs_without_them())
         .then(|| "Test requires none of the features in limit_to_features".into())
-}
-
-/// Runs the steps until one fails, and leaves `line` at the last that was tried.
-fn run_in_shell(
-    shell: &mut Shell,
-    steps: &[Step<'_>],
-    line: &mut Option<usize>,
-) -> Result<Exit, corolit_shell::Error> {
-    let mut lists = Vec::with_capacity(steps.len());
-    for step in steps {
-        *line = step.line;
-        lists.push(corolit_shell::parse(step.command, shell.dialect()).map_err(|error| {
-            shell.note(&format!(
-                "# shell parser error on {}: {}\n# error: {error}",
-                step.origin, step.command
-            ));
-            corolit_shell::Error::Broken(error.to_string())
-        })?);
-    }
-    for (step, list) in steps.iter().zip(&lists) {
-        *line = step.line;
-        shell.note(&format!("# {}\n{}", step.origin, step.command));
-        let exit = shell.run(list)?;
-        if !exit.is_success() {
-            return Ok(exit);
-        }
-    }
-    Ok(Exit::Code(0))
-}
-
-fn run_in_bash(
-    test: &Test,
-    shell: &mut Shell,
-    steps: &[Step<'_>],
-) -> Result<Exit, corolit_shell::Error> {
-    let blocks = steps.iter().map(|step| {
-        let command = if step.command.is_empty() { ":" } else { step.command };
-        format!("{{ : {}; {command}\n}}", quote(&step.origin))
-    });
-    let pipefail = if test.config.ignore_pipe_failures { "" } else { "set -o pipefail; " };
-    let script = format!("{pipefail}set -x\n{}\n", blocks.collect::<Vec<_>>().join(" &&\n"));
-    let path = test.temp_base().with_added_extension("script");
-    let search_path = test.config.environment.get("PATH").unwrap_or_default();
-    let bash = corolit_shell::find_program("bash".as_ref(), &test.suite.exec_root, search_path);
-    let bash = bash.unwrap_or_else(|| "/bin/bash".into());
-    let command =
-        [bash.as_path(), &path].map(|path| quote(&path.to_string_lossy()).into_owned()).join(" ");
-    let list = fs::write(&path, script)
-        .map_err(|error| Error::io("write", &path, &error).0)
-        .and_then(|()| {
-            corolit_shell::parse(&command, Dialect::Lit).map_err(|error| error.to_string())
-        })
-        .inspect_err(|cause| shell.note(cause))
-        .map_err(corolit_shell::Error::Broken)?;
-    shell.run(&list)
 }

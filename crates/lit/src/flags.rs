@@ -2,10 +2,13 @@
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fs, mem};
 
 use clap::{Args, Parser, ValueEnum};
-use corolit_tool::Environment;
+use corolit_tool::{Environment, Invocation, Status};
+
+use crate::Error;
 
 /// The release of lit whose behaviour this is.
 pub(crate) const LIT_VERSION: [u32; 3] = [22, 1, 8];
@@ -56,6 +59,9 @@ pub(crate) struct ConfigFlags {
     /// Use this build's configuration for tests that are named by their source paths
     #[arg(long, value_name = "FILE")]
     pub site_config: Vec<PathBuf>,
+    /// Take parameters, and the build's suite for each source path, from this llvm-lit script
+    #[arg(long, value_name = "SCRIPT")]
+    pub llvm_lit: Option<PathBuf>,
     /// Run tests, and keep their temporary files, under DIR
     #[arg(long, value_name = "DIR")]
     pub exec_root: Option<PathBuf>,
@@ -89,12 +95,15 @@ pub(crate) struct ConfigFlags {
     /// Say which Python configuration files are read
     #[arg(long)]
     pub debug: bool,
-    /// Accepted, as GoogleTest's tests always run one by one
-    #[arg(long, alias = "no-gtest-sharding")]
-    pub gtest_sharding: bool,
-    /// What a Python configuration can see of the other flags.
+    /// Run each GoogleTest program in several shards (the default)
+    #[arg(long, overrides_with = "no_gtest_sharding")]
+    gtest_sharding: bool,
+    /// Run each GoogleTest program as one test
+    #[arg(long)]
+    pub no_gtest_sharding: bool,
+    /// A copy, since a Python configuration can read some of them.
     #[arg(skip)]
-    pub seen_by_python: serde_json::Value,
+    pub execution: ExecutionFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
@@ -201,7 +210,7 @@ pub(crate) struct OutputFlags {
     pub show_used_features: bool,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub(crate) struct ExecutionFlags {
     /// Take every supported test to pass
     #[arg(long)]
@@ -285,6 +294,21 @@ pub(crate) struct SelectionFlags {
     pub run_shard: Option<NonZeroUsize>,
 }
 
+impl Flags {
+    /// Reads the arguments, the files that they name with `@`, and the environment.
+    pub(crate) fn read(invocation: &mut Invocation<'_>) -> Result<Self, Status> {
+        let args = with_response_files(mem::take(&mut invocation.args), &invocation.cwd);
+        let args = args.and_then(|args| with_environment(args, &invocation.env));
+        invocation.args = args.map_err(|error| invocation.fail(2, error))?;
+        let mut flags = invocation.parse_flags::<Self>(2)?;
+        if flags.output.quiet {
+            flags.config.diagnostic_level.get_or_insert("error".into());
+        }
+        flags.config.execution = flags.execution.clone();
+        Ok(flags)
+    }
+}
+
 impl SelectionFlags {
     pub fn order(&self) -> Order {
         if self.shuffle { Order::Random } else { self.order }
@@ -307,11 +331,23 @@ impl ConfigFlags {
     }
 }
 
+fn with_response_files(args: Vec<OsString>, cwd: &Path) -> Result<Vec<OsString>, Error> {
+    let mut all = Vec::new();
+    for arg in args {
+        match arg.to_str().and_then(|arg| arg.strip_prefix('@')).map(Path::new) {
+            Some(file) => {
+                let text = fs::read_to_string(cwd.join(file))
+                    .map_err(|error| Error::io("read", file, &error))?;
+                all.extend(text.lines().filter(|line| !line.is_empty()).map(OsString::from));
+            }
+            None => all.push(arg),
+        }
+    }
+    Ok(all)
+}
+
 /// The whole command line: what variables stand for, then `args`, then `LIT_OPTS`. Later flags win.
-pub(crate) fn with_environment(
-    args: Vec<OsString>,
-    env: &Environment,
-) -> Result<Vec<OsString>, String> {
+fn with_environment(args: Vec<OsString>, env: &Environment) -> Result<Vec<OsString>, Error> {
     let mut variables = vec![
         ("LIT_FILTER", "filter"),
         ("LIT_FILTER_OUT", "filter-out"),
@@ -339,7 +375,8 @@ pub(crate) fn with_environment(
         }
     }
     let options = env.get("LIT_OPTS").unwrap_or_default().to_string_lossy();
-    let options = shlex::split(&options).ok_or("LIT_OPTS has a quote that is not closed")?;
+    let options = shlex::split(&options)
+        .ok_or_else(|| Error("LIT_OPTS has a quote that is not closed".into()))?;
     all.extend(args.into_iter().chain(options.into_iter().map(OsString::from)));
     Ok(all)
 }

@@ -48,12 +48,10 @@ pub fn run(invocation: &mut Invocation<'_>) -> Status {
     if let Err(error) = write_suite(&invocation.resolve(&dir)) {
         return invocation.fail(1, error);
     }
-    let _ = writeln!(
-        invocation.stdout,
-        "Wrote lit.toml and hello.test. Run them with: corolit lit {}",
-        quote(&dir.to_string_lossy())
-    );
-    0
+    let dir = dir.to_string_lossy();
+    let advice =
+        format!("Wrote lit.toml and hello.test. Run them with: corolit lit {}\n", quote(&dir));
+    invocation.finish(advice.as_bytes(), 0)
 }
 
 fn write_suite(folder: &Path) -> Result<(), Error> {

@@ -4,10 +4,12 @@
 //! A test's [`Script`] is its RUN lines and conditions. [`run`] is the command-line tool, which
 //! runs tests in parallel and reports on them. Nothing here knows what the tests are about.
 
+mod batch;
 mod config;
 mod discovery;
 mod execute;
 mod flags;
+mod host;
 pub mod init;
 pub mod libtest;
 mod listing;
@@ -19,6 +21,8 @@ mod schedule;
 mod script;
 mod select;
 mod session;
+mod signals;
+mod site;
 mod suite;
 mod times;
 mod watch;
@@ -44,5 +48,15 @@ impl Error {
             path.display(),
             corolit_tool::describe_io_error(error)
         ))
+    }
+}
+
+/// A closed pipe is no error.
+fn check_written(written: io::Result<()>) -> Result<(), Error> {
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::io("write", Path::new("the output"), &error))
+        }
+        _ => Ok(()),
     }
 }

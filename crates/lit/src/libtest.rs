@@ -4,7 +4,6 @@
 use std::fmt::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Instant;
 
 use clap::Parser;
@@ -12,9 +11,10 @@ use corolit_tool::{Invocation, Status};
 
 use crate::execute::Executor;
 use crate::flags::ExecutionFlags;
-use crate::schedule::Scheduler;
-use crate::session::{check_written, stop_on_signals, worker_count};
-use crate::{Error, Suites, Test};
+use crate::outcome::Outcome;
+use crate::schedule::{Scheduler, worker_count};
+use crate::signals::Signals;
+use crate::{Error, Suites, Test, check_written};
 
 /// Run a suite with the flags and the output of a Rust test binary
 #[derive(Parser)]
@@ -80,7 +80,6 @@ impl Flags {
 fn run_suite(invocation: &mut Invocation<'_>, flags: &Flags) -> Result<Status, Error> {
     let mut suites = Suites::new(invocation)?;
     let mut tests = suites.discover(&flags.dir)?;
-    Test::sort(&mut tests);
     let selected: Vec<usize> =
         (0..tests.len()).filter(|&index| flags.selects(&tests[index])).collect();
     if flags.list {
@@ -91,7 +90,7 @@ fn run_suite(invocation: &mut Invocation<'_>, flags: &Flags) -> Result<Status, E
         return check_written(invocation.stdout.write_all(list.as_bytes())).map(|()| 0);
     }
     let groups = suites.parallelism_groups(&mut tests)?;
-    let cancellation = &stop_on_signals(invocation, &Arc::default());
+    let cancellation = &Signals::catch(invocation).start_run();
     let executor = Executor {
         flags: &ExecutionFlags::default(),
         python: suites.python.as_ref(),
@@ -101,31 +100,50 @@ fn run_suite(invocation: &mut Invocation<'_>, flags: &Flags) -> Result<Status, E
         Scheduler { executor, tests: &tests, groups, workers: worker_count(flags.test_threads) };
 
     let (start, stdout) = (Instant::now(), &mut invocation.stdout);
-    let (mut passed, mut failed, mut ignored, mut failures) = (0, 0, 0, String::new());
+    let mut tally = Tally::default();
     check_written(writeln!(stdout, "\nrunning {} tests", selected.len()))?;
     scheduler.run(&selected, |index, outcome| {
-        let name = tests[index].path.display();
-        let (count, verdict) = match &outcome.code {
-            code if code.is_failure => (&mut failed, "FAILED"),
-            code if code.is_skip() => (&mut ignored, "ignored"),
-            _ => (&mut passed, "ok"),
-        };
-        *count += 1;
-        if outcome.code.is_failure {
-            let _ =
-                writeln!(failures, "\n---- {name}: {} ----\n{}", outcome.code.name, outcome.output);
-        }
+        let name = tests[index].path_in_suite();
+        let verdict = tally.add(&name, &outcome);
         if outcome.code.is_failure || !(flags.quiet || flags.format == "terse") {
             let _ = writeln!(stdout, "test {name} ... {verdict}");
         }
     })?;
-    let is_ok = failed == 0 && !cancellation.is_cancelled();
+    let Tally { passed, failed, ignored, failures } = tally;
+    let (verdict, status) =
+        if failed == 0 && !cancellation.is_cancelled() { ("ok", 0) } else { ("FAILED", 101) };
+    let (filtered, seconds) = (tests.len() - selected.len(), start.elapsed().as_secs_f64());
     check_written(writeln!(
         stdout,
-        "{failures}\ntest result: {}. {passed} passed; {failed} failed; {ignored} ignored; 0 measured; {} filtered out; finished in {:.2}s\n",
-        if is_ok { "ok" } else { "FAILED" },
-        tests.len() - selected.len(),
-        start.elapsed().as_secs_f64(),
+        "{failures}\ntest result: {verdict}. {passed} passed; {failed} failed; {ignored} ignored; \
+         0 measured; {filtered} filtered out; finished in {seconds:.2}s\n",
     ))?;
-    Ok(if is_ok { 0 } else { 101 })
+    Ok(status)
+}
+
+#[derive(Default)]
+struct Tally {
+    passed: usize,
+    failed: usize,
+    ignored: usize,
+    /// The output of the tests that failed.
+    failures: String,
+}
+
+impl Tally {
+    /// Counts an outcome, and returns the harness's word for it.
+    fn add(&mut self, name: &str, outcome: &Outcome) -> &'static str {
+        let Outcome { code, output, .. } = outcome;
+        if code.is_failure {
+            let _ = writeln!(self.failures, "\n---- {name}: {} ----\n{output}", code.name);
+            self.failed += 1;
+            "FAILED"
+        } else if code.is_skip() {
+            self.ignored += 1;
+            "ignored"
+        } else {
+            self.passed += 1;
+            "ok"
+        }
+    }
 }

@@ -1,13 +1,14 @@
 //! What came of running a test.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde::Deserialize;
+use serde_json::Value;
 
 /// A verdict. A test format in Python may define more.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub(crate) struct Code {
     pub name: Cow<'static, str>,
     pub label: Cow<'static, str>,
@@ -62,9 +63,37 @@ pub(crate) struct Outcome {
     pub attempts: (u32, u32),
     /// The line of the RUN directive that failed.
     pub line: Option<usize>,
-    pub metrics: Option<Box<Map<String, Value>>>,
+    pub details: Option<Box<Details>>,
     /// Absent if the test never started.
     pub timing: Option<Timing>,
+}
+
+/// What only a test format in Python reports.
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Details {
+    pub metrics: Metrics,
+    /// Parts of the test that were measured apart.
+    pub micro_results: Vec<Part>,
+    /// The tests that it is a batch of. They take its place in the summary and the reports.
+    pub cases: Vec<Part>,
+}
+
+pub(crate) type Metrics = BTreeMap<String, Metric>;
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Metric {
+    pub shown: String,
+    pub value: Value,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Part {
+    /// For a case, its path in the suite.
+    pub name: String,
+    pub code: Code,
+    pub output: String,
+    pub seconds: Option<f64>,
+    pub metrics: Metrics,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -81,7 +110,7 @@ impl Outcome {
             output: output.into(),
             attempts: (1, 1),
             line: None,
-            metrics: None,
+            details: None,
             timing: None,
         }
     }

@@ -3,6 +3,7 @@
 //! A test whose group is full waits without holding up a worker.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -114,6 +115,11 @@ impl Scheduler<'_> {
             .unwrap_or_else(|_| Outcome::new(Code::UNRESOLVED, "the runner panicked on this test"));
         Outcome { timing: Some(Timing { start, elapsed: clock.elapsed(), worker }), ..outcome }
     }
+}
+
+/// How many tests to run at once.
+pub(crate) fn worker_count(asked: Option<NonZeroUsize>) -> usize {
+    asked.or(thread::available_parallelism().ok()).map_or(1, usize::from)
 }
 
 /// Locks data that stays sound when a holder panics.

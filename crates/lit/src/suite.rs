@@ -1,37 +1,19 @@
-//! Suites and their tests, and the surroundings that a test runs in.
+//! Suites and their tests.
 
 use std::borrow::Cow;
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use corolit_shell::{Dialect, Programs, Shell};
+use corolit_shell::{Dialect, Shell};
 use corolit_tool::Cancellation;
-use tempfile::TempDir;
 
+use crate::config::Config;
 use crate::config::toml::Layer;
-use crate::config::{Config, ShellKind};
+use crate::host::Host;
+use crate::site::Site;
 use crate::{Error, Script, script};
-
-/// What all the tests of a run share.
-#[derive(Debug)]
-pub(crate) struct Host {
-    pub programs: Arc<Programs>,
-    /// A command to run every program under.
-    pub wrapper: Vec<OsString>,
-    /// Holds the links to our own tools, and the tests' temporary files. It goes with the run.
-    pub scratch: TempDir,
-    pub keeps_outer_tmp: bool,
-    pub per_test_coverage: bool,
-}
-
-impl Host {
-    /// What `TMPDIR` and its like are set to, unless the user keeps their own.
-    pub fn temporary_folder(&self) -> Option<&str> {
-        self.scratch.path().to_str().filter(|_| !self.keeps_outer_tmp)
-    }
-}
 
 #[derive(Debug)]
 pub(crate) struct Suite {
@@ -94,44 +76,41 @@ impl Test {
 
     /// The syntax to parse its RUN lines in. For `bash`, this is the nearest one.
     pub fn dialect(&self) -> Dialect {
-        if self.config.shell == ShellKind::Lit { Dialect::Lit } else { Dialect::Extended }
+        self.config.shell.dialect()
     }
 
     /// A shell in the folder and the environment that the test runs in, where `%t` can be written.
     /// Keep the test for as long as the shell: the run's temporary files go with its last test.
     pub fn shell(&self, cancellation: &Cancellation) -> Shell {
-        let (host, temp_base) = (&self.suite.host, self.temp_base());
-        let output = temp_base.parent().unwrap_or(&temp_base);
-        // A test that writes nothing runs in a read-only tree. One that does is told then.
-        let _ = fs::create_dir_all(output);
+        self.site().shell(cancellation)
+    }
 
-        let mut options = corolit_shell::Options::default();
-        options.dialect = self.dialect();
-        options.ignore_pipe_failures = self.config.ignore_pipe_failures;
-        options.short_reports = self.config.is_native();
-        options.wrapper.clone_from(&host.wrapper);
-        options.programs = Arc::clone(&host.programs);
-        options.cancellation = cancellation.clone();
+    pub(crate) fn new(suite: &Arc<Suite>, config: &Arc<Config>, path: PathBuf) -> Self {
+        Self { suite: Arc::clone(suite), config: Arc::clone(config), path, python_id: None }
+    }
 
-        let mut env = self.config.environment.clone();
-        env.set("LIT_CURRENT_TESTCASE", self.name());
-        if let Some(folder) = host.temporary_folder() {
-            for name in ["TMPDIR", "TMP", "TEMP", "TEMPDIR"] {
-                env.set(name, folder);
-            }
+    pub(crate) fn site(&self) -> Site<'_> {
+        let mut cwd = self.suite.exec_root.join(&self.path);
+        cwd.pop();
+        Site {
+            host: &self.suite.host,
+            test_name: self.name(),
+            cwd,
+            temp_base: self.temp_base(),
+            environment: self.config.environment.clone(),
+            kind: self.config.shell,
+            ignore_pipe_failures: self.config.ignore_pipe_failures,
+            is_native: self.config.is_native(),
         }
-        if host.per_test_coverage {
-            let stem = self.path.file_stem().unwrap_or_default().display();
-            env.set("LLVM_PROFILE_FILE", format!("{stem}-%p-%m.profraw"));
-        }
-        Shell::new(options, output.parent().unwrap_or(output).to_path_buf(), env)
     }
 
     /// Puts tests in order of name.
     pub(crate) fn sort(tests: &mut [Self]) {
-        tests.sort_by(|a, b| {
-            (&a.suite.name, a.path.as_os_str()).cmp(&(&b.suite.name, b.path.as_os_str()))
-        });
+        tests.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
+    }
+
+    pub(crate) fn sort_key(&self) -> (&str, &OsStr) {
+        (&self.suite.name, self.path.as_os_str())
     }
 
     pub(crate) fn read(&self) -> Result<Vec<u8>, Error> {

@@ -6,7 +6,6 @@ use std::collections::BTreeSet;
 use std::env::split_paths;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -14,6 +13,7 @@ use corolit_tool::Invocation;
 use walkdir::WalkDir;
 
 use crate::Test;
+use crate::signals::Signals;
 
 /// These hold thousands of programs, and none that is being worked on.
 const SYSTEM_FOLDERS: [&str; 3] = ["/bin", "/sbin", "/usr"];
@@ -23,7 +23,7 @@ const INTERVAL: Duration = Duration::from_millis(200);
 pub(crate) fn wait_for_change(
     invocation: &mut Invocation<'_>,
     tests: &[Test],
-    interrupted: &AtomicBool,
+    signals: &Signals,
 ) -> bool {
     let mut folders = BTreeSet::new();
     for suite in tests
@@ -31,6 +31,7 @@ pub(crate) fn wait_for_change(
         .map(|tests| &tests[0].suite)
     {
         folders.insert((suite.source_root.clone(), usize::MAX));
+        folders.extend(suite.native.iter().map(|(folder, _)| (folder.clone(), 1)));
         let search_path = suite.config.environment.get("PATH").unwrap_or_default();
         let is_own = |folder: &PathBuf| !SYSTEM_FOLDERS.iter().any(|it| folder.starts_with(it));
         folders.extend(split_paths(search_path).filter(is_own).map(|folder| (folder, 1)));
@@ -44,7 +45,7 @@ pub(crate) fn wait_for_change(
     {
         return false;
     }
-    while !interrupted.load(Ordering::Relaxed) && !invocation.cancellation.is_cancelled() {
+    while !signals.is_interrupted() && !invocation.cancellation.is_cancelled() {
         if fingerprint(&folders) != before {
             // An editor or a linker may not have finished.
             sleep(INTERVAL);

@@ -1,19 +1,54 @@
-//! No mutation of a test or of a `lit.toml` makes the readers, or the shell's parser, panic.
+//! No mutation of a `lit.toml`, of a test's directives or of a command line makes its reader panic.
 //!
-//! `COROLIT_MUTATIONS` sets how many to try.
+//! `COROLIT_MUTATIONS` sets how many to try of each.
 
 use std::path::Path;
 use std::{env, fs};
 
-use corolit_lit::Suites;
+use corolit_lit::{Error, Suites, Test};
 use corolit_shell::{Dialect, parse};
 use corolit_tool::Invocation;
 
-const CONFIG: &str = "suffixes = ['.t']\nfeatures = ['a']\ntimeout = 3\nafter = ['x %s']\n\
-    [substitutions]\n'%x' = '%t y'\n[folders.f]\nshell = 'lit'\n";
-const TEST: &str = "DEFINE: %{d} = a \\\nDEFINE: %x\nREQUIRES: !(a || b) && c{{[0-9]+}}\n\
-    RUN: A=$(b \"${C}\" 'd') %{d} %(line+1) 2>&1 <%:s |& (e; f) \\\n\
-    RUN: %if a %{ %{/t:real} %} %else %{ %% %}\nREDEFINE: %{d} =\nALLOW_RETRIES: 1\n";
+const CONFIG: &str = r#"name = "é"
+suffixes = ['.t']
+features = ['a']
+timeout = 3
+after = ['x %s']
+path = ["../bin"]
+parallelism-groups = { g = 1 }
+environment.A = "\u0031"
+[substitutions]
+'%x' = '%t y'
+[folders.f]
+shell = 'lit'
+retries = 0x2 # two
+"#;
+
+const DIRECTIVES: &str = r#"DEFINE: %{d} = a \
+DEFINE: %x
+REQUIRES: !(a || b) && c{{[0-9]+}}, \
+REQUIRES: d
+XFAIL: *
+RUN: %{d} %(line+1) <%:s "%S" '%/p' %basename_t \
+RUN: %if a %{ %{/t:real} %} %else %{ %% %{/s:regex_replacement} %}
+REDEFINE: %{d} =
+ALLOW_RETRIES: 1
+END.
+"#;
+
+const COMMAND: &str = r#"A=$(b "${C}\"" 'd') not e\ f *.g 2>&1 <h |& (i; j $?) >>k && l || m &>n"#;
+
+/// Has `read` try mutations of `text`. Enough must get through, and enough not, to test both ways.
+fn try_mutations(text: &str, mut read: impl FnMut(&[u8]) -> bool) {
+    let count = env::var("COROLIT_MUTATIONS").map_or(1000, |count| count.parse().unwrap());
+    let mut random = fastrand::Rng::with_seed(1);
+    assert!(read(text.as_bytes()));
+    let accepted = (0..count).filter(|_| read(&mutate(text, &mut random))).count();
+    assert!(
+        accepted > count / 50 && accepted < count - count / 50,
+        "{accepted} of {count} were read"
+    );
+}
 
 fn mutate(text: &str, random: &mut fastrand::Rng) -> Vec<u8> {
     let mut bytes = text.as_bytes().to_vec();
@@ -29,28 +64,41 @@ fn mutate(text: &str, random: &mut fastrand::Rng) -> Vec<u8> {
     bytes
 }
 
-#[test]
-fn mutations_are_read_or_refused() {
-    let count = env::var("COROLIT_MUTATIONS").map_or(1000, |count| count.parse().unwrap());
-    let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+/// A test of the suite in `folder`, which gets `config`.
+fn load(folder: &Path, config: &[u8]) -> Result<Test, Error> {
+    fs::write(folder.join("lit.toml"), config).unwrap();
     let mut invocation = Invocation::new("lit", [""; 0]);
-    invocation.cwd = folder.path().into();
-    let load = |config: &[u8]| {
-        fs::write(folder.path().join("lit.toml"), config).unwrap();
-        Suites::new(&invocation).unwrap().test(Path::new("f/a.t"))
-    };
-    let test = load(CONFIG.as_bytes()).unwrap();
-    let mut parsed = 0;
-    for round in 0..count {
-        if round % 10 == 0
-            && let Err(error) = load(&mutate(CONFIG, &mut random))
-        {
+    invocation.cwd = folder.into();
+    invocation.env.set("TMPDIR", folder);
+    Suites::new(&invocation).unwrap().test(Path::new("f/a.t"))
+}
+
+#[test]
+fn configurations_are_read_or_refused_by_name() {
+    let folder = tempfile::tempdir().unwrap();
+    try_mutations(CONFIG, |config| match load(folder.path(), config) {
+        Ok(test) => test.script_of(b"RUN: %x").is_ok(),
+        Err(error) => {
             assert!(error.to_string().contains("lit.toml"), "{error}");
+            false
         }
-        for line in test.script_of(&mutate(TEST, &mut random)).iter().flat_map(|it| &it.run_lines) {
-            let dialects = [Dialect::Lit, Dialect::Extended];
-            parsed += dialects.iter().flat_map(|&dialect| parse(&line.expanded, dialect)).count();
-        }
-    }
-    assert!(parsed > count / 10 && parsed < count * 2, "{parsed} lines parsed");
+    });
+}
+
+#[test]
+fn directives_are_read_or_refused_by_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let test = load(folder.path(), CONFIG.as_bytes()).unwrap();
+    try_mutations(DIRECTIVES, |text| {
+        let script = test.script_of(text);
+        script.inspect_err(|error| assert!(error.to_string().contains("a.t:"), "{error}")).is_ok()
+    });
+}
+
+#[test]
+fn commands_are_parsed_or_refused() {
+    try_mutations(COMMAND, |line| {
+        let line = String::from_utf8_lossy(line);
+        parse(&line, Dialect::Lit).is_ok() | parse(&line, Dialect::Extended).is_ok()
+    });
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use crate::Shell;
 
@@ -29,15 +29,21 @@ pub(crate) fn split_assignment(word: &OsStr) -> Option<(&OsStr, &OsStr)> {
     Some((OsStr::from_bytes(&bytes[..equals]), OsStr::from_bytes(&bytes[equals + 1..])))
 }
 
-fn cd(shell: &mut Shell, args: &[OsString]) -> Result<(), String> {
-    let [folder] = args else { return Err("'cd' and 'pushd' take one folder".into()) };
-    let mut target = PathBuf::new();
-    for component in shell.state.cwd.join(folder).components() {
+/// `path` as `cd` reads it, where `..` undoes the name before it even if that is a link.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
         match component {
-            Component::ParentDir => drop(target.pop()),
-            _ => target.push(component),
+            Component::ParentDir => drop(normal.pop()),
+            _ => normal.push(component),
         }
     }
+    normal
+}
+
+fn cd(shell: &mut Shell, args: &[OsString]) -> Result<(), String> {
+    let [folder] = args else { return Err("'cd' and 'pushd' take one folder".into()) };
+    let target = normalize(&shell.state.cwd.join(folder));
     // lit lets the next command find out.
     if shell.is_extended() && !target.is_dir() {
         return Err(format!("there is no folder {}", target.display()));

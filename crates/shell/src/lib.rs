@@ -19,6 +19,8 @@ mod syntax;
 pub mod tools;
 mod transcript;
 
+#[doc(hidden)]
+pub use builtins::normalize;
 pub use parse::{ParseError, parse};
 pub use programs::{Programs, find_program};
 pub use shell::{Error, Exit, Options, Output, Shell};

@@ -144,7 +144,7 @@ impl Shell {
         } else if !is_last && !ends_pipeline {
             wiring.stdout = buffered.insert(Buffer::for_data()).sink();
         }
-        for redirect in &command.redirects {
+        for redirect in command.redirects.iter().filter(|_| !stage.is_lit_builtin) {
             self.redirect(redirect, &mut wiring)?;
         }
         if stage.is_filecheck && self.options.short_reports && wiring.stderr.is(&job.stderr) {
@@ -183,7 +183,12 @@ impl Shell {
     fn perform(&mut self, stage: &Stage<'_>, mut wiring: Wiring) -> Result<Progress, Error> {
         let exit = match &stage.action {
             Action::Spawn(program) => return self.spawn(program, stage, wiring),
-            Action::Tool(tool) => self.call(*tool, stage, wiring),
+            Action::Tool(tool) => match self.call(*tool, stage, wiring) {
+                Exit::Code(127) if stage.is_lit_builtin => {
+                    return Err(Error::Refused("a builtin that is misused ends the test".into()));
+                }
+                exit => exit,
+            },
             Action::Builtin(builtin) => {
                 builtin(self, &stage.args[1..]).map_err(Error::Refused)?;
                 Exit::SUCCESS

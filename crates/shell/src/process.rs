@@ -97,8 +97,9 @@ impl Children {
         let stderr = if is_shared { stdout.try_clone()? } else { self.file_for(stderr)? };
         let stdin =
             stdin.into_file()?.map(owned).transpose()?.map_or_else(Stdio::null, Stdio::from);
+        let mut command = launch.command();
         let process =
-            launch.command().stdin(stdin).stdout(stdout).stderr(stderr).process_group(0).spawn()?;
+            spawn_when_free(command.stdin(stdin).stdout(stdout).stderr(stderr).process_group(0))?;
         self.all.push(Child { exit_notice: exit_notice(&process), process, exit: None });
         Ok(self.all.len() - 1)
     }
@@ -197,6 +198,23 @@ impl Drop for Children {
                 let _ = child.process.kill();
             }
             let _ = child.process.wait();
+        }
+    }
+}
+
+/// A script that a test has just written may still be open in the child that another thread is
+/// starting, until that child calls `exec`.
+fn spawn_when_free(command: &mut process::Command) -> io::Result<process::Child> {
+    let deadline = Instant::now() + GRACE;
+    loop {
+        match command.spawn() {
+            Err(error)
+                if error.kind() == io::ErrorKind::ExecutableFileBusy
+                    && Instant::now() < deadline =>
+            {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            spawned => return spawned,
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Applying a command's redirections to its streams.
 
 use std::fs::{File, OpenOptions};
+use std::io::ErrorKind;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -61,8 +63,6 @@ impl Shell {
     }
 
     fn open(&self, path: &Path, kind: RedirectKind) -> Result<Arc<File>, Error> {
-        use std::os::unix::fs::OpenOptionsExt;
-
         let mut options = OpenOptions::new();
         match kind {
             RedirectKind::Read => options.read(true),
@@ -72,6 +72,9 @@ impl Shell {
         // Opening a FIFO would otherwise wait for its other end, past any timeout.
         options.custom_flags(OFlags::NONBLOCK.bits().cast_signed());
         let opened = options.open(self.state.cwd.join(path)).and_then(|file| {
+            if kind == RedirectKind::Read && file.metadata()?.is_dir() {
+                return Err(ErrorKind::IsADirectory.into());
+            }
             fcntl_setfl(&file, fcntl_getfl(&file)? - OFlags::NONBLOCK)?;
             Ok(Arc::new(file))
         });

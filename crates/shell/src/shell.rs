@@ -133,15 +133,24 @@ impl Shell {
         self.run_list(list, &Streams::default())
     }
 
+    /// Runs a line, and appends what it prints, without the middle of a flood, to the two buffers.
+    pub fn run_into(
+        &mut self,
+        list: &List,
+        stdout: &mut Vec<u8>,
+        stderr: &mut Vec<u8>,
+    ) -> Result<Exit, Error> {
+        let buffers = [Buffer::for_large_report(), Buffer::for_report()];
+        let ending = self.run_list(list, &Streams::into_buffers(&buffers[0], &buffers[1]));
+        stdout.extend(buffers[0].take());
+        stderr.extend(buffers[1].take());
+        ending
+    }
+
     /// Runs `commands` as one pipeline, and returns what they print.
     pub fn capture(&mut self, commands: &[Command]) -> Result<Output, Error> {
         let (stdout, stderr) = (Buffer::for_data(), Buffer::for_report());
-        let streams = Streams {
-            stdout: Some(stdout.sink()),
-            stderr: Some(stderr.sink()),
-            ..Streams::default()
-        };
-        let exit = self.run_pipeline(commands, &streams)?;
+        let exit = self.run_pipeline(commands, &Streams::into_buffers(&stdout, &stderr))?;
         Ok(Output { exit, stdout: stdout.take(), stderr: stderr.take() })
     }
 

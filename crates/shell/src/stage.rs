@@ -16,6 +16,8 @@ pub(crate) struct Stage<'line> {
     pub env: Environment,
     pub negations: Negations,
     pub is_filecheck: bool,
+    /// Whether lit runs it within itself, where redirections are ignored and a misuse is fatal.
+    pub is_lit_builtin: bool,
 }
 
 pub(crate) enum Action<'line> {
@@ -56,14 +58,18 @@ impl Shell {
             env.set(name, self.expand_value(value)?);
         }
         let mut negations = Negations::default();
-        let (mut is_under_env, mut is_filecheck) = (false, false);
+        let (mut is_under_env, mut is_filecheck, mut is_lit_builtin) = (false, false, false);
         // After an outside `not`, a name means the program and not the builtin.
         let mut sees_builtins = true;
         let action = loop {
             let Some((name, rest)) = args.split_first() else {
                 break match &command.subshell {
                     Some(list) => Action::Subshell(list),
-                    None if is_under_env => Action::PrintEnvironment,
+                    None if is_under_env => {
+                        // lit forgets a `not` here.
+                        negations.0.retain(|_| self.is_extended());
+                        Action::PrintEnvironment
+                    }
                     None => return Err(Error::Refused("'not' needs a command".into())),
                 };
             };
@@ -76,6 +82,8 @@ impl Shell {
             if !matches!(text, "not" | "!") {
                 let is_nested = is_under_env || negations.expect_a_crash();
                 if let Some(action) = self.builtin(text, command, is_alone, is_nested)? {
+                    is_lit_builtin =
+                        !self.is_extended() && !matches!(text, "cat" | "diff" | "echo");
                     break action;
                 }
                 let program = self.find(name, &env)?;
@@ -83,10 +91,7 @@ impl Shell {
                 if program.name() != "not" || !programs.is_internal(&program) {
                     is_filecheck =
                         programs.tool_name(&program, args).eq_ignore_ascii_case("FileCheck");
-                    let is_plain =
-                        self.state.process_setup.is_empty() && self.options.wrapper.is_empty();
-                    let tool = programs.tool(&program, args).filter(|_| is_plain);
-                    break tool.map_or(Action::Spawn(program), Action::Tool);
+                    break self.call_or_spawn(program, args);
                 }
                 sees_builtins = false;
             }
@@ -97,7 +102,14 @@ impl Shell {
                 tools::not::silence_crash_reports(&mut env);
             }
         };
-        Ok(Stage { action, args: args.to_vec(), env, negations, is_filecheck })
+        Ok(Stage { action, args: args.to_vec(), env, negations, is_filecheck, is_lit_builtin })
+    }
+
+    fn call_or_spawn(&self, program: Program, args: &[OsString]) -> Action<'static> {
+        // Limits and wrappers apply only to a process.
+        let is_plain = self.state.process_setup.is_empty() && self.options.wrapper.is_empty();
+        let tool = self.options.programs.tool(&program, args).filter(|_| is_plain);
+        tool.map_or(Action::Spawn(program), Action::Tool)
     }
 
     fn builtin(

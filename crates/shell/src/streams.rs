@@ -80,6 +80,12 @@ pub(crate) struct Streams {
     pub stderr: Option<Sink>,
 }
 
+impl Streams {
+    pub fn into_buffers(stdout: &Buffer, stderr: &Buffer) -> Self {
+        Self { stdin: Source::Empty, stdout: Some(stdout.sink()), stderr: Some(stderr.sink()) }
+    }
+}
+
 /// Output held in memory. Clones share it.
 #[derive(Clone)]
 pub(crate) struct Buffer(Arc<Mutex<Contents>>);
@@ -87,7 +93,8 @@ pub(crate) struct Buffer(Arc<Mutex<Contents>>);
 #[derive(Default)]
 struct Contents {
     bytes: Vec<u8>,
-    may_drop: bool,
+    /// How much of the start, and of the end, to keep of a flood.
+    kept: Option<usize>,
     dropped: usize,
 }
 
@@ -99,7 +106,16 @@ impl Buffer {
 
     /// A buffer that never fails, and drops the middle of a flood.
     pub fn for_report() -> Self {
-        Self(Arc::new(Mutex::new(Contents { may_drop: true, ..Contents::default() })))
+        Self::keeping(REPORT_LIMIT)
+    }
+
+    /// The same, for output that a program goes on to read.
+    pub fn for_large_report() -> Self {
+        Self::keeping(16 * REPORT_LIMIT)
+    }
+
+    fn keeping(kept: usize) -> Self {
+        Self(Arc::new(Mutex::new(Contents { kept: Some(kept), ..Contents::default() })))
     }
 
     pub fn sink(&self) -> Sink {
@@ -112,11 +128,11 @@ impl Buffer {
 
     pub fn append(&self, bytes: &[u8]) -> io::Result<()> {
         let mut contents = self.lock();
-        if !contents.may_drop && contents.bytes.len() + bytes.len() > DATA_LIMIT {
+        if contents.kept.is_none() && contents.bytes.len() + bytes.len() > DATA_LIMIT {
             return Err(too_much_data());
         }
         contents.bytes.extend_from_slice(bytes);
-        if contents.bytes.len() > 4 * REPORT_LIMIT {
+        if contents.kept.is_some_and(|kept| contents.bytes.len() > 4 * kept) {
             contents.drop_middle();
         }
         Ok(())
@@ -125,10 +141,12 @@ impl Buffer {
     pub fn take(&self) -> Vec<u8> {
         let mut contents = self.lock();
         contents.drop_middle();
-        let Contents { mut bytes, dropped, .. } = mem::take(&mut *contents);
-        if dropped > 0 {
+        let Contents { mut bytes, dropped, kept } = mem::take(&mut *contents);
+        // A stray process may still be writing.
+        contents.kept = kept;
+        if let Some(kept) = kept.filter(|_| dropped > 0) {
             let note = format!("\n[... {dropped} bytes left out ...]\n");
-            bytes.splice(REPORT_LIMIT..REPORT_LIMIT, note.into_bytes());
+            bytes.splice(kept..kept, note.into_bytes());
         }
         bytes
     }
@@ -136,8 +154,8 @@ impl Buffer {
 
 impl Contents {
     fn drop_middle(&mut self) {
-        if self.may_drop && self.bytes.len() > 2 * REPORT_LIMIT {
-            self.dropped += self.bytes.drain(REPORT_LIMIT..self.bytes.len() - REPORT_LIMIT).len();
+        if let Some(kept) = self.kept.filter(|kept| self.bytes.len() > 2 * kept) {
+            self.dropped += self.bytes.drain(kept..self.bytes.len() - kept).len();
         }
     }
 }

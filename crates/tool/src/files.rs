@@ -18,6 +18,12 @@ pub fn replace_file_with(
     write: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
+    // Behind these may be a file that the shell holds open, and goes on writing to.
+    let is_descriptor =
+        ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|it| path.starts_with(it));
+    if is_descriptor {
+        return write(&mut File::options().append(true).open(path)?);
+    }
     if existing.as_ref().is_some_and(|file| !file.is_file()) {
         return write(&mut File::create(path)?);
     }

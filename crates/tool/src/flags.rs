@@ -30,14 +30,9 @@ impl Invocation<'_> {
         usage_status: Status,
     ) -> Result<Flags, Status> {
         let matches = command.no_binary_name(true).bin_name(&self.name).try_get_matches_from(args);
-        matches.and_then(|mut matches| Flags::from_arg_matches_mut(&mut matches)).map_err(|error| {
-            let (stream, status) = match error.use_stderr() {
-                true => (&mut self.stderr, usage_status),
-                false => (&mut self.stdout, 0),
-            };
-            let _ = write!(stream, "{}", error.render());
-            status
-        })
+        matches
+            .and_then(|mut matches| Flags::from_arg_matches_mut(&mut matches))
+            .map_err(|error| self.explain_usage(&error, usage_status))
     }
 }
 

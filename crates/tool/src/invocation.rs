@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::{Cancellation, Environment, Toolbox};
+use crate::{Cancellation, Environment, Toolbox, describe_io_error};
 
 /// An exit status: 0 for success.
 pub type Status = u8;
@@ -88,6 +88,27 @@ impl Invocation<'_> {
         let is_forced = self.env.get("CLICOLOR_FORCE").is_some_and(|v| !v.is_empty() && v != "0");
         let is_dumb = self.env.get("TERM").is_some_and(|term| term == "dumb");
         !is_set("NO_COLOR") && (is_forced || (is_terminal && !is_dumb))
+    }
+
+    /// Prints a tool's whole output, and returns `status`. A failure to write is reported, and
+    /// returns 1, unless the reader has only closed the pipe.
+    pub fn finish(&mut self, output: &[u8], status: Status) -> Status {
+        match self.stdout.write_all(output).and_then(|()| self.stdout.flush()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                self.fail(1, format_args!("cannot write the output: {}", describe_io_error(&error)))
+            }
+            _ => status,
+        }
+    }
+
+    /// Prints help or the version, and returns 0, or a mistake, and returns `usage_status`.
+    pub(crate) fn explain_usage(&mut self, error: &clap::Error, usage_status: Status) -> Status {
+        let text = error.render().to_string();
+        if !error.use_stderr() {
+            return self.finish(text.as_bytes(), 0);
+        }
+        let _ = self.stderr.write_all(text.as_bytes());
+        usage_status
     }
 
     /// Prints `NAME: error: MESSAGE` on standard error, and passes `status` on.

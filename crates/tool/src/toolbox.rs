@@ -102,10 +102,6 @@ fn dispatch(invocation: &mut Invocation<'_>) -> Status {
     let command = invocation.toolbox.command().no_binary_name(true);
     match command.try_get_matches_from(&invocation.args) {
         Ok(_) => invocation.fail(2, "the tool's name must come first"),
-        Err(error) if error.use_stderr() => {
-            let _ = write!(invocation.stderr, "{}", error.render());
-            2
-        }
-        Err(help) => Status::from(write!(invocation.stdout, "{}", help.render()).is_err()),
+        Err(error) => invocation.explain_usage(&error, 2),
     }
 }

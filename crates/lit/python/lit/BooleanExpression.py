@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-TERM = r"(?:[-+=.\w]+|\{\{.+?\}\})+"
+TERM = r"(?:[-+=.\w]|\{\{.+?\}\})+"
 OPERATORS = {"&&": "and", "||": "or", "!": "not", "(": "(", ")": ")"}
 
 
 class BooleanExpression:
     @staticmethod
+    def tokenize(string: str) -> Iterator[str]:
+        return iter(re.findall(rf"{TERM}|&&|\|\||\S", string))
+
+    @staticmethod
+    def isMatchExpression(token: object) -> bool:
+        return isinstance(token, str) and re.fullmatch(TERM, token) is not None
+
+    @staticmethod
     def evaluate(string: str, variables: Iterable[str]) -> bool:
         names = {*variables, "true"}
 
         def in_python(token: str) -> str:
-            if not re.fullmatch(TERM, token):
+            if not BooleanExpression.isMatchExpression(token):
                 return OPERATORS[token]
             parts = enumerate(re.split(r"\{\{(.+?)\}\}", token))
             regex = "".join(f"(?:{part})" if odd % 2 else re.escape(part) for odd, part in parts)
@@ -23,6 +31,9 @@ class BooleanExpression:
 
         # Only True, False and the five operators reach `eval`.
         try:
-            return bool(eval(" ".join(map(in_python, re.findall(rf"{TERM}|&&|\|\||\S", string)))))
-        except (KeyError, SyntaxError, TypeError):
-            raise ValueError(f"'{string}' is not a condition over features") from None
+            value = eval(" ".join(map(in_python, BooleanExpression.tokenize(string))))
+        except (KeyError, SyntaxError, TypeError, re.error):
+            value = None
+        if value is not True and value is not False:
+            raise ValueError(f"'{string}' is not a condition over features")
+        return value

@@ -33,17 +33,25 @@ class LitConfig:
     progname = "lit"
     isWindows = False
     diagnostic_level = "note"
-    debug = noExecute = useValgrind = valgrindLeakCheck = update_tests = gtest_sharding = False
+    config_prefix = "lit"
+    gtest_sharding = True
+    debug = noExecute = useValgrind = valgrindLeakCheck = update_tests = per_test_coverage = False
     maxIndividualTestTime = numErrors = numWarnings = 0
     maxIndividualTestTimeIsSupported = (True, "")
-    maxRetriesPerTest = None
+    maxRetriesPerTest: int | None = None
 
-    def __init__(self, params: dict[str, Any], **settings: object) -> None:
-        self.params = params
+    def __init__(self, **settings: object) -> None:
+        self.params: dict[str, Any] = {}
+        self.valgrindArgs: list[str] = []
         self.path: list[str] = []
         self.parallelism_groups: dict[str, int | None] = {}
         self.test_updaters: list[object] = []
         vars(self).update(settings)
+        self.suffixes = ["cfg.py", "cfg"]
+        self.config_names, self.site_config_names, self.local_config_names = (
+            [f"{self.config_prefix}.{kind}{suffix}" for suffix in self.suffixes]
+            for kind in ("", "site.", "local.")
+        )
 
     @property
     def quiet(self) -> bool:

@@ -8,7 +8,7 @@ from lit import TYPE_CHECKING
 from lit.BooleanExpression import BooleanExpression
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Collection, Sequence
     from typing import Any
 
     from lit.TestingConfig import TestingConfig
@@ -58,11 +58,28 @@ class MetricValue:
         return self.value
 
 
-IntMetricValue = RealMetricValue = JSONMetricValue = MetricValue
+class IntMetricValue(MetricValue):
+    pass
+
+
+class RealMetricValue(MetricValue):
+    def format(self) -> str:
+        return f"{self.value:.4f}"
+
+
+class JSONMetricValue(MetricValue):
+    def format(self) -> str:
+        import json
+
+        return json.dumps(self.value, indent=2, sort_keys=True)
 
 
 def toMetricValue(value: object) -> MetricValue:
-    return value if isinstance(value, MetricValue) else MetricValue(value)
+    if isinstance(value, MetricValue):
+        return value
+    if isinstance(value, int):
+        return IntMetricValue(value)
+    return RealMetricValue(value) if isinstance(value, float) else JSONMetricValue(value)
 
 
 class Result:
@@ -77,12 +94,15 @@ class Result:
         self.code, self.output, self.elapsed = code, output, elapsed
         self.attempts, self.max_allowed_attempts = attempts, max_allowed_attempts
         self.metrics: dict[str, MetricValue] = {}
+        self.microResults: dict[str, Result] = {}
+        # For a test that is a batch of others: their results, by path in the suite.
+        self.cases: dict[str, Result] = {}
 
     def addMetric(self, name: str, value: MetricValue) -> None:
         self.metrics[name] = value
 
     def addMicroResult(self, name: str, microResult: Result) -> None:
-        self.metrics.update({f"{name}:{key}": value for key, value in microResult.metrics.items()})
+        self.microResults[name] = microResult
 
 
 class TestSuite:
@@ -104,15 +124,28 @@ class Test:
         path_in_suite: tuple[str, ...],
         config: TestingConfig,
         file_path: str | None = None,
+        gtest_json_file: str | None = None,
     ) -> None:
         self.suite, self.path_in_suite, self.config = suite, path_in_suite, config
-        self.file_path = file_path
+        self.file_path, self.gtest_json_file = file_path, gtest_json_file
         self.xfails: list[str] = []
         self.requires: list[str] = []
         self.unsupported: list[str] = []
-        self.xfail_not = False
-        self.allowed_retries: int | None = None
+        self.xfail_not = self.exclude_xfail = self.previous_failure = False
+        self.previous_elapsed = 0.0
+        self.allowed_retries: int | None = getattr(config, "test_retry_attempts", None)
         self.result: Result | None = None
+
+    def setResult(self, result: Result) -> None:
+        if self.isExpectedToFail():
+            result.code = {PASS: XPASS, FAIL: XFAIL}.get(result.code, result.code)
+        self.result = result
+
+    def isFailure(self) -> bool:
+        return self.result is not None and self.result.code.isFailure
+
+    def getSummaryName(self, printPathRelativeCWD: bool) -> str:
+        return os.path.relpath(self.getFilePath()) if printPathRelativeCWD else self.getFullName()
 
     def getFullName(self) -> str:
         return f"{self.suite.config.name} :: {'/'.join(self.path_in_suite)}"
@@ -129,8 +162,24 @@ class Test:
     def isExpectedToFail(self) -> bool:
         return not self.xfail_not and any(each == "*" or self._holds(each) for each in self.xfails)
 
+    def isWithinFeatureLimits(self) -> bool:
+        limit = set(self.config.limit_to_features)
+        others = set(self.config.available_features) - limit
+        return not limit or bool(self.getMissingRequiredFeaturesFromList(others))
+
+    def getMissingRequiredFeaturesFromList(self, features: Collection[str]) -> list[str]:
+        return [each for each in self.requires if not BooleanExpression.evaluate(each, features)]
+
     def getMissingRequiredFeatures(self) -> list[str]:
-        return [each for each in self.requires if not self._holds(each)]
+        return self.getMissingRequiredFeaturesFromList(self.config.available_features)
+
+    def getUsedFeatures(self) -> set[str]:
+        from lit._directives import _parseKeywords
+
+        values = _parseKeywords(self.getSourcePath(), require_script=False)
+        lists = (values[keyword] or [] for keyword in ("XFAIL:", "REQUIRES:", "UNSUPPORTED:"))
+        tokens = BooleanExpression.tokenize(" ".join(each for some in lists for each in some))
+        return set(filter(BooleanExpression.isMatchExpression, tokens))
 
     def getUnsupportedFeatures(self) -> list[str]:
         return [each for each in self.unsupported if self._holds(each)]

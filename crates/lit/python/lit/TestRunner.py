@@ -1,114 +1,67 @@
-"""RUN lines, for custom test formats. Expanding and running them is left to the runner."""
+"""The steps of running a script, for formats and configurations that put them together anew.
+
+The runner does the expanding and the running: the other side is `src/python/calls.rs`.
+"""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from lit import Test
-from lit._bridge import as_templates, describe
-from lit._worker import ask
-from lit.TestingConfig import TestingConfig
+from lit._bridge import as_templates, call_runner
+from lit._directives import (  # noqa: F401
+    CommandDirective,
+    ExpandableScriptDirective,
+    IntegratedTestKeywordParser,
+    ParserKind,
+    SubstDirective,
+    _parseKeywords,
+    buildPdbgCommand,
+    kPdbgRegex,
+    parseIntegratedTestScriptCommands,
+)
+from lit.LitConfig import LitConfig
 
 Substitutions = Sequence[tuple[str, Any]]
+# The output, the errors, the exit status, and a message if time ran out.
+Ran = tuple[str, str, int, Any]
+
+kIsWindows = False
 
 
-class ParserKind:
-    TAG, COMMAND, LIST, SPACE_LIST, BOOLEAN_EXPR, INTEGER, CUSTOM, DEFINE, REDEFINE = range(9)
-
-
-class Definition(str):
-    """A whole `DEFINE:` or `REDEFINE:` directive among the commands of a script."""
-
-
-class IntegratedTestKeywordParser:
-    """Collects the values of one keyword."""
-
-    def __init__(
-        self,
-        keyword: str,
-        kind: int,
-        parser: Callable[[int, str, Any], Any] | None = None,
-        initial_value: Any = None,
-    ) -> None:
-        self.keyword, self.kind, self.parser, self.value = keyword, kind, parser, initial_value
-        self.parsed_lines: list[tuple[int, str]] = []
-
-    def getValue(self) -> Any:
-        return self.value
-
-    def parseLine(self, line_number: int, line: str) -> None:
-        self.parsed_lines.append((line_number, line))
-        if self.parser:
-            self.value = self.parser(line_number, line, self.value)
-        elif self.kind == ParserKind.TAG:
-            self.value = not line.strip() or self.value
-        else:
-            self.value = [] if self.value is None else self.value
-            self._add(line_number, line.strip())
-
-    def _add(self, number: int, line: str) -> None:
-        if self.kind == ParserKind.INTEGER:
-            self.value.append(int(line))
-        elif self.kind == ParserKind.SPACE_LIST:
-            self.value += line.split()
-        elif self.kind in (ParserKind.LIST, ParserKind.BOOLEAN_EXPR):
-            for item in filter(None, map(str.strip, line.split(","))):
-                self._append(item)
-        else:
-            line = re.sub(r"%\(line *([-+]\d+)?\)", lambda at: str(number + int(at[1] or 0)), line)
-            self._append(line)
-
-    def _append(self, text: str) -> None:
-        if self.value and self.value[-1].endswith("\\"):
-            self.value[-1] = type(self.value[-1])(f"{self.value[-1][:-1]} {text}")
-        elif self.kind in (ParserKind.DEFINE, ParserKind.REDEFINE):
-            self.value.append(Definition(f"{self.keyword} {text}"))
-        else:
-            self.value.append(text)
+class ScriptFatal(Exception):
+    """A script cannot be run at all, so that there is no use in trying again."""
 
 
 def parseIntegratedTestScript(
     test: Test.Test,
     additional_parsers: Iterable[IntegratedTestKeywordParser] = (),
     require_script: bool = True,
-) -> list[str] | Test.Result:
-    script: list[str] = []
-    retries: list[int] = []
-    standard: list[tuple[str, int, object]] = [
-        ("RUN:", ParserKind.COMMAND, script),
-        ("DEFINE:", ParserKind.DEFINE, script),
-        ("REDEFINE:", ParserKind.REDEFINE, script),
-        ("XFAIL:", ParserKind.BOOLEAN_EXPR, test.xfails),
-        ("REQUIRES:", ParserKind.BOOLEAN_EXPR, test.requires),
-        ("UNSUPPORTED:", ParserKind.BOOLEAN_EXPR, test.unsupported),
-        ("ALLOW_RETRIES:", ParserKind.INTEGER, retries),
-        ("END.", ParserKind.TAG, None),
-    ]
-    every = [IntegratedTestKeywordParser(word, kind, None, into) for word, kind, into in standard]
-    parsers = {parser.keyword: parser for parser in (*every, *additional_parsers)}
-    directive = re.compile(f"({'|'.join(map(re.escape, parsers))})(.*)")
-    with open(test.getSourcePath(), encoding="utf-8", errors="replace") as file:
-        for number, line in enumerate(file, 1):
-            if found := directive.search(line):
-                parsers[found[1]].parseLine(number, found[2])
-            if parsers["END."].getValue():
-                break
-    if require_script and all(isinstance(line, Definition) for line in script):
-        return Test.Result(Test.UNRESOLVED, "Test has no 'RUN:' line")
-    test.allowed_retries = retries[0] if retries else test.allowed_retries
-    return _unless_supported(test) or script
+) -> list[Any] | Test.Result:
+    """The test's commands and definitions, or the result of a test that is not to run."""
+    try:
+        values = _parseKeywords(test.getSourcePath(), additional_parsers, require_script)
+    except ValueError as error:
+        return Test.Result(Test.UNRESOLVED, str(error))
+    test.xfails += values["XFAIL:"] or []
+    test.requires += values["REQUIRES:"] or []
+    test.unsupported += values["UNSUPPORTED:"] or []
+    if values["ALLOW_RETRIES:"]:
+        (test.allowed_retries,) = values["ALLOW_RETRIES:"]
 
-
-def _unless_supported(test: Test.Test) -> Test.Result | None:
     if missing := ", ".join(test.getMissingRequiredFeatures()):
         why = f"Test requires the following unavailable features: {missing}"
     elif present := ", ".join(test.getUnsupportedFeatures()):
         why = f"Test does not support the following features and/or targets: {present}"
+    elif not test.isWithinFeatureLimits():
+        why = "Test requires none of the features in limit_to_features"
+    elif test.exclude_xfail and test.isExpectedToFail():
+        return Test.Result(Test.EXCLUDED, "excluding XFAIL tests")
     else:
-        return None
+        return list(values["RUN:"])
     return Test.Result(Test.UNSUPPORTED, why)
 
 
@@ -117,77 +70,163 @@ def getTempPaths(test: Test.Test) -> tuple[str, str]:
     return os.path.join(folder, "Output"), os.path.join(folder, "Output", name)
 
 
+def colonNormalizePath(path: str) -> str:
+    return path.removeprefix("/")
+
+
 def getDefaultSubstitutions(
     test: Test.Test, tmpDir: str, tmpBase: str, normalize_slashes: bool = False
 ) -> list[tuple[str, Any]]:
-    """The suite's substitutions and the main paths. The runner adds the other built-in ones."""
-    source = test.getSourcePath()
-    folder = os.path.dirname(source)
-    paths = [("%s", source), ("%S", folder), ("%p", folder), ("%t", f"{tmpBase}.tmp")]
-    return [*test.config.substitutions, *paths]
+    """The suite's substitutions, and then lit's own."""
+    source, temp = test.getSourcePath(), f"{tmpBase}.tmp"
+    folder, name = os.path.split(source)
+    substitutions = [
+        *test.config.substitutions,
+        ("%{pathsep}", os.pathsep),
+        ("%basename_t", os.path.basename(tmpBase)),
+        ("%{s:basename}", name),
+        ("%{t:stem}", os.path.basename(tmpBase)),
+        *((f"%{{fs-{key}}}", "/") for key in ("src-root", "tmp-root", "sep")),
+        ("%/et", temp),
+    ]
+    for letter, path in (("s", source), ("S", folder), ("p", folder), ("t", temp)):
+        real, escaped = os.path.realpath(path), re.sub("[&@]", r"\\\g<0>", path)
+        forms = {"%_": path, "%/_": path, "%{_:real}": real, "%{/_:real}": real}
+        forms |= {"%{/_:regex_replacement}": escaped, "%:_": colonNormalizePath(path)}
+        substitutions += [(form.replace("_", letter, 1), value) for form, value in forms.items()]
+    return substitutions
 
 
-def _as_text(script: Iterable[str]) -> str:
-    lines = (re.sub(r"^%dbg\([^)]*\)", "", line) for line in script)
-    pairs = zip(script, lines)
-    return "".join(
-        f"{old}\n" if isinstance(old, Definition) else f"RUN:{new}\n" for old, new in pairs
-    )
+def _for_the_runner(entry: str | CommandDirective | SubstDirective) -> dict[str, object]:
+    if isinstance(entry, str):
+        return {"keyword": "Run", "line": 0, "last_line": 0, "text": entry}
+    lines = {"line": entry.start_line_number, "last_line": entry.end_line_number}
+    if isinstance(entry, CommandDirective):
+        return {"keyword": "Run", **lines, "text": entry.command}
+    return {"keyword": "Define" if entry.new_subst else "Redefine", **lines, "text": entry.body}
 
 
 def applySubstitutions(
-    script: Sequence[str],
+    script: Iterable[Any],
     substitutions: Substitutions,
-    conditions: Iterable[str] = (),
+    conditions: Mapping[str, object] | Iterable[str] = (),
     recursion_limit: int | None = None,
 ) -> list[str]:
-    config = TestingConfig({})
-    config.substitutions, config.available_features = list(substitutions), set(conditions)
-    config.recursiveExpansionLimit = recursion_limit
-    return list(ask("expand", config=describe(config), text=_as_text(script)))
+    request = {
+        "directives": list(map(_for_the_runner, script)),
+        "substitutions": as_templates(substitutions),
+        "features": list(conditions),
+        "recursion_limit": recursion_limit,
+    }
+    return list(call_runner({"expand": request}, ValueError))
 
 
-def _run(test: Test.Test, text: str | None, **settings: object) -> Test.Result:
-    config = {**describe(test.config), **settings}
-    if test.allowed_retries is not None:
-        config["retries"] = test.allowed_retries
-    name, output, (attempts, allowed), has_xfail = ask("run", config=config, text=text)
-    test.xfails += ["*"] * has_xfail
-    return Test.Result(getattr(Test, name), output, None, attempts, allowed)
+def _unlabelled(command: str) -> tuple[str, int | None, str]:
+    """A command's label, the line of its RUN directive, and its text."""
+    if not (labelled := re.fullmatch(kPdbgRegex, command)):
+        return "command line", None, command
+    line = re.fullmatch(r"RUN: at line (\d+)", labelled[1])
+    return labelled[1], int(line[1]) if line else None, labelled[2].strip()
+
+
+def _run(
+    test: Test.Test, litConfig: LitConfig, tmpBase: str, commands: Iterable[str], **how: object
+) -> Ran:
+    request = {
+        "commands": list(map(_unlabelled, commands)),
+        "test_name": test.getFullName(),
+        "temp_base": os.path.abspath(tmpBase),
+        "environment": {name: str(value) for name, value in test.config.environment.items()},
+        "shell_extensions": bool(getattr(test.config, "shell_extensions", False)),
+        "pipefail": bool(test.config.pipefail),
+        "timeout": litConfig.maxIndividualTestTime,
+        **how,
+    }
+    out, err, status, timeout = call_runner({"run": request}, ScriptFatal)
+    return out, err, status, timeout
+
+
+def executeScriptInternal(
+    test: Test.Test,
+    litConfig: LitConfig,
+    tmpBase: str,
+    commands: Iterable[str],
+    cwd: str,
+    debug: bool = True,
+) -> Ran:
+    """Runs commands in the internal shell. With `debug`, the output is their transcript."""
+    how = {"cwd": os.path.abspath(cwd), "external_shell": False, "wants_transcript": bool(debug)}
+    return _run(test, litConfig, tmpBase, commands, **how)
+
+
+def executeScript(
+    test: Test.Test, litConfig: LitConfig, tmpBase: str, commands: Iterable[str], cwd: str
+) -> Ran:
+    """Runs commands in bash."""
+    how = {"cwd": os.path.abspath(cwd), "external_shell": True, "wants_transcript": False}
+    return _run(test, litConfig, tmpBase, commands, **how)
+
+
+def _attempt(
+    test: Test.Test, litConfig: LitConfig, useExternalSh: bool, script: Sequence[str], tmpBase: str
+) -> Test.Result:
+    execute = executeScript if useExternalSh else executeScriptInternal
+    cwd = os.path.dirname(test.getExecPath())
+    try:
+        out, err, status, timeout = execute(test, litConfig, tmpBase, list(script), cwd)
+        code = Test.TIMEOUT if timeout else Test.FAIL if status else Test.PASS
+    except ScriptFatal as error:
+        out, err, status, timeout, code = f"# {error}\n", "", 1, None, Test.UNRESOLVED
+    report = f"Exit Code: {status}\n" + (f"Timeout: {timeout}\n" if timeout else "") + "\n"
+    for name, text in (("stdout", out), ("stderr", err)):
+        report += f"Command Output ({name}):\n--\n{text}\n--\n" if text else ""
+    return Test.Result(code, report)
+
+
+def _runShTest(
+    test: Test.Test, litConfig: LitConfig, useExternalSh: bool, script: Sequence[str], tmpBase: str
+) -> Test.Result:
+    """Runs commands that are already expanded, as often as the test allows."""
+    os.makedirs(os.path.dirname(tmpBase), exist_ok=True)
+    allowed = 1 + (test.allowed_retries or 0)
+    for attempt in range(1, allowed + 1):
+        result = _attempt(test, litConfig, useExternalSh, script, tmpBase)
+        result.attempts, result.max_allowed_attempts = attempt, allowed
+        if result.code != Test.FAIL:
+            break
+    if result.code == Test.PASS and result.attempts > 1:
+        result.code = Test.FLAKYPASS
+    return result
 
 
 def executeShTest(
     test: Test.Test,
-    litConfig: object,
+    litConfig: LitConfig,
     useExternalSh: bool,
     extra_substitutions: Substitutions = (),
     preamble_commands: Sequence[str] = (),
 ) -> Test.Result:
-    substitutions = as_templates([*extra_substitutions, *test.config.substitutions])
-    return _unless_supported(test) or _run(
-        test,
-        None,
-        external_shell=bool(useExternalSh),
-        substitutions=substitutions,
-        preamble=preamble_commands,
+    if test.config.unsupported:
+        return Test.Result(Test.UNSUPPORTED, "Test is unsupported")
+    parsed = parseIntegratedTestScript(test, require_script=not preamble_commands)
+    if isinstance(parsed, Test.Result):
+        return parsed
+    if litConfig.noExecute:
+        return Test.Result(Test.PASS)
+    preamble = [buildPdbgCommand("preamble command line", each) for each in preamble_commands]
+    tmpDir, tmpBase = getTempPaths(test)
+    script = applySubstitutions(
+        preamble + parsed,
+        [*extra_substitutions, *getDefaultSubstitutions(test, tmpDir, tmpBase, useExternalSh)],
+        dict.fromkeys(test.config.available_features, True),
+        recursion_limit=test.config.recursiveExpansionLimit,
     )
+    return _runShTest(test, litConfig, useExternalSh, script, tmpBase)
 
 
-def _runShTest(
-    test: Test.Test, litConfig: object, useExternalSh: bool, script: Sequence[str], tmpBase: str
-) -> Test.Result:
-    """Runs commands that are already expanded."""
-    text = _as_text(script).replace("%", "%%") or "RUN:"
-    return _run(test, text, external_shell=bool(useExternalSh), substitutions=[], preamble=[])
+_AS_SHIPPED = {name: value for name, value in globals().items() if callable(value)}
 
 
-def executeScriptInternal(
-    test: Test.Test, litConfig: object, tmpBase: str, commands: Sequence[str], cwd: str, **_: object
-) -> tuple[str, str, int, str | None]:
-    """The transcript, no errors apart from it, the exit status, and a message if time ran out."""
-    import shlex
-
-    result = _runShTest(test, litConfig, False, [f"cd {shlex.quote(cwd)}", *commands], tmpBase)
-    status = re.match(r"Exit Code: (-?\d+)", str(result.output))
-    timeout = "Reached timeout" if result.code == Test.TIMEOUT else None
-    return str(result.output), "", int(status[1]) if status else 0, timeout
+def is_patched() -> bool:
+    """Whether a configuration has replaced one of the steps, which `ShTest` must then take."""
+    return any(globals().get(name) is not value for name, value in _AS_SHIPPED.items())

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import os
-import sys
+import sys  # noqa: F401
 
-from lit import TYPE_CHECKING
+from lit import TYPE_CHECKING, _installed
 
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, ClassVar
 
     from lit.LitConfig import LitConfig
 
 
 class TestingConfig:
-    def __init__(self, environment: dict[str, str]) -> None:
+    # What tests get of the runner's own environment.
+    default_environment: ClassVar[dict[str, str]] = {}
+
+    def __init__(self, **settings: object) -> None:
         self.parent: TestingConfig | None = None
         self.name = "<unnamed>"
         self.test_format: Any = None
@@ -22,7 +25,7 @@ class TestingConfig:
         self.test_exec_root: str | None = None
         self.suffixes: set[str] = set()
         self.excludes: set[str] = set()
-        self.environment = dict(environment)
+        self.environment = dict(self.default_environment)
         self.substitutions: list[tuple[str, Any]] = []
         self.available_features: set[str] = set()
         self.limit_to_features: set[str] = set()
@@ -31,6 +34,15 @@ class TestingConfig:
         self.pipefail = True
         self.parallelism_group: Any = None
         self.recursiveExpansionLimit: int | None = None
+        vars(self).update(settings)
+
+    @staticmethod
+    def fromdefaults(litConfig: LitConfig) -> TestingConfig:
+        config = TestingConfig()
+        if litConfig.useValgrind:
+            config.available_features.add("valgrind")
+            config.available_features.update(["vg_leak"] * litConfig.valgrindLeakCheck)
+        return config
 
     @property
     def root(self) -> TestingConfig:
@@ -38,10 +50,13 @@ class TestingConfig:
 
     def load_from_path(self, path: str, litConfig: LitConfig) -> None:
         # Real configurations use `os` and `sys` without importing them.
-        names = {"config": self, "lit_config": litConfig, "os": os, "sys": sys}
-        names.update(__file__=os.fspath(path), __name__=__name__)
+        names = {**globals(), "config": self, "lit_config": litConfig, "__file__": os.fspath(path)}
         with open(path, "rb") as file:
-            code = compile(file.read(), path, "exec", dont_inherit=True)
+            source = file.read()
+        # `sys.path` and `sys.prefix` depend on it.
+        if b"sys" in source:
+            _installed.load()
+        code = compile(source, path, "exec", dont_inherit=True)
         try:
             exec(code, names)
         except SystemExit as stop:
@@ -61,3 +76,7 @@ class TestingConfig:
 
 class SubstituteCaptures(str):
     """A substitution's value that refers to the groups of its pattern."""
+
+    @property
+    def substitution(self) -> str:
+        return str(self)

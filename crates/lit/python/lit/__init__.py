@@ -11,7 +11,8 @@ __version__ = ""
 
 def __getattr__(name: str) -> object:
     """Configurations use `lit.util` and the like after importing only `lit.formats`."""
-    if name not in ("BooleanExpression", "Test", "TestRunner", "formats", "llvm", "util"):
-        raise AttributeError(f"module 'lit' has no attribute '{name}'")
-    __import__(f"lit.{name}")
+    try:
+        __import__(f"lit.{name}")
+    except ModuleNotFoundError:
+        raise AttributeError(f"module 'lit' has no attribute '{name}'") from None
     return sys.modules[f"lit.{name}"]

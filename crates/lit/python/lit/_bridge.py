@@ -13,14 +13,17 @@ from lit.LitConfig import Fatal, LitConfig
 from lit.TestingConfig import SubstituteCaptures, TestingConfig
 
 if TYPE_CHECKING:
-    from typing import Any, BinaryIO
+    from collections.abc import Iterable
+    from typing import Any, BinaryIO, ClassVar
 
     from lit.Test import Test, TestSuite
 
 
 def encode(value: object) -> str:
-    if value is None or isinstance(value, (bool, int, float)):
-        return "null" if value is None else str(value).lower()
+    if isinstance(value, (bool, int, float)) and abs(value) < float("inf"):
+        return str(value).lower()
+    if value is None or isinstance(value, float):
+        return "null"
     if isinstance(value, dict):
         return "{" + ",".join(f"{encode(str(k))}:{encode(v)}" for k, v in value.items()) + "}"
     if isinstance(value, (list, tuple, set, frozenset)):
@@ -29,6 +32,9 @@ def encode(value: object) -> str:
 
 
 class Channel:
+    # The channel of this process: a fork has its own.
+    current: ClassVar[Channel]
+
     def __init__(self, reader: BinaryIO) -> None:
         self.reader, self.socket = reader, reader.fileno()
 
@@ -44,6 +50,15 @@ class Channel:
             data = data[os.write(self.socket, data) :]
 
 
+def call_runner(call: dict[str, object], failure: type[Exception]) -> Any:
+    """Has the runner do something, in the middle of one of its own requests."""
+    Channel.current.send(call, "Call")
+    answer = Channel.current.receive()
+    if "Err" in answer:
+        raise failure(answer["Err"])
+    return answer["Ok"]
+
+
 def explain(error: BaseException) -> str:
     """The error, with the frames of the user's own files."""
     if isinstance(error, Fatal):
@@ -57,12 +72,22 @@ def explain(error: BaseException) -> str:
     return (place + cause + "".join(traceback.format_list(own))).rstrip()
 
 
-def overrides(test_format: object, base: type, *methods: str) -> bool:
-    found = (getattr(getattr(test_format, name, None), "__func__", None) for name in methods)
-    return any(method is not getattr(base, name) for method, name in zip(found, methods))
+# The methods that the runner stands in for, taken before a configuration can replace them.
+STOCK_METHODS = {
+    "execute": ShTest.execute,
+    "getTestsForPath": FileBasedTest.getTestsForPath,
+    "getTestsInDirectory": FileBasedTest.getTestsInDirectory,
+}
 
 
-def as_templates(substitutions: list[tuple[Any, object]]) -> list[tuple[str, str]]:
+def overrides(test_format: object, *methods: str) -> bool:
+    def function(name: str) -> object:
+        return getattr(getattr(test_format, name, None), "__func__", None)
+
+    return test_format is not None and any(function(it) is not STOCK_METHODS[it] for it in methods)
+
+
+def as_templates(substitutions: Iterable[tuple[Any, object]]) -> list[tuple[str, str]]:
     """A value is plain text unless it is marked as referring to groups."""
 
     def template(value: object) -> str:
@@ -72,55 +97,75 @@ def as_templates(substitutions: list[tuple[Any, object]]) -> list[tuple[str, str
     return [(getattr(key, "pattern", key), template(value)) for key, value in substitutions]
 
 
-def describe(config: TestingConfig, index: int = 0) -> dict[str, Any]:
+def count(name: str, value: object) -> object:
+    """A setting that the runner reads as a number."""
+    if value is not None and not (isinstance(value, int) and 0 <= value < 1 << 32):
+        raise ValueError(f"{name} must be a whole number, not {value!r}")
+    return value
+
+
+def describe(config: TestingConfig, index: int) -> dict[str, Any]:
     """The configuration as the runner reads it."""
     form, group = config.test_format, config.parallelism_group
-    finders = ("getTestsInDirectory", "getTestsForPath")
+    finds_tests = overrides(form, "getTestsInDirectory", "getTestsForPath")
+    is_patched = "lit.TestRunner" in sys.modules and sys.modules["lit.TestRunner"].is_patched()
     substitutions = [*getattr(form, "extra_substitutions", []), *config.substitutions]
     return {
-        "id": index,
-        "finds_tests": form is not None and overrides(form, FileBasedTest, *finders),
-        "runs_tests": overrides(form, ShTest, "execute"),
-        "chooses_group": callable(group),
-        "name": str(config.name),
-        "source_root": config.test_source_root or None,
-        "exec_root": config.test_exec_root or None,
-        "suffixes": [] if form is None else list(config.suffixes),
-        "excludes": [name for name in config.excludes if name],
+        "python": {
+            "id": index,
+            "finds_tests": finds_tests,
+            "runs_tests": finds_tests or is_patched or overrides(form, "execute"),
+            "chooses_group": callable(group),
+        },
+        "suffixes": [] if form is None else sorted(map(str, config.suffixes)),
+        "excludes": sorted(str(name) for name in config.excludes if name),
         "unsupported": bool(config.unsupported),
         "standalone": bool(config.standalone_tests),
-        "features": [str(feature) for feature in config.available_features],
-        "limit_to_features": list(config.limit_to_features),
+        "features": sorted(map(str, config.available_features)),
+        "limit_to_features": sorted(map(str, config.limit_to_features)),
         "environment": {name: str(value) for name, value in config.environment.items()},
         "substitutions": as_templates(substitutions),
-        "recursion_limit": config.recursiveExpansionLimit,
+        "recursion_limit": count("recursiveExpansionLimit", config.recursiveExpansionLimit),
         "external_shell": bool(getattr(form, "execute_external", False)),
         "shell_extensions": bool(getattr(config, "shell_extensions", False)),
         "pipefail": bool(config.pipefail),
         "preamble": list(getattr(form, "preamble_commands", [])),
-        "retries": getattr(config, "test_retry_attempts", None),
-        "parallelism_group": None if callable(group) else group,
+        "retries": count("test_retry_attempts", getattr(config, "test_retry_attempts", None)),
+        "parallelism_group": None if callable(group) or not group else str(group),
     }
 
 
 class Server:
     """Each public method is a request."""
 
-    def __init__(self, channel: Channel, start: dict[str, Any]) -> None:
-        self.channel = channel
-        self.environment = start["environment"]
-        self.lit_config = LitConfig(start["params"], **start["settings"])
-        vars(self.lit_config).update(start["execution"] or {})
+    def __init__(self, start: dict[str, Any]) -> None:
+        self.lit_config = LitConfig(params=start["params"], **start["settings"])
         self.configs: list[TestingConfig] = []
+        # What the runner was told of each suite's own configuration.
+        self.described_roots: dict[int, dict[str, Any]] = {}
         self.suites: dict[int, TestSuite] = {}
         self.tests: list[Test] = []
 
+    def load_launcher(self, script: str) -> None:
+        from lit.main import parameters_of
+
+        self.lit_config.params = {**parameters_of(script), **self.lit_config.params}
+
     def load_suite(self, path: str) -> object:
-        config = TestingConfig(self.environment)
-        if self.lit_config.useValgrind:
-            config.available_features.add("valgrind")
-            config.available_features.update(["vg_leak"] * self.lit_config.valgrindLeakCheck)
-        return self._load(config, path)
+        built = self.lit_config.params.get("config_map")
+        if isinstance(built, dict):
+            path = {os.path.realpath(it): built[it] for it in built}.get(
+                os.path.realpath(path), path
+            )
+        config = TestingConfig.fromdefaults(self.lit_config)
+        described = self._load(config, path)
+        self.described_roots[described["python"]["id"]] = described
+        roots = {"source_root": config.test_source_root, "exec_root": config.test_exec_root}
+        return {"name": config.name, **{key: it or None for key, it in roots.items()}}, described
+
+    def changed_suites(self) -> object:
+        now = {index: describe(self.configs[index], index) for index in self.described_roots}
+        return [new for index, new in now.items() if new != self.described_roots[index]]
 
     def load_local(self, parent: int, path: str) -> object:
         import copy
@@ -138,7 +183,8 @@ class Server:
 
     def choose_group(self, place: dict[str, Any]) -> object:
         test = self.test(place)
-        return test.config.parallelism_group(test)
+        group = test.config.parallelism_group
+        return (group(test) if callable(group) else group) or None
 
     def fork(self) -> None:
         from lit._worker import fork
@@ -155,11 +201,18 @@ class Server:
         suite = self.suites.setdefault(place["suite"], suite)
         return Test(suite, tuple(place["path"]), self.configs[place["config"]])
 
-    def _load(self, config: TestingConfig, path: str) -> object:
+    def _load(self, config: TestingConfig, path: str) -> dict[str, Any]:
         self.lit_config.load_config(config, path)
-        config.finish(self.lit_config)
+        try:
+            config.finish(self.lit_config)
+            described = describe(config, len(self.configs))
+            count("maxIndividualTestTime", self.lit_config.maxIndividualTestTime)
+            for name, size in self.lit_config.parallelism_groups.items():
+                count(f"the size of the parallelism group {name}", size)
+        except (TypeError, ValueError, AttributeError) as error:
+            raise Fatal(f"{path}: a setting has the wrong type: {error}") from None
         self.configs.append(config)
-        return describe(config, len(self.configs) - 1)
+        return described
 
 
 def serve(reader: BinaryIO, start: dict[str, Any]) -> None:
@@ -169,8 +222,9 @@ def serve(reader: BinaryIO, start: dict[str, Any]) -> None:
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     lit.__versioninfo__ = tuple(start["version"])
     lit.__version__ = ".".join(map(str, start["version"]))
-    channel = Channel(reader)
-    server = Server(channel, start)
+    TestingConfig.default_environment = start["environment"]
+    Channel.current = channel = Channel(reader)
+    server = Server(start)
     settings = server.lit_config
     while request := channel.receive():
         try:
@@ -180,7 +234,7 @@ def serve(reader: BinaryIO, start: dict[str, Any]) -> None:
         else:
             state = {
                 "errors": settings.numErrors,
-                "timeout": settings.maxIndividualTestTime,
+                "timeout": settings.maxIndividualTestTime or 0,
                 "parallelism_groups": settings.parallelism_groups,
             }
             channel.send([answer, state])

@@ -7,16 +7,15 @@ import os
 import socket
 from typing import Any
 
+import lit.TestRunner  # noqa: F401 (compiled once, and not in each fork)
 from lit._bridge import Channel, Server, explain
-from lit.Test import Result
-
-runner: Channel | None = None
+from lit.Test import MetricValue, Result, ResultCode
 
 
 def fork(server: Server) -> None:
-    global runner
-    server.channel.send(None)
-    with socket.socket(fileno=os.dup(server.channel.socket)) as link:
+    parent = Channel.current
+    parent.send(None)
+    with socket.socket(fileno=os.dup(parent.socket)) as link:
         _, (descriptor,), _, _ = socket.recv_fds(link, 1, 1)
     with contextlib.suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG)[0]:
@@ -27,11 +26,11 @@ def fork(server: Server) -> None:
     try:
         os.setpgid(0, 0)
         os.set_inheritable(descriptor, False)
-        server.channel.reader.close()
-        runner = Channel(os.fdopen(descriptor, "rb"))
+        parent.reader.close()
+        Channel.current = runner = Channel(os.fdopen(descriptor, "rb"))
         runner.send(os.getpid())
         try:
-            runner.send({"done": execute(server, *runner.receive())})
+            runner.send(execute(server, runner.receive()))
         except (Exception, SystemExit) as error:
             runner.send(f"Exception during script execution:\n{explain(error)}", "Err")
         # The runner ends this process group, and its number must not be reused before then.
@@ -40,27 +39,50 @@ def fork(server: Server) -> None:
         os._exit(0)
 
 
-def execute(server: Server, place: dict[str, Any], tmp: str | None) -> dict[str, Any]:
-    test = server.test(place)
-    test.config.environment["LIT_CURRENT_TESTCASE"] = test.getFullName()
-    if tmp:
-        test.config.environment.update(dict.fromkeys(("TMPDIR", "TMP", "TEMP", "TEMPDIR"), tmp))
-    result = test.config.test_format.execute(test, server.lit_config)
+def execute(server: Server, order: dict[str, Any]) -> dict[str, Any]:
+    test, lit_config = server.test(order["place"]), server.lit_config
+    test.xfails += ["*"] * order["xfail"]
+    test.xfail_not, test.exclude_xfail = order["xfail_not"], order["exclude_xfail"]
+    if test.allowed_retries is None:
+        test.allowed_retries = lit_config.maxRetriesPerTest
+    lit_config.maxIndividualTestTime = order["timeout"]
+    for environment in (test.config.environment, os.environ):
+        environment.update(order["variables"])
+
+    result = test.config.test_format.execute(test, lit_config)
     if isinstance(result, tuple):
         result = Result(*result)
-    code, output = result.code, result.output or ""
+    details = {
+        "metrics": _metrics(result.metrics),
+        "micro_results": [_part(*each) for each in sorted(result.microResults.items())],
+        "cases": [_part(*each) for each in result.cases.items()],
+    }
     return {
-        "code": {"name": code.name, "label": code.label, "is_failure": bool(code.isFailure)},
-        "output": output.decode(errors="replace") if isinstance(output, bytes) else str(output),
+        "code": _code(result.code),
+        "output": _text(result.output),
         "attempts": (result.attempts, result.max_allowed_attempts or result.attempts),
         "has_xfail": test.isExpectedToFail(),
-        "metrics": {name: value.todata() for name, value in result.metrics.items()},
+        "details": details if any(details.values()) else None,
     }
 
 
-def ask(request: str, **arguments: object) -> Any:
-    """Has the runner do something for the test that is running."""
-    if runner is None:
-        raise RuntimeError("RUN lines can only be run from a test format's execute()")
-    runner.send({request: arguments})
-    return runner.receive()
+def _code(code: ResultCode) -> dict[str, object]:
+    return {"name": code.name, "label": code.label, "is_failure": bool(code.isFailure)}
+
+
+def _text(output: object) -> str:
+    return output.decode(errors="replace") if isinstance(output, bytes) else str(output or "")
+
+
+def _metrics(metrics: dict[str, MetricValue]) -> dict[str, object]:
+    return {name: {"shown": it.format(), "value": it.todata()} for name, it in metrics.items()}
+
+
+def _part(name: str, result: Result) -> dict[str, object]:
+    return {
+        "name": name,
+        "code": _code(result.code),
+        "output": _text(result.output),
+        "seconds": result.elapsed,
+        "metrics": _metrics(result.metrics),
+    }

@@ -114,6 +114,27 @@ def killProcessAndChildrenIsSupported() -> tuple[bool, str]:
     return True, ""
 
 
+def killProcessAndChildren(pid: int) -> None:
+    import contextlib
+    import signal
+
+    children: dict[str, list[str]] = {}
+    for row in executeCommand(["ps", "-A", "-o", "pid=", "-o", "ppid="])[0].splitlines():
+        child, parent = row.split()
+        children.setdefault(parent, []).append(child)
+    doomed = [str(pid)]
+    while doomed:
+        process = doomed.pop()
+        doomed += children.pop(process, [])
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(int(process), signal.SIGKILL)
+
+
+def addAIXVersion(target_triple: str) -> str:
+    """Only a triple on AIX itself gains a version, and the runner does not run there."""
+    return target_triple
+
+
 def isMacOSTriple(target_triple: str) -> bool:
     return "darwin" in target_triple or "macos" in target_triple
 

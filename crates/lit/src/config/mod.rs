@@ -8,18 +8,21 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use corolit_shell::Dialect;
 use corolit_tool::Environment;
 use serde::Deserialize;
 
 use crate::pattern::Pattern;
 
 /// The variables that reach tests from the runner's own environment.
-const PASSED_VARIABLES: &str = "ADB ADB_SERVER_SOCKET ANDROID_SERIAL ASAN_OPTIONS ASAN_SYMBOLIZER_PATH \
-    AVRLIT_BOARD AVRLIT_PORT CLANG DFLTCC FILECHECK_OPTS HOME HWASAN_OPTIONS HWASAN_SYMBOLIZER_PATH \
-    LD_LIBRARY_PATH LD_PRELOAD LIBRARY_PATH LLDB LLVM_PROFILE_FILE LLVM_SYMBOLIZER_PATH LSAN_OPTIONS \
-    MSAN_OPTIONS MSAN_SYMBOLIZER_PATH PATH QEMU_CPU QEMU_LD_PREFIX RTSAN_OPTIONS \
-    SANITIZER_IGNORE_CVE_2016_2143 SOURCE_DATE_EPOCH SSH_AUTH_SOCK SYSTEMROOT TEMP TEMPDIR TERM TMP \
-    TMPDIR TSAN_OPTIONS TSAN_SYMBOLIZER_PATH UBSAN_OPTIONS UBSAN_SYMBOLIZER_PATH VCINSTALLDIR";
+const PASSED_VARIABLES: &str = "ADB ADB_SERVER_SOCKET ANDROID_SERIAL ASAN_OPTIONS \
+    ASAN_SYMBOLIZER_PATH AVRLIT_BOARD AVRLIT_PORT CLANG DFLTCC FILECHECK_OPTS GTEST_FILTER HOME \
+    HWASAN_OPTIONS HWASAN_SYMBOLIZER_PATH LD_LIBRARY_PATH LD_PRELOAD LIBRARY_PATH LLDB \
+    LLVM_PROFILE_FILE LLVM_SYMBOLIZER_PATH LSAN_OPTIONS LSAN_SYMBOLIZER_PATH MSAN_OPTIONS \
+    MSAN_SYMBOLIZER_PATH PATH QEMU_CPU QEMU_LD_PREFIX RTSAN_OPTIONS SANITIZER_IGNORE_CVE_2016_2143 \
+    SOURCE_DATE_EPOCH SSH_AUTH_SOCK SYSTEMROOT TEMP TEMPDIR TERM TMP TMPDIR TSAN_OPTIONS \
+    TSAN_SYMBOLIZER_PATH UBSAN_OPTIONS UBSAN_SYMBOLIZER_PATH VCINSTALLDIR VCToolsinstallDir \
+    VSINSTALLDIR WindowsSDKLibVersion WindowsSdkDir";
 
 /// What runs a test's RUN lines.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -29,6 +32,13 @@ pub(crate) enum ShellKind {
     Extended,
     Lit,
     Bash,
+}
+
+impl ShellKind {
+    /// The syntax to parse its lines in. For bash, this is the nearest one.
+    pub fn dialect(self) -> Dialect {
+        if self == Self::Lit { Dialect::Lit } else { Dialect::Extended }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -74,9 +84,17 @@ impl Config {
         self.python.is_none()
     }
 
+    pub fn python_id(&self) -> Option<usize> {
+        self.python.map(|python| python.id)
+    }
+
+    pub fn is_excluded(&self, name: &str) -> bool {
+        self.excludes.iter().any(|excluded| excluded == name)
+    }
+
     pub fn is_test_name(&self, name: &str) -> bool {
         !name.starts_with('.')
-            && !self.excludes.iter().any(|excluded| excluded == name)
+            && !self.is_excluded(name)
             && self.suffixes.iter().any(|suffix| name.ends_with(suffix))
     }
 }

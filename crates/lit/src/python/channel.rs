@@ -1,6 +1,6 @@
 //! A conversation with a Python process: one JSON value on each line of a socket.
 
-use std::io::{self, BufRead, BufReader, ErrorKind, IoSlice, Write};
+use std::io::{BufRead, BufReader, ErrorKind, IoSlice, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
@@ -9,11 +9,24 @@ use std::time::Duration;
 use corolit_tool::Cancellation;
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 
+use super::calls::Call;
 use crate::Error;
 
-pub(super) struct Channel(BufReader<UnixStream>);
+pub(super) struct Channel {
+    socket: BufReader<UnixStream>,
+    was_abandoned: bool,
+}
+
+/// What Python says after a request.
+#[derive(Deserialize)]
+pub(super) enum Message<T> {
+    Ok(T),
+    Err(String),
+    /// It needs something done before it can answer.
+    Call(Call),
+}
 
 pub(super) fn lost(error: impl std::fmt::Display) -> Error {
     Error(format!("lost contact with Python: {error}"))
@@ -24,11 +37,13 @@ impl Channel {
     pub fn pair() -> Result<(Self, UnixStream), Error> {
         let (ours, theirs) = UnixStream::pair().map_err(lost)?;
         ours.set_read_timeout(Some(Duration::from_millis(50))).map_err(lost)?;
-        Ok((Self(BufReader::new(ours)), theirs))
+        Ok((Self { socket: BufReader::new(ours), was_abandoned: false }, theirs))
     }
 
-    pub fn send(&mut self, message: &Value) -> Result<(), Error> {
-        self.0.get_mut().write_all(format!("{message}\n").as_bytes()).map_err(lost)
+    pub fn send(&mut self, message: &impl Serialize) -> Result<(), Error> {
+        let mut line = serde_json::to_vec(message).map_err(lost)?;
+        line.push(b'\n');
+        self.socket.get_mut().write_all(&line).map_err(lost)
     }
 
     /// Hands Python the end of another channel.
@@ -36,35 +51,52 @@ impl Channel {
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
         let (mut control, sockets) = (SendAncillaryBuffer::new(&mut space), [socket.as_fd()]);
         control.push(SendAncillaryMessage::ScmRights(&sockets));
-        let sent =
-            sendmsg(self.0.get_ref(), &[IoSlice::new(b"\n")], &mut control, SendFlags::empty());
+        let sent = sendmsg(
+            self.socket.get_ref(),
+            &[IoSlice::new(b"\n")],
+            &mut control,
+            SendFlags::empty(),
+        );
         sent.map(drop).map_err(lost)
     }
 
-    pub fn receive<T: DeserializeOwned>(
+    pub fn listen<T: DeserializeOwned>(
         &mut self,
         cancellation: &Cancellation,
-    ) -> Result<T, Error> {
+    ) -> Result<Message<T>, Error> {
         let mut line = Vec::new();
-        while let Err(error) = self.0.read_until(b'\n', &mut line) {
-            if !matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut)
-                || cancellation.is_cancelled()
+        while let Err(error) = self.socket.read_until(b'\n', &mut line) {
+            self.was_abandoned = cancellation.is_cancelled();
+            if self.was_abandoned
+                || !matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut)
             {
                 return Err(lost(error));
             }
         }
         if line.is_empty() {
-            return Err(lost(io::Error::other("it has exited")));
+            return Err(lost("it has exited"));
         }
-        serde_json::from_slice::<Result<T, String>>(&line)
-            .map_err(|error| {
-                Error(format!("the configuration holds a value of the wrong type: {error}"))
-            })?
-            .map_err(Error)
+        serde_json::from_slice(&line).map_err(|error| {
+            Error(format!("the configuration holds a value of the wrong type: {error}"))
+        })
+    }
+
+    /// The answer to a request that runs none of the user's code.
+    pub fn receive<T: DeserializeOwned>(&mut self) -> Result<T, Error> {
+        match self.listen(&Cancellation::default())? {
+            Message::Ok(answer) => Ok(answer),
+            Message::Err(cause) => Err(Error(cause)),
+            Message::Call(_) => Err(lost("it spoke out of turn")),
+        }
+    }
+
+    /// Whether we stopped waiting for an answer.
+    pub fn was_abandoned(&self) -> bool {
+        self.was_abandoned
     }
 
     /// Tells Python that nothing more will be asked.
     pub fn close(&self) {
-        let _ = self.0.get_ref().shutdown(std::net::Shutdown::Both);
+        let _ = self.socket.get_ref().shutdown(std::net::Shutdown::Both);
     }
 }

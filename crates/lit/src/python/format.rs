@@ -1,37 +1,33 @@
 //! Running a test whose format is written in Python, in a fork of the configuration process.
-//!
-//! The format may hand RUN lines back, as a subclass of `ShTest` does. They run here as usual.
 
-use std::sync::Arc;
-use std::time::Instant;
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
-use corolit_tool::Cancellation;
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
-use super::channel::{Channel, lost};
-use super::{Described, Python, describe};
+use super::Python;
+use super::calls::Caller;
+use super::channel::{Channel, Message, lost};
+use super::described::place;
 use crate::execute::Executor;
-use crate::outcome::{Code, Outcome};
+use crate::outcome::{Code, Details, Outcome};
 use crate::schedule::lock;
 use crate::{Error, Test};
 
+/// The time past its limit that a format has to report the timeout in its own words.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// What a format's `execute` returned.
 #[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Message {
-    /// Run the directives in `text`, or else those in the test's file.
-    Run { config: Box<Described>, text: Option<String> },
-    /// Expand the RUN lines in `text`.
-    Expand { config: Box<Described>, text: String },
-    Done {
-        code: Code,
-        output: String,
-        attempts: (u32, u32),
-        has_xfail: bool,
-        metrics: Map<String, Value>,
-    },
+struct Done {
+    code: Code,
+    output: String,
+    attempts: (u32, u32),
+    has_xfail: bool,
+    details: Option<Box<Details>>,
 }
 
 /// A fork that leads a process group, which ends when this is dropped.
@@ -49,60 +45,50 @@ impl Drop for Worker {
 impl Python {
     /// Returns the outcome, and whether the test says that it is expected to fail.
     pub fn execute(&self, test: &Test, executor: &Executor<'_>) -> Result<(Outcome, bool), Error> {
+        let (limit, cancellation) = (executor.time_limit(test), executor.cancellation);
+        let seconds = limit.unwrap_or_default().as_secs();
         let mut worker = self.fork()?;
-        worker.channel.send(&json!([describe(test), test.suite.host.temporary_folder()]))?;
-        let limit = executor.time_limit(test);
+        worker.channel.send(&json!({
+            "place": place(test),
+            "variables": BTreeMap::from_iter(self.host.temporary_variables()),
+            "timeout": seconds,
+            "xfail": executor.is_expected_to_fail(test, false),
+            "xfail_not": !executor.is_expected_to_fail(test, true),
+            "exclude_xfail": executor.flags.exclude_xfail,
+        }))?;
+        let mut caller =
+            Caller { cancellation, run_line: executor.flags.run_line, failed_line: None };
         loop {
-            // RUN lines have their own clock, so this one starts afresh after them.
+            // Commands that are handed back have their own clock, so this one restarts after them.
             let timed =
-                limit.map(|limit| executor.cancellation.with_deadline(Instant::now() + limit));
-            let timed = timed.as_ref().unwrap_or(executor.cancellation);
-            let message = match worker.channel.receive(timed) {
+                limit.map(|limit| cancellation.with_deadline(Instant::now() + limit + GRACE));
+            let timed = timed.as_ref().unwrap_or(cancellation);
+            match worker.channel.listen(timed) {
+                Ok(Message::Call(call)) => worker.channel.send(&self.answer(call, &mut caller))?,
+                Ok(Message::Ok(Done { code, output, attempts, has_xfail, details })) => {
+                    let line = caller.failed_line;
+                    let outcome = Outcome { attempts, details, line, ..Outcome::new(code, output) };
+                    return Ok((outcome, has_xfail));
+                }
                 Err(_) if timed.is_cancelled() => {
-                    let cause = format!(
-                        "Reached timeout of {} seconds",
-                        limit.unwrap_or_default().as_secs()
-                    );
+                    let cause = format!("Reached timeout of {seconds} seconds");
                     return Ok((Outcome::new(Code::TIMEOUT, cause), false));
                 }
-                message => message?,
-            };
-            let with = |config: Box<Described>| Test {
-                config: Arc::new(self.config(*config)),
-                ..test.clone()
-            };
-            let answer = match message {
-                Message::Run { config, text } => {
-                    let (outcome, has_xfail) =
-                        executor.run_script(&with(config), text.as_ref().map(String::as_bytes))?;
-                    json!([outcome.code.name, outcome.output, outcome.attempts, has_xfail])
-                }
-                Message::Expand { config, text } => {
-                    let script = with(config).script_of(text.as_bytes())?;
-                    script.run_lines.into_iter().map(|line| line.expanded).collect()
-                }
-                Message::Done { code, output, attempts, has_xfail, metrics } => {
-                    let metrics = (!metrics.is_empty()).then(|| Box::new(metrics));
-                    return Ok((
-                        Outcome { attempts, metrics, ..Outcome::new(code, output) },
-                        has_xfail,
-                    ));
-                }
-            };
-            worker.channel.send(&answer)?;
+                Ok(Message::Err(cause)) | Err(Error(cause)) => return Err(Error(cause)),
+            }
         }
     }
 
     fn fork(&self) -> Result<Worker, Error> {
         let (mut channel, socket) = Channel::pair()?;
-        let (mut server, patient) = (lock(&self.channel), Cancellation::default());
+        let mut server = lock(&self.channel);
         server.send(&json!(["fork"]))?;
         // Once it has answered it reads nothing but the socket, which a buffered read would lose.
-        server.receive::<IgnoredAny>(&patient)?;
+        server.receive::<IgnoredAny>()?;
         server.send_socket(&socket)?;
-        server.receive::<IgnoredAny>(&patient)?;
+        server.receive::<IgnoredAny>()?;
         drop((server, socket));
-        let group = Pid::from_raw(channel.receive(&patient)?).ok_or_else(|| lost("no process"))?;
+        let group = Pid::from_raw(channel.receive()?).ok_or_else(|| lost("no process"))?;
         Ok(Worker { channel, group })
     }
 }

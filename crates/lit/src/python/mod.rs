@@ -4,10 +4,13 @@
 //! and sends each back as data. After that it is idle, unless a suite has its own test format:
 //! then it forks for each test, so that formats run in parallel and a timeout can end them.
 
+mod calls;
 mod channel;
+mod described;
 mod format;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsStr;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
@@ -20,9 +23,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use self::channel::Channel;
-use crate::config::{Config, PythonConfig, ShellKind, Substitution, scrubbed_environment};
+use self::calls::Caller;
+use self::channel::{Channel, Message};
+use self::described::{DescribedConfig, DescribedSuite, place};
+use crate::config::{Config, scrubbed_environment};
 use crate::flags::{ConfigFlags, LIT_VERSION};
+use crate::host::Host;
 use crate::pattern::Pattern;
 use crate::schedule::lock;
 use crate::suite::Suite;
@@ -36,11 +42,15 @@ const BOOTSTRAP: &str = include_str!("../../python/bootstrap.py");
 const PACKAGE: &[(&str, &str)] = &embed![
     "lit/BooleanExpression.py",
     "lit/LitConfig.py",
+    "lit/ShCommands.py",
+    "lit/ShUtil.py",
     "lit/Test.py",
     "lit/TestRunner.py",
     "lit/TestingConfig.py",
     "lit/__init__.py",
     "lit/_bridge.py",
+    "lit/_directives.py",
+    "lit/_installed.py",
     "lit/_worker.py",
     "lit/formats/__init__.py",
     "lit/formats/base.py",
@@ -49,14 +59,16 @@ const PACKAGE: &[(&str, &str)] = &embed![
     "lit/llvm/__init__.py",
     "lit/llvm/config.py",
     "lit/llvm/subst.py",
+    "lit/main.py",
     "lit/util.py",
 ];
 
 pub(crate) struct Python {
     process: Child,
     channel: Mutex<Channel>,
+    host: Arc<Host>,
+    cancellation: Cancellation,
     state: RunState,
-    has_shell_extensions: bool,
     /// Folders mostly repeat their suite's patterns, which should be compiled once.
     patterns: Mutex<HashMap<String, Arc<Pattern>>>,
 }
@@ -69,50 +81,25 @@ struct RunState {
     parallelism_groups: BTreeMap<String, Option<usize>>,
 }
 
-/// A configuration as Python describes it.
-#[derive(Deserialize)]
-struct Described {
-    #[serde(flatten)]
-    python: PythonConfig,
-    name: String,
-    source_root: Option<PathBuf>,
-    exec_root: Option<PathBuf>,
-    suffixes: Vec<String>,
-    excludes: Vec<String>,
-    unsupported: bool,
-    standalone: bool,
-    features: BTreeSet<String>,
-    limit_to_features: BTreeSet<String>,
-    environment: BTreeMap<String, String>,
-    substitutions: Vec<(String, String)>,
-    recursion_limit: Option<usize>,
-    external_shell: bool,
-    shell_extensions: bool,
-    pipefail: bool,
-    preamble: Vec<String>,
-    retries: Option<u32>,
-    parallelism_group: Option<String>,
-}
-
-pub(crate) struct LoadedSuite {
-    pub name: String,
-    pub source_root: Option<PathBuf>,
-    pub exec_root: Option<PathBuf>,
-    pub config: Config,
-}
-
 impl Python {
-    pub fn start(flags: &ConfigFlags, cwd: &Path, env: &Environment) -> Result<Self, Error> {
-        let name = env.get("COROLIT_PYTHON").unwrap_or("python3".as_ref());
-        let program =
-            find_program(name, cwd, env.get("PATH").unwrap_or_default()).ok_or_else(|| {
-                Error(format!(
-                    "this suite's configuration needs {}: put it on PATH, or set COROLIT_PYTHON",
-                    name.display()
-                ))
-            })?;
-        let (mut channel, socket) = Channel::pair()?;
-        // `-S` skips the search for installed packages, which the bootstrap does if one is needed.
+    pub fn start(
+        flags: &ConfigFlags,
+        cwd: &Path,
+        env: &Environment,
+        host: Arc<Host>,
+        cancellation: Cancellation,
+    ) -> Result<Self, Error> {
+        let own = host.own_python();
+        let name = env.get("COROLIT_PYTHON").or(own.as_deref().map(Path::as_os_str));
+        let name = name.unwrap_or("python3".as_ref());
+        let Some(program) = find_program(name, cwd, env.get("PATH").unwrap_or_default()) else {
+            return Err(Error(format!(
+                "this suite's configuration needs {}: put it on PATH, or set COROLIT_PYTHON",
+                name.display()
+            )));
+        };
+        let (channel, socket) = Channel::pair()?;
+        // `_installed.py` makes up for `-S` when a configuration needs that.
         let process = Command::new(&program)
             .args(["-S", "-c", BOOTSTRAP])
             .current_dir(cwd)
@@ -121,41 +108,22 @@ impl Python {
             .stdin(OwnedFd::from(socket))
             .spawn()
             .map_err(|error| Error::io("run", &program, &error))?;
-        let environment = scrubbed_environment(env, &flags.path);
-        let environment = environment
-            .iter()
-            .map(|(name, value)| (name.to_string_lossy(), value.to_string_lossy()));
-        channel.send(&json!({
-            "sources": BTreeMap::from_iter(PACKAGE.iter().copied()),
-            "version": LIT_VERSION,
-            "environment": BTreeMap::from_iter(environment),
-            "params": BTreeMap::from_iter(flags.param.iter().map(|param| param.split_once('=').unwrap_or((param, "")))),
-            "execution": flags.seen_by_python,
-            "settings": {
-                "path": flags.path.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
-                "diagnostic_level": flags.diagnostic_level.as_deref().unwrap_or("note"),
-                "debug": flags.debug,
-                "config_prefix": flags.config_prefix,
-                "useValgrind": flags.vg,
-                "valgrindLeakCheck": flags.vg_leak,
-                "valgrindUserArgs": flags.vg_arg,
-                "valgrindArgs": flags.valgrind_command().iter().map(|arg| arg.to_string_lossy()).collect::<Vec<_>>(),
-                "per_test_coverage": flags.per_test_coverage,
-            },
-        }))?;
-        let (state, patterns) = Default::default();
-        Ok(Self {
-            process,
-            channel: Mutex::new(channel),
-            state,
-            has_shell_extensions: flags.shell_extensions,
-            patterns,
-        })
+        let (channel, state, patterns) =
+            (Mutex::new(channel), RunState::default(), Mutex::default());
+        let mut python = Self { process, channel, host, cancellation, state, patterns };
+        lock(&python.channel).send(&greeting(flags, env))?;
+        if let Some(script) = &flags.llvm_lit {
+            python.ask::<()>(&json!(["load_launcher", script.to_string_lossy()]))?;
+        }
+        Ok(python)
     }
 
-    /// How many times configurations have called `lit_config.error`.
-    pub fn errors(&self) -> usize {
-        self.state.errors
+    /// Fails if a configuration has called `lit_config.error`.
+    pub fn check_errors(&self) -> Result<(), Error> {
+        match self.state.errors {
+            0 => Ok(()),
+            errors => Err(Error(format!("the configuration reported {errors} error(s)"))),
+        }
     }
 
     pub fn timeout(&self) -> Option<Duration> {
@@ -163,34 +131,37 @@ impl Python {
     }
 
     pub fn parallelism_groups(&self) -> impl Iterator<Item = (String, usize)> {
-        self.state
-            .parallelism_groups
-            .iter()
-            .map(|(name, size)| (name.clone(), size.unwrap_or(usize::MAX)))
+        let groups = self.state.parallelism_groups.iter();
+        groups.map(|(name, size)| (name.clone(), size.unwrap_or(usize::MAX)))
     }
 
+    /// Makes a request, and serves Python's own calls until it answers.
     fn ask<T: DeserializeOwned>(&mut self, request: &Value) -> Result<T, Error> {
+        let mut caller =
+            Caller { cancellation: &self.cancellation, run_line: None, failed_line: None };
         let mut channel = lock(&self.channel);
         channel.send(request)?;
-        let (answer, state) = channel.receive(&Cancellation::default())?;
-        self.state = state;
-        Ok(answer)
+        loop {
+            match channel.listen(&self.cancellation)? {
+                Message::Call(call) => channel.send(&self.answer(call, &mut caller))?,
+                Message::Err(cause) => return Err(Error(cause)),
+                Message::Ok((answer, state)) => {
+                    self.state = state;
+                    return Ok(answer);
+                }
+            }
+        }
     }
 
-    pub fn load_suite(&mut self, file: &Path) -> Result<LoadedSuite, Error> {
-        let described: Described = self.ask(&json!(["load_suite", file.to_string_lossy()]))?;
-        let (name, source_root, exec_root) =
-            (described.name.clone(), described.source_root.clone(), described.exec_root.clone());
-        Ok(LoadedSuite { name, source_root, exec_root, config: self.config(described) })
+    pub fn load_suite(&mut self, file: &Path) -> Result<(DescribedSuite, Config), Error> {
+        let (suite, config) = self.ask(&json!(["load_suite", file.to_string_lossy()]))?;
+        Ok((suite, self.config(config)))
     }
 
     pub fn load_local(&mut self, parent: &Config, file: &Path) -> Result<Config, Error> {
-        let described = self.ask(&json!([
-            "load_local",
-            parent.python.map(|python| python.id),
-            file.to_string_lossy()
-        ]))?;
-        Ok(self.config(described))
+        let config =
+            self.ask(&json!(["load_local", parent.python_id(), file.to_string_lossy()]))?;
+        Ok(self.config(config))
     }
 
     /// Asks a custom format for the tests in a folder, or for those that a path names.
@@ -201,94 +172,83 @@ impl Python {
         path: &Path,
         is_folder: bool,
     ) -> Result<Vec<Test>, Error> {
-        let place = Test {
-            suite: Arc::clone(suite),
-            config: Arc::clone(config),
-            path: path.into(),
-            python_id: None,
-        };
+        let at = Test::new(suite, config, path.into());
         let found: Vec<(usize, PathBuf)> =
-            self.ask(&json!(["find_tests", describe(&place), is_folder]))?;
-        Ok(found
-            .into_iter()
-            .map(|(id, path)| Test { path, python_id: Some(id), ..place.clone() })
-            .collect())
+            self.ask(&json!(["find_tests", place(&at), is_folder]))?;
+        let test = |(id, path)| Test { python_id: Some(id), ..Test::new(suite, config, path) };
+        Ok(found.into_iter().map(test).collect())
+    }
+
+    /// Takes up what a folder's file changed in its suite's configuration, as `llvm_config` does.
+    pub fn refresh(&mut self, tests: &mut [Test]) -> Result<(), Error> {
+        for described in self.ask::<Vec<DescribedConfig>>(&json!(["changed_suites"]))? {
+            let id = Some(described.python.id);
+            let config = Arc::new(self.config(described));
+            for test in tests.iter_mut().filter(|test| test.config.python_id() == id) {
+                test.config = Arc::clone(&config);
+            }
+        }
+        Ok(())
     }
 
     /// Calls `config.parallelism_group` for each test where that is a function.
     pub fn choose_groups(&mut self, tests: &mut [Test]) -> Result<(), Error> {
         let mut variants = HashMap::new();
         for test in tests {
-            if let Some(python) = test.config.python.filter(|python| python.chooses_group) {
-                let group: Option<String> = self.ask(&json!(["choose_group", describe(test)]))?;
-                let variant = || {
-                    Arc::new(Config {
-                        parallelism_group: group.clone(),
-                        ..Config::clone(&test.config)
-                    })
-                };
-                test.config =
-                    Arc::clone(variants.entry((python.id, group.clone())).or_insert_with(variant));
-            }
+            let Some(python) = test.config.python.filter(|python| python.chooses_group) else {
+                continue;
+            };
+            let group: Option<String> = self.ask(&json!(["choose_group", place(test)]))?;
+            let variant = variants.entry((python.id, group)).or_insert_with_key(|(_, group)| {
+                Arc::new(Config { parallelism_group: group.clone(), ..Config::clone(&test.config) })
+            });
+            test.config = Arc::clone(variant);
         }
         Ok(())
-    }
-
-    fn config(&self, described: Described) -> Config {
-        let mut patterns = lock(&self.patterns);
-        let substitutions =
-            described.substitutions.into_iter().map(|(pattern, template)| Substitution {
-                pattern: Arc::clone(
-                    patterns
-                        .entry(pattern)
-                        .or_insert_with_key(|source| Arc::new(Pattern::new(source))),
-                ),
-                template: template.into(),
-            });
-        Config {
-            suffixes: described.suffixes,
-            excludes: described.excludes,
-            is_unsupported: described.unsupported,
-            is_standalone: described.standalone,
-            features: described.features,
-            limit_to_features: described.limit_to_features,
-            environment: described.environment.into_iter().collect(),
-            substitutions: substitutions.collect(),
-            recursion_limit: described.recursion_limit,
-            shell: match () {
-                () if described.external_shell => ShellKind::Bash,
-                () if described.shell_extensions || self.has_shell_extensions => {
-                    ShellKind::Extended
-                }
-                () => ShellKind::Lit,
-            },
-            ignore_pipe_failures: !described.pipefail,
-            before: described.preamble,
-            after: Vec::new(),
-            retries: described.retries,
-            timeout: None,
-            parallelism_group: described.parallelism_group,
-            python: Some(described.python),
-        }
     }
 }
 
 impl Drop for Python {
     fn drop(&mut self) {
-        lock(&self.channel).close();
-        // A configuration may have left work for `atexit`.
+        let channel = lock(&self.channel);
+        channel.close();
+        // It may be deep in a configuration. Otherwise it is idle, and may have work for `atexit`.
+        if channel.was_abandoned() {
+            let _ = self.process.kill();
+        }
         let _ = self.process.wait();
     }
 }
 
-/// What Python needs to make, or find again, its object for `test`.
-fn describe(test: &Test) -> Value {
+/// The first message: the `lit` package, and what configurations can see of the run.
+fn greeting(flags: &ConfigFlags, env: &Environment) -> Value {
+    fn texts(words: &[impl AsRef<OsStr>]) -> Value {
+        words.iter().map(|word| word.as_ref().to_string_lossy()).collect()
+    }
+    let environment = scrubbed_environment(env, &flags.path);
+    let environment =
+        environment.iter().map(|(name, value)| (name.to_string_lossy(), value.to_string_lossy()));
+    let params = flags.param.iter().map(|param| param.split_once('=').unwrap_or((param, "")));
     json!({
-        "id": test.python_id,
-        "suite": test.suite.config.python.map(|python| python.id),
-        "config": test.config.python.map(|python| python.id),
-        "source_root": test.suite.source_root.to_string_lossy(),
-        "exec_root": test.suite.exec_root.to_string_lossy(),
-        "path": test.path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>(),
+        "sources": BTreeMap::from_iter(PACKAGE.iter().copied()),
+        "version": LIT_VERSION,
+        "environment": BTreeMap::from_iter(environment),
+        "params": BTreeMap::from_iter(params),
+        "settings": {
+            "path": texts(&flags.path),
+            "diagnostic_level": flags.diagnostic_level.as_deref().unwrap_or("note"),
+            "debug": flags.debug,
+            "config_prefix": flags.config_prefix,
+            "useValgrind": flags.vg,
+            "valgrindLeakCheck": flags.vg_leak,
+            "valgrindUserArgs": flags.vg_arg,
+            "valgrindArgs": texts(&flags.valgrind_command()),
+            "per_test_coverage": flags.per_test_coverage,
+            "gtest_sharding": !flags.no_gtest_sharding,
+            "noExecute": flags.execution.no_execute,
+            "maxIndividualTestTime": flags.execution.timeout.unwrap_or(0),
+            "maxRetriesPerTest": flags.execution.max_retries_per_test,
+            "update_tests": flags.execution.update_tests,
+        },
     })
 }

@@ -61,7 +61,9 @@ fn write_case(xml: &mut String, suite: &str, (test, outcome): &Row<'_>) {
 
 /// `text` without the characters that XML 1.0 has no way to spell.
 fn legal(text: &str) -> String {
-    text.replace(|c| matches!(c, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}'), "")
+    let is_illegal =
+        |c: char| c < ' ' && !"\t\n\r".contains(c) || matches!(c, '\u{fffe}' | '\u{ffff}');
+    text.replace(is_illegal, "")
 }
 
 fn attribute(text: &str) -> String {

@@ -14,22 +14,59 @@ pub(crate) use summary::summary;
 pub(crate) use terminal::Terminal;
 
 use crate::flags::OutputFlags;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Timing};
 use crate::{Error, Test};
 
-/// A finished run: every discovered test, in order of name, with its outcome.
+/// A finished run.
 pub(crate) struct Results<'run> {
-    pub tests: &'run [Test],
-    pub outcomes: &'run [Outcome],
-    pub elapsed: Duration,
+    /// Every discovered test with its outcome, in order of name.
+    rows: Vec<Row<'run>>,
+    elapsed: Duration,
 }
 
 type Row<'run> = (&'run Test, &'run Outcome);
 
 impl<'run> Results<'run> {
-    fn rows(&self) -> impl Iterator<Item = Row<'run>> {
-        self.tests.iter().zip(self.outcomes)
+    /// `cases`, from [`cases`], stand in for their batches.
+    pub fn new(
+        tests: &'run [Test],
+        outcomes: &'run [Outcome],
+        cases: &'run [(Test, Outcome)],
+        elapsed: Duration,
+    ) -> Self {
+        let batches_aside = tests.iter().zip(outcomes).filter(|(_, it)| !is_told_by_cases(it));
+        let mut rows: Vec<_> =
+            batches_aside.chain(cases.iter().map(|(test, it)| (test, it))).collect();
+        if !cases.is_empty() {
+            rows.sort_by_key(|(test, _)| test.sort_key());
+        }
+        Self { rows, elapsed }
     }
+
+    fn rows(&self) -> impl Iterator<Item = Row<'run>> {
+        self.rows.iter().copied()
+    }
+}
+
+/// The cases of the tests that are batches, such as GoogleTest's shards, as tests of their own.
+pub(crate) fn cases(tests: &[Test], outcomes: &[Outcome]) -> Vec<(Test, Outcome)> {
+    let mut cases = Vec::new();
+    for (test, batch) in tests.iter().zip(outcomes) {
+        for case in batch.details.iter().flat_map(|details| &details.cases) {
+            let elapsed = case.seconds.and_then(|it| Duration::try_from_secs_f64(it).ok());
+            let timing =
+                batch.timing.map(|it| Timing { elapsed: elapsed.unwrap_or_default(), ..it });
+            let outcome = Outcome { timing, ..Outcome::new(case.code.clone(), &case.output) };
+            cases.push((Test::new(&test.suite, &test.config, (&case.name).into()), outcome));
+        }
+    }
+    cases
+}
+
+/// Whether this is a batch that need not be listed: one of its cases accounts for any failure.
+fn is_told_by_cases(outcome: &Outcome) -> bool {
+    let cases = outcome.details.as_ref().map_or(&[][..], |details| &details.cases);
+    cases.iter().any(|case| case.code.is_failure || !outcome.code.is_failure)
 }
 
 /// Writes each report file that `flags` ask for, even if another cannot be written.

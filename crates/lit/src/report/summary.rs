@@ -41,7 +41,7 @@ pub(crate) fn summary(
     } else {
         let _ = writeln!(text, "\nTesting Time: {:.2}s", results.elapsed.as_secs_f64());
     }
-    let total = results.tests.len();
+    let total = results.rows.len();
     let _ = writeln!(text, "\nTotal Discovered Tests: {total}");
     let label_width = groups.keys().map(|(_, label)| label.len()).max().unwrap_or(0);
     let count_width = groups.values().map(|rows| rows.len().to_string().len()).max().unwrap_or(0);

@@ -12,7 +12,7 @@ use corolit_tool::Invocation;
 use super::{shown_name, shown_path};
 use crate::Test;
 use crate::flags::{Flags, Which};
-use crate::outcome::Outcome;
+use crate::outcome::{Details, Outcome};
 
 const RULE: &str = "********************";
 const BAR_WIDTH: usize = 30;
@@ -60,10 +60,6 @@ impl<'run> Terminal<'run> {
             done: 0,
             failed: 0,
         }
-    }
-
-    pub fn has_bar(&self) -> bool {
-        self.has_bar
     }
 
     pub fn header(&self, discovered: usize, workers: usize) -> String {
@@ -117,11 +113,8 @@ impl<'run> Terminal<'run> {
             }
             let _ = writeln!(text, "{RULE}");
         }
-        if let Some(metrics) = &outcome.metrics {
-            let rule = &RULE[..10];
-            let _ = writeln!(text, "{rule} TEST '{name}' RESULTS {rule}");
-            text.extend(metrics.iter().map(|(name, value)| format!("{name}: {value} \n")));
-            let _ = writeln!(text, "{rule}");
+        if let Some(details) = &outcome.details {
+            write_metrics(text, &name, details);
         }
     }
 
@@ -165,5 +158,18 @@ impl<'run> Terminal<'run> {
             left % 60
         );
         self.drawn = Some(Instant::now());
+    }
+}
+
+fn write_metrics(text: &mut String, test_name: &str, details: &Details) {
+    let rule = &RULE[..10];
+    if !details.metrics.is_empty() {
+        let _ = writeln!(text, "{rule} TEST '{test_name}' RESULTS {rule}");
+        text.extend(details.metrics.iter().map(|(name, it)| format!("{name}: {} \n", it.shown)));
+        let _ = writeln!(text, "{rule}");
+    }
+    for part in &details.micro_results {
+        let _ = writeln!(text, "*** MICRO-TEST: {}", part.name);
+        text.extend(part.metrics.iter().map(|(name, it)| format!("    {name}:  {} \n", it.shown)));
     }
 }

@@ -1,8 +1,10 @@
 //! Finding the directives in a test's text, in one pass. The first keyword on a line counts.
 
+use serde::Deserialize;
+
 use super::{Condition, Fault, evaluate};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub(crate) enum Keyword {
     Run,
     Define,
@@ -27,8 +29,8 @@ const KEYWORDS: [(&str, Keyword); 8] = [
 ];
 
 /// A `RUN:`, `DEFINE:` or `REDEFINE:`, with its continuations.
-#[derive(Debug)]
-pub(crate) struct Step {
+#[derive(Debug, Deserialize)]
+pub(crate) struct Directive {
     pub keyword: Keyword,
     pub line: usize,
     pub last_line: usize,
@@ -38,7 +40,7 @@ pub(crate) struct Step {
 /// A test's directives as they are written.
 #[derive(Debug, Default)]
 pub(crate) struct Directives {
-    pub steps: Vec<Step>,
+    pub steps: Vec<Directive>,
     pub xfails: Vec<Condition>,
     pub requires: Vec<Condition>,
     pub unsupported: Vec<Condition>,
@@ -105,7 +107,7 @@ impl Directives {
 
     fn add_step(&mut self, keyword: Keyword, text: &str, line: usize) -> Result<(), String> {
         let Some(open) = self.steps.last_mut().filter(|step| step.text.ends_with('\\')) else {
-            self.steps.push(Step { keyword, line, last_line: line, text: text.to_owned() });
+            self.steps.push(Directive { keyword, line, last_line: line, text: text.to_owned() });
             return Ok(());
         };
         if open.keyword != keyword {

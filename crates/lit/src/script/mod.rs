@@ -7,7 +7,8 @@ mod paths;
 mod substitute;
 
 pub(crate) use condition::{evaluate, feature_names};
-pub(crate) use directives::{Directives, scan};
+pub(crate) use directives::{Directive, Directives, scan};
+pub(crate) use substitute::expand_without_paths;
 
 use crate::{Error, Test};
 

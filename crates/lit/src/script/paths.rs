@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use super::substitute::PERCENT;
 use crate::Test;
 
+/// The default is for no test, and substitutes nothing.
+#[derive(Default)]
 pub(super) struct Paths {
     source: PathBuf,
     temp_base: PathBuf,
@@ -48,10 +50,17 @@ impl Paths {
 
     /// The length and the value of the substitution that `text`, which follows a `%`, starts with.
     fn lookup(&self, text: &str) -> Option<(usize, String)> {
+        if self.source.as_os_str().is_empty() {
+            return None;
+        }
         let shown = |path: &Path| path.to_string_lossy().into_owned();
         let file_name = || shown(self.source.file_name().unwrap_or_default().as_ref());
         if text.starts_with("basename_t") {
             return Some(("basename_t".len(), file_name()));
+        }
+        // lit doubles the backslashes of a Windows path for this one.
+        if text.starts_with("/et") {
+            return Some(("/et".len(), shown(&self.path("t")?)));
         }
         let Some(braced) = text.strip_prefix('{') else {
             let modifier = usize::from(text.starts_with(['/', ':']));

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::directives::{Keyword, Step};
+use super::directives::{Directive, Keyword};
 use super::paths::Paths;
 use super::{Directives, Fault, RunLine, Script, conditional};
 use crate::Test;
@@ -19,31 +19,21 @@ const MAX_PASSES: usize = 1000;
 impl Directives {
     pub fn expand(self, test: &Test) -> Result<Script, Fault> {
         let config = &*test.config;
-        let mut expander = Expander {
-            config,
-            substitutions: Cow::Borrowed(&config.substitutions),
-            paths: Paths::new(test),
-        };
+        let mut expander = Expander::new(config, Paths::new(test));
         let before = expander.expand_all(&config.before)?;
-        let mut run_lines = Vec::with_capacity(self.steps.len());
-        for Step { keyword, line, last_line, text } in self.steps {
-            let fault = |cause| Fault { line, cause };
-            if keyword == Keyword::Run {
-                let expanded = expander.expand(&text).map_err(fault)?;
-                run_lines.push(RunLine {
-                    line,
-                    last_line,
-                    raw: text.trim_start().to_owned(),
-                    expanded,
-                });
-            } else {
-                expander.define(keyword, &text).map_err(fault)?;
-            }
-        }
+        let run_lines = expander.follow(self.steps)?;
         let after = expander.expand_all(&config.after)?;
         let Self { xfails, requires, unsupported, .. } = self;
         Ok(Script { run_lines, xfails, requires, unsupported, before, after })
     }
+}
+
+/// The RUN lines among `directives`, with the substitutions of `config` and none of lit's own.
+pub(crate) fn expand_without_paths(
+    directives: Vec<Directive>,
+    config: &Config,
+) -> Result<Vec<RunLine>, Fault> {
+    Expander::new(config, Paths::default()).follow(directives)
 }
 
 struct Expander<'test> {
@@ -52,7 +42,31 @@ struct Expander<'test> {
     paths: Paths,
 }
 
-impl Expander<'_> {
+impl<'test> Expander<'test> {
+    fn new(config: &'test Config, paths: Paths) -> Self {
+        Self { config, substitutions: Cow::Borrowed(&config.substitutions), paths }
+    }
+
+    /// Applies each definition, and expands each RUN line, in order.
+    fn follow(&mut self, directives: Vec<Directive>) -> Result<Vec<RunLine>, Fault> {
+        let mut run_lines = Vec::with_capacity(directives.len());
+        for Directive { keyword, line, last_line, text } in directives {
+            let fault = |cause| Fault { line, cause };
+            if keyword == Keyword::Run {
+                let expanded = self.expand(&text).map_err(fault)?;
+                run_lines.push(RunLine {
+                    line,
+                    last_line,
+                    raw: text.trim_start().to_owned(),
+                    expanded,
+                });
+            } else {
+                self.define(keyword, &text).map_err(fault)?;
+            }
+        }
+        Ok(run_lines)
+    }
+
     fn expand_all(&self, commands: &[String]) -> Result<Vec<String>, Fault> {
         let fault =
             |cause| Fault { line: 1, cause: format!("in a command of the configuration: {cause}") };

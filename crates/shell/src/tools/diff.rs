@@ -48,11 +48,8 @@ pub(crate) fn run(invocation: &mut Invocation<'_>) -> Status {
     };
     let mut report = Vec::new();
     let compared = compare(invocation, &flags, [&flags.old, &flags.new], &mut report);
-    let written = invocation.stdout.write_all(&report);
-    match compared {
-        Ok(()) => super::finish(invocation, written, Status::from(!report.is_empty())),
-        Err(cause) => invocation.fail(1, cause),
-    }
+    let status = invocation.finish(&report, Status::from(!report.is_empty()));
+    compared.map_or_else(|cause| invocation.fail(1, cause), |()| status)
 }
 
 fn compare(

@@ -47,8 +47,7 @@ fn echo(invocation: &mut Invocation<'_>, is_flags: fn(&[u8]) -> bool) -> Status 
         text = unescape(&text);
     }
     text.extend(newline.then_some(b'\n'));
-    let written = invocation.stdout.write_all(&text);
-    super::finish(invocation, written, 0)
+    invocation.finish(&text, 0)
 }
 
 fn unescape(mut text: &[u8]) -> Vec<u8> {

@@ -8,8 +8,8 @@ __all__ = ["ExecutableTest", "FileBasedTest", "GoogleTest", "ShTest", "TestForma
 
 def __getattr__(name: str) -> object:
     """Most suites have no use for GoogleTest, and need not wait for it to load."""
-    if name != "GoogleTest":
+    if name not in ("GoogleTest", "googletest"):
         raise AttributeError(f"module 'lit.formats' has no attribute '{name}'")
     from lit.formats.googletest import GoogleTest
 
-    return GoogleTest
+    return GoogleTest if name == "GoogleTest" else globals()[name]

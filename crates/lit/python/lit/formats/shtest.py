@@ -24,8 +24,8 @@ class ShTest(FileBasedTest):
         self.preamble_commands = list(preamble_commands)
 
     def execute(self, test: Test, litConfig: LitConfig) -> Result:
-        from lit.TestRunner import executeShTest
+        from lit import TestRunner
 
-        return executeShTest(
+        return TestRunner.executeShTest(
             test, litConfig, self.execute_external, self.extra_substitutions, self.preamble_commands
         )

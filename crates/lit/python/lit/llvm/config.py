@@ -20,11 +20,9 @@ ARCHITECTURES = {
     "x86_64": "x86_64",
     "aarch64|arm64": "aarch64",
     "arm": "arm",
-    "ppc64le|powerpc64le": "powerpc64le",
     "riscv64-": "riscv64",
     "riscv32-": "riscv32",
     "loongarch64": "loongarch64",
-    "s390x": "s390x",
 }
 SANITIZERS = {
     "address": "asan",
@@ -36,11 +34,36 @@ SANITIZERS = {
 }
 # Variables that change what Clang does.
 CLANG_VARIABLES = (
-    "COMPILER_PATH CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH OBJC_INCLUDE_PATH "
-    "OBJCPLUS_INCLUDE_PATH LIBRARY_PATH MACOSX_DEPLOYMENT_TARGET IPHONEOS_DEPLOYMENT_TARGET"
+    "CINDEXTEST_PREAMBLE_FILE COMPILER_PATH CPATH CPLUS_INCLUDE_PATH C_INCLUDE_PATH INCLUDE "
+    "LIBCLANG_BGPRIO_EDIT LIBCLANG_BGPRIO_INDEX LIBCLANG_CODE_COMPLETION_LOGGING LIBCLANG_LOGGING "
+    "LIBCLANG_NOTHREADS LIBCLANG_OBJTRACKING LIBCLANG_RESOURCE_USAGE LIBCLANG_TIMING LIBRARY_PATH "
+    "OBJCPLUS_INCLUDE_PATH OBJC_INCLUDE_PATH RC_DEBUG_OPTIONS"
 )
-STANDARDS = {"98-14": "14", "98-": "2b", "11-14": "14", "11-": "2b", "14-": "2b"}
-STANDARDS |= {"17-20": "20", "17-": "2b", "20-": "2b", "23-": "2b"}
+# The C++ standards, newest first, and the ranges of them that have a `%std_cxx` substitution.
+STANDARDS = ("23", "20", "17", "14", "11", "98")
+STANDARD_RANGES = ("98-14", "98-", "11-14", "11-", "14-", "17-20", "17-", "20-", "23-")
+# A test that names the compiler in one of these ways would get whichever one is installed.
+BARE_CLANGS = (
+    "clang",
+    r"clang\+\+",
+    "clang-cc",
+    "clang-cl",
+    "%clang-cc1",
+    "%clang-cpp",
+    "%clang-cl",
+)
+
+
+def user_is_root() -> bool:
+    return os.getuid() == 0
+
+
+def _standard_flag(span: str) -> str:
+    """The flag for one standard of a range. `LIT_CLANG_STD_GROUP` counts back from the newest."""
+    oldest, newest = span.split("-")
+    choices = STANDARDS[STANDARDS.index(newest or STANDARDS[0]) : STANDARDS.index(oldest) + 1]
+    chosen = choices[int(os.environ.get("LIT_CLANG_STD_GROUP", "0")) % len(choices)]
+    return f"-std=c++{chosen.replace('23', '2b')}"
 
 
 class LLVMConfig:
@@ -172,24 +195,33 @@ class LLVMConfig:
 
         tools = [*more, *folders("tools")]
         self.with_environment("PATH", tools, append_path=True)
-        self.with_environment("LD_LIBRARY_PATH", folders("libs", "shlib"), append_path=True)
+        self.with_environment("LD_LIBRARY_PATH", folders("shlib", "libs"), append_path=True)
         return tools
 
     def get_clang_builtin_include_dir(self, clang: str) -> str:
         return self.get_process_output([clang, "-print-file-name=include"])[0].strip()
 
+    def clang_has_bounds_safety(self, additional_flags: Sequence[str] | None = None) -> bool:
+        usage, _ = self.get_process_output([self.config.clang, "--help", *(additional_flags or ())])
+        return "-fbounds-safety" in usage
+
+    def get_clang_has_lsan(self, clang: str, triple: str) -> bool:
+        return bool(clang and re.search("-linux|^x86_64.*-apple", triple))
+
     def normalize_triple(self, triple: str) -> str:
-        parts = triple.split("-", 3)
-        return "-".join([parts[0], "unknown", *parts[1:]] if len(parts) == 2 else parts)
+        """Pads a triple to four parts."""
+        if triple.count("-") < 2:
+            self.lit_config.fatal(f"'{triple}' is not a triple")
+        return triple if triple.count("-") > 2 else f"{triple}-unknown"
 
     def make_itanium_abi_triple(self, triple: str) -> str:
-        return re.sub(r"-(win32|windows-msvc.*|windows)$", "-windows-gnu", triple)
+        return re.sub(r"-windows(-msvc.*)?$", "-windows-gnu", triple)
 
     def make_msabi_triple(self, triple: str) -> str:
-        parts = self.normalize_triple(triple).split("-")
-        if not re.match(r"i\d86|x86|amd64|arm|thumb|aarch64", parts[0]):
-            return "i686-pc-windows-msvc"
-        return f"{parts[0]}-{parts[1]}-windows-msvc"
+        architecture, vendor, system, _ = self.normalize_triple(triple).split("-", 3)
+        if system == "windows" or re.match(r"i\d86|x86|amd64", architecture):
+            return f"{architecture}-{vendor}-windows-msvc"
+        return "i686-pc-windows-msvc"
 
     def clang_setup(self, additional_tool_dirs: Sequence[str] = ()) -> list[str]:
         config = self.config
@@ -206,9 +238,7 @@ class LLVMConfig:
         host = getattr(config, "host_triple", None)
         flag = f"--target={self.make_itanium_abi_triple(host)}" if host else ""
         config.substitutions.append(("%target_itanium_abi_host_triple", flag))
-        config.substitutions += [
-            (f"%std_cxx{key}", f"-std=c++{std}") for key, std in STANDARDS.items()
-        ]
+        config.substitutions += [(f"%std_cxx{it}", _standard_flag(it)) for it in STANDARD_RANGES]
         return folders
 
     def use_clang(
@@ -238,11 +268,8 @@ class LLVMConfig:
             ]
             self.add_tool_substitutions(tools, folders)
             config.substitutions.append(("%resource_dir", headers))
-        # A test that names the compiler directly would get whichever one is installed.
-        for name in ("clang", r"clang\+\+", "clang-cc", "clang-cl", "%clang-cc1", "%clang-cpp"):
-            config.substitutions.append(
-                (f" {name} ", '"error: use one of the %%clang substitutions"')
-            )
+        refusal = '"error: use one of the %%clang substitutions"'
+        config.substitutions += [(f" {name} ", refusal) for name in BARE_CLANGS]
 
     def use_lld(
         self,
@@ -257,4 +284,5 @@ class LLVMConfig:
         ]
         found = [ToolSubst(n.replace(".", r"\."), path) for n, path in zip(names, paths) if path]
         self.add_tool_substitutions(found, folders)
+        self.config.available_features.update(name for name, path in zip(names, paths) if path)
         return all(paths)

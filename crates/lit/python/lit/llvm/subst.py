@@ -41,7 +41,9 @@ class ToolSubst:
         self.key, self.unresolved, self.extra_args = key, unresolved, extra_args
         self.command = FindTool(key) if command is None else command
         self.was_resolved = False
-        sigil, word = re.split(r"(?=\w)|$", key, maxsplit=1)
+        # As in lit, signs at the end are dropped: the key `clang++` matches `clang`.
+        parts = re.match(r"(\W*)(.*\w)?", key)
+        sigil, word = parts.groups("") if parts else ("", key)
         bounded = rf"{_guard('?<!', pre)}{sigil}\b{word}\b{_guard('?!', post)}"
         self.regex = key if verbatim else bounded
 

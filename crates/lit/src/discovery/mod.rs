@@ -1,32 +1,32 @@
 //! From paths to tests: finding the suite above a path, each folder's configuration, and the
 //! tests below. Each configuration file is read once, and Python starts only if one needs it.
 
+mod search;
+
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
-use std::os::unix::fs::{MetadataExt, symlink};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Parser;
-use corolit_shell::Programs;
-use corolit_tool::{Environment, Invocation, Toolbox};
+use corolit_shell::normalize;
+use corolit_tool::{Cancellation, Environment, Invocation};
 
+use self::search::Search;
 use crate::config::toml::{self, Layer};
 use crate::config::{Config, scrubbed_environment, surround_path};
 use crate::flags::ConfigFlags;
+use crate::host::{Host, OwnLinks};
 use crate::python::Python;
-use crate::suite::{Host, Suite};
+use crate::suite::Suite;
 use crate::{Error, Test};
-
-/// Folders that never hold tests.
-const NEVER_SEARCHED: [&str; 3] = ["Output", ".git", ".svn"];
 
 /// Finds tests, and remembers the suites that they belong to.
 pub struct Suites {
     flags: ConfigFlags,
     cwd: PathBuf,
     env: Environment,
-    toolbox: Toolbox,
+    cancellation: Cancellation,
     host: Arc<Host>,
     /// The suite that each folder is the root of, if any.
     roots: HashMap<PathBuf, Option<Arc<Suite>>>,
@@ -39,26 +39,15 @@ pub struct Suites {
 impl Suites {
     /// Looks at suites as the runner would with no flags, from the folder of `invocation`.
     pub fn new(invocation: &Invocation<'_>) -> Result<Self, Error> {
-        Self::with_flags(invocation, ConfigFlags::parse_from(["lit"]))
+        Self::with_flags(invocation, ConfigFlags::parse_from(["lit"]), &invocation.cancellation)
     }
 
     pub(crate) fn with_flags(
         invocation: &Invocation<'_>,
         mut flags: ConfigFlags,
+        cancellation: &Cancellation,
     ) -> Result<Self, Error> {
-        let tmp = invocation.env.get("TMPDIR").filter(|tmp| !tmp.is_empty());
-        let tmp = invocation.resolve(tmp.unwrap_or("/tmp".as_ref()));
-        let scratch = tempfile::Builder::new().prefix("lit-tmp-").tempdir_in(&tmp);
-        let programs = Programs::new(invocation.toolbox.clone());
-        let host = Host {
-            programs: Arc::new(
-                programs.isolate(flags.isolate).replace_outside_tools(flags.builtin_tools),
-            ),
-            wrapper: flags.valgrind_command(),
-            scratch: scratch.map_err(|error| Error::io("make a folder in", &tmp, &error))?,
-            keeps_outer_tmp: invocation.env.get("LIT_PRESERVES_TMP").is_some(),
-            per_test_coverage: flags.per_test_coverage,
-        };
+        let host = Host::new(invocation, &flags)?;
         for path in flags.path.iter_mut().chain(&mut flags.exec_root).chain(&mut flags.site_config)
         {
             *path = invocation.resolve(&path);
@@ -67,7 +56,7 @@ impl Suites {
             flags,
             cwd: invocation.cwd.clone(),
             env: invocation.env.clone(),
-            toolbox: invocation.toolbox.clone(),
+            cancellation: cancellation.clone(),
             host: Arc::new(host),
             roots: HashMap::new(),
             folders: HashMap::new(),
@@ -83,26 +72,23 @@ impl Suites {
         let (suite, path) = match self.locate(&path)? {
             Some(found) => found,
             None => {
-                let exec_root = Some(self.host.scratch.path().join("no-suite"));
                 let mut layer = Layer::default();
-                layer.exec_root = exec_root;
+                layer.exec_root = Some(self.host.scratch().join("no-suite"));
                 let suite = self.native_suite(path.parent().unwrap_or(&path), layer)?;
                 (Arc::new(suite), path.file_name().unwrap_or_default().into())
             }
         };
         let config = self.folder_config(&suite, path.parent().unwrap_or(&path))?;
-        Ok(Test { suite, config, path, python_id: None })
+        Ok(Test::new(&suite, &config, path))
     }
 
     /// The tests that the runner would run for `path`. It is an error if that is in no suite.
     pub fn discover(&mut self, path: &Path) -> Result<Vec<Test>, Error> {
         let mut tests = Vec::new();
-        self.discover_into(path, &mut tests)?.map_or(Ok(tests), |reason| {
-            match self.locate(&self.absolute(path))? {
-                Some(_) => Ok(Vec::new()),
-                None => Err(Error(reason)),
-            }
-        })
+        match self.discover_into(path, &mut tests)? {
+            Some(why_none) if self.locate(&self.absolute(path))?.is_none() => Err(Error(why_none)),
+            _ => self.settle(&mut tests).map(|()| tests),
+        }
     }
 
     /// Adds the tests for `input`. If there are none, says why.
@@ -120,22 +106,27 @@ impl Suites {
             ));
         };
         let (before, source) = (tests.len(), suite.source_root.join(&path));
+        let mut search = Search::new(self, tests);
         if source.is_dir() {
-            self.search(&suite, &path, &mut Vec::new(), tests)?;
+            search.folder(&suite, &path)?
         } else {
-            let config = self.folder_config(&suite, path.parent().unwrap_or(&path))?;
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            if let Some(python) = self.finder(&config) {
-                tests.extend(python.find_tests(&suite, &config, &path, false)?);
-            } else if source.exists() && (config.is_standalone || config.is_test_name(&name)) {
-                tests.push(Test { suite, config, path, python_id: None });
-            }
+            search.file(&suite, &path)?
         }
         match tests.len() > before {
             true => Ok(None),
             false if !source.exists() => nothing(&format!("{} does not exist", source.display())),
             false => nothing("its suite's suffixes and excludes leave none"),
         }
+    }
+
+    /// Ends a discovery: gives tests their final configuration, and puts them in order of name.
+    pub(crate) fn settle(&mut self, tests: &mut [Test]) -> Result<(), Error> {
+        if let Some(python) = &mut self.python {
+            python.refresh(tests)?;
+            python.check_errors()?;
+        }
+        Test::sort(tests);
+        Ok(())
     }
 
     /// The size of each parallelism group. A test whose group a callable chooses is given it here.
@@ -148,29 +139,21 @@ impl Suites {
             python.choose_groups(tests)?;
             groups.extend(python.parallelism_groups());
         }
-        let unknown = tests.iter().find_map(|test| {
-            let group = test
-                .config
-                .parallelism_group
-                .as_ref()
-                .filter(|group| !groups.contains_key(*group))?;
-            Some(Error(format!(
-                "{} is in the parallelism group '{group}', which has no size",
-                test.name()
-            )))
-        });
-        unknown.map_or(Ok(groups), Err)
+        for test in tests {
+            if let Some(group) = &test.config.parallelism_group
+                && !groups.contains_key(group)
+            {
+                let name = test.name();
+                return Err(Error(format!(
+                    "{name} is in the parallelism group '{group}', which has no size"
+                )));
+            }
+        }
+        Ok(groups)
     }
 
     fn absolute(&self, path: &Path) -> PathBuf {
-        let mut absolute = PathBuf::new();
-        for component in self.cwd.join(path).components() {
-            match component {
-                Component::ParentDir => drop(absolute.pop()),
-                _ => absolute.push(component),
-            }
-        }
-        absolute
+        normalize(&self.cwd.join(path))
     }
 
     /// The suite that `path` is in, and its path there.
@@ -219,15 +202,13 @@ impl Suites {
         }
         let python = match &mut self.python {
             Some(python) => python,
-            empty => empty.insert(Python::start(&self.flags, &self.cwd, &self.env)?),
+            empty => {
+                let (host, cancellation) = (Arc::clone(&self.host), self.cancellation.clone());
+                empty.insert(Python::start(&self.flags, &self.cwd, &self.env, host, cancellation)?)
+            }
         };
-        let loaded = python.load_suite(file).map_err(|Error(cause)| {
-            let needs_a_build = ["site.cfg.py.in", "site.cfg.in"];
-            let hint = "\nnote: this suite is set up by its build: name the test's path in the build \
-                        folder, or pass --site-config BUILD/lit.site.cfg.py";
-            let is_template = |ending: &&str| file.with_file_name(format!("lit.{ending}")).exists();
-            Error(cause + if needs_a_build.iter().any(is_template) { hint } else { "" })
-        })?;
+        let (loaded, config) =
+            python.load_suite(file).map_err(|error| with_build_hint(error, file))?;
         let root = |path: Option<PathBuf>| {
             real(&path.map_or(folder.to_path_buf(), |path| self.absolute(&path)))
         };
@@ -235,7 +216,7 @@ impl Suites {
             name: loaded.name,
             source_root: root(loaded.source_root),
             exec_root: root(self.flags.exec_root.clone().or(loaded.exec_root)),
-            config: Arc::new(loaded.config),
+            config: Arc::new(config),
             native: None,
             host: Arc::clone(&self.host),
         }))
@@ -243,7 +224,7 @@ impl Suites {
 
     fn native_suite(&mut self, folder: &Path, layer: Layer) -> Result<Suite, Error> {
         let mut environment = scrubbed_environment(&self.env, &[]);
-        let (program, tools) = self.link_own_tools()?;
+        let OwnLinks { program, tools } = self.host.own_links()?;
         match layer.prefer_own_tools {
             Some(true) => surround_path(&mut environment, &[program, tools], &[]),
             _ => surround_path(&mut environment, &[program], &[tools]),
@@ -272,22 +253,6 @@ impl Suites {
         })
     }
 
-    /// Folders with a link called `corolit`, and with one for each tool. Being on `PATH`, they
-    /// also serve scripts and other programs that a test starts.
-    fn link_own_tools(&self) -> Result<(PathBuf, PathBuf), Error> {
-        let [program, tools] =
-            [".corolit", ".tools"].map(|name| self.host.scratch.path().join(name));
-        if let Some(executable) = self.toolbox.executable().filter(|_| !tools.exists()) {
-            let names = self.toolbox.tools().iter().flat_map(|tool| tool.link_names);
-            let mut links = names.map(|name| tools.join(name)).chain([program.join("corolit")]);
-            fs::create_dir(&program)
-                .and_then(|()| fs::create_dir(&tools))
-                .and_then(|()| links.try_for_each(|link| symlink(executable, link)))
-                .map_err(|error| Error::io("make links in", self.host.scratch.path(), &error))?;
-        }
-        Ok((program, tools))
-    }
-
     fn folder_config(&mut self, suite: &Arc<Suite>, path: &Path) -> Result<Arc<Config>, Error> {
         let key = (Arc::as_ptr(suite).addr(), suite.source_root.join(path));
         if let Some(config) = self.folders.get(&key) {
@@ -313,92 +278,16 @@ impl Suites {
         self.folders.insert(key, Arc::clone(&config));
         Ok(config)
     }
+}
 
-    /// Python, if the folder's format has its own way of finding tests.
-    fn finder(&mut self, config: &Config) -> Option<&mut Python> {
-        self.python.as_mut().filter(|_| config.python.is_some_and(|python| python.finds_tests))
+/// Explains the failure of a source folder's configuration, if a build should have come before it.
+fn with_build_hint(Error(mut cause): Error, file: &Path) -> Error {
+    let is_beside = |name| file.with_file_name(name).exists();
+    if ["lit.site.cfg.py.in", "lit.site.cfg.in"].into_iter().any(is_beside) {
+        cause += "\nnote: this suite is set up by its build: name the test's path in the build folder, \
+                  or pass --site-config BUILD/lit.site.cfg.py or --llvm-lit BUILD/bin/llvm-lit";
     }
-
-    /// Adds the tests under a folder. `above` identifies the folders that lead to it.
-    fn search(
-        &mut self,
-        suite: &Arc<Suite>,
-        path: &Path,
-        above: &mut Vec<(u64, u64)>,
-        tests: &mut Vec<Test>,
-    ) -> Result<(), Error> {
-        let folder = suite.source_root.join(path);
-        let unreadable = |error| Error::io("read", &folder, &error);
-        let identity =
-            fs::metadata(&folder).map(|folder| (folder.dev(), folder.ino())).map_err(unreadable)?;
-        if above.contains(&identity) {
-            return Err(Error(format!(
-                "{} leads back to a folder above it: a loop of links",
-                folder.display()
-            )));
-        }
-        let config = self.folder_config(suite, path)?;
-        if config.is_standalone {
-            return Ok(());
-        }
-        let found_by_python =
-            self.finder(&config).map(|python| python.find_tests(suite, &config, path, true));
-        let finds_files = found_by_python.is_none();
-        tests.extend(found_by_python.transpose()?.into_iter().flatten());
-
-        above.push(identity);
-        for entry in fs::read_dir(&folder).map_err(unreadable)? {
-            let entry = entry.map_err(unreadable)?;
-            let (file_name, kind) = (entry.file_name(), entry.file_type().map_err(unreadable)?);
-            let (name, path) = (file_name.to_string_lossy(), path.join(&file_name));
-            if !(kind.is_dir() || kind.is_symlink() && entry.path().is_dir()) {
-                if finds_files
-                    && (kind.is_file() || kind.is_symlink())
-                    && config.is_test_name(&name)
-                {
-                    tests.push(Test {
-                        suite: Arc::clone(suite),
-                        config: Arc::clone(&config),
-                        path,
-                        python_id: None,
-                    });
-                }
-            } else if !NEVER_SEARCHED.contains(&&*name)
-                && !config.excludes.iter().any(|excluded| *excluded == name)
-            {
-                self.search_subfolder(suite, &path, above, tests)?;
-            }
-        }
-        above.pop();
-        Ok(())
-    }
-
-    fn search_subfolder(
-        &mut self,
-        suite: &Arc<Suite>,
-        path: &Path,
-        above: &mut Vec<(u64, u64)>,
-        tests: &mut Vec<Test>,
-    ) -> Result<(), Error> {
-        let source = suite.source_root.join(path);
-        let nested = match self.suite_at(&suite.exec_root.join(path))? {
-            None => self.suite_at(&source)?,
-            built => built,
-        };
-        match nested {
-            // The suite's build folder is inside its sources.
-            Some(nested) if Arc::ptr_eq(&nested, suite) => Ok(()),
-            Some(nested)
-                if real(&source).starts_with(&nested.source_root)
-                    && nested.source_root != real(&source) =>
-            {
-                Ok(())
-            }
-            Some(nested) => self.search(&nested, Path::new(""), above, tests),
-            None if source == suite.exec_root => Ok(()),
-            None => self.search(suite, path, above, tests),
-        }
-    }
+    Error(cause)
 }
 
 fn real(path: &Path) -> PathBuf {
