@@ -8,6 +8,7 @@
 mod stop;
 
 mod arithmetic;
+mod code;
 mod machine;
 mod memory;
 mod program;

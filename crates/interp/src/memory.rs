@@ -3,13 +3,14 @@
 //! No address is used twice, and no object is better aligned than it asked to be. A pointer can
 //! reach only the object that it was derived from.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
+use std::ops::Range;
 
 use corolit_ir::{Block, Global, Inst};
 
 use crate::seed::mix;
 use crate::stop::{Result, Stop};
-use crate::value::{Byte, Origin, Pointer};
+use crate::value::{Byte, Origin, Pointer, Word, mask};
 
 /// An instruction of a function.
 pub type Site = (Global, Inst);
@@ -61,6 +62,8 @@ pub struct Object {
     pub fill: Fill,
     pub is_constant: bool,
     pub is_written: bool,
+    /// Whether a dead object had this slot before. Pointers to that one may still be about.
+    is_successor: bool,
     pub made_at: Option<Site>,
     pub ended_at: Option<Site>,
     /// As far as it has been written.
@@ -77,7 +80,8 @@ const UNWRITTEN: Byte = Byte { origin: Origin::UNWRITTEN, ..Byte::UNDEFINED };
 
 pub struct Memory {
     objects: Vec<Object>,
-    by_base: BTreeMap<u64, Origin>,
+    /// In order. An entry is stale once its slot holds another object.
+    by_base: Vec<(u64, Origin)>,
     dead: VecDeque<Origin>,
     next_address: u64,
     last_address: u64,
@@ -105,17 +109,13 @@ impl Object {
     pub fn written(&self, offset: u64) -> Option<Byte> {
         self.bytes.get(offset as usize).copied().filter(|byte| byte.origin != Origin::UNWRITTEN)
     }
-
-    pub fn written_len(&self) -> u64 {
-        self.bytes.len() as u64
-    }
 }
 
 impl Memory {
     pub fn new(pointer_bits: u32, limit: u64) -> Self {
         Self {
             objects: Vec::new(),
-            by_base: BTreeMap::new(),
+            by_base: Vec::new(),
             dead: VecDeque::new(),
             next_address: 1 << (pointer_bits / 2).min(20),
             last_address: u64::MAX >> (65 - pointer_bits.clamp(2, 64)),
@@ -139,6 +139,7 @@ impl Memory {
             .filter(|&end| end <= self.last_address)
             .ok_or_else(|| Stop::Unable(format!("no room for an object of {size} bytes")))?;
         self.charge(OVERHEAD)?;
+        let reused = (self.dead.len() > QUARANTINE).then(|| self.dead.pop_front()).flatten();
         let object = Object {
             base,
             size,
@@ -147,19 +148,22 @@ impl Memory {
             fill: Fill::Undefined,
             is_constant: false,
             is_written: false,
+            is_successor: reused.is_some(),
             made_at,
             ended_at: None,
             bytes: Vec::new(),
         };
-        let reused = (self.dead.len() > QUARANTINE).then(|| self.dead.pop_front()).flatten();
         let origin = reused.unwrap_or(Origin(self.objects.len() as u32 + Origin::FIRST_OBJECT));
-        if reused.is_some() {
-            let forgotten = std::mem::replace(&mut self[origin], object);
-            self.by_base.remove(&forgotten.base);
-        } else {
-            self.objects.push(object);
+        match reused {
+            Some(slot) => self[slot] = object,
+            None => self.objects.push(object),
         }
-        self.by_base.insert(base, origin);
+        if self.by_base.len() > 2 * self.objects.len() {
+            let mut by_base = std::mem::take(&mut self.by_base);
+            by_base.retain(|&(base, origin)| self[origin].base == base);
+            self.by_base = by_base;
+        }
+        self.by_base.push((base, origin));
         Ok(Pointer { address: base, origin })
     }
 
@@ -196,13 +200,11 @@ impl Memory {
     }
 
     /// The object that a pointer belongs to, and the offset into it, which may be out of bounds.
+    #[inline]
     pub fn resolve(&self, pointer: Pointer) -> Option<(Origin, u64)> {
         let origin = match pointer.origin {
             origin if origin.0 >= Origin::FIRST_OBJECT => origin,
-            _ => {
-                let (base, &origin) = self.by_base.range(..=pointer.address).next_back()?;
-                (pointer.address - base <= self[origin].size).then_some(origin)?
-            }
+            _ => self.object_at(pointer.address)?,
         };
         let offset = pointer.address.wrapping_sub(self[origin].base);
         match self[origin].life {
@@ -212,6 +214,23 @@ impl Memory {
             )),
             _ => Some((origin, offset)),
         }
+    }
+
+    fn object_at(&self, address: u64) -> Option<Origin> {
+        let after = self.by_base.partition_point(|&(base, _)| base <= address);
+        let &(base, origin) = self.by_base[..after].last()?;
+        (self[origin].base == base && address - base <= self[origin].size).then_some(origin)
+    }
+
+    #[inline]
+    fn get(&self, origin: Origin) -> Option<&Object> {
+        self.objects.get(origin.0.wrapping_sub(Origin::FIRST_OBJECT) as usize)
+    }
+
+    /// Whether a pointer with this origin stands for another address than its own.
+    #[inline]
+    pub fn has_moved(&self, origin: Origin) -> bool {
+        self.get(origin).is_some_and(|object| matches!(object.life, Life::Moved(_)))
     }
 
     /// The pointer with the origin that its address implies.
@@ -235,6 +254,12 @@ impl Memory {
             undefined!("{verb} through {what} pointer");
         };
         let object = &self[origin];
+        if object.is_successor
+            && object.base.saturating_sub(at.address) > GAP
+            && origin == at.origin
+        {
+            undefined!("{verb} of memory that was released long ago");
+        }
         let cause = match (object.life, object.kind) {
             (Life::Dead, Kind::Stack(_)) => format!("{verb} of a local after its function ended"),
             (Life::Dead, _) => format!("{verb} after free"),
@@ -247,13 +272,80 @@ impl Memory {
                 "misaligned {verb}: it needs {align} bytes, and the address has {}",
                 1_u64 << at.address.trailing_zeros()
             ),
-            (_, Kind::Stack(Some(depth))) if self.in_tail_call[depth as usize] => {
+            _ if self.is_out_of_reach(object) => {
                 format!("{verb} of a local during a tail call from its function")
             }
             _ => return Ok((origin, offset)),
         };
         self.culprit = Some(origin);
         Err(Stop::Undefined(cause))
+    }
+
+    #[inline]
+    fn is_out_of_reach(&self, object: &Object) -> bool {
+        matches!(object.kind, Kind::Stack(Some(depth)) if self.in_tail_call[depth as usize])
+    }
+
+    /// The bytes of a word in an object, if it is plain that they may be accessed.
+    #[inline]
+    fn place_of_word(&self, at: Pointer, width: u32, align: u64) -> Option<Range<usize>> {
+        let object = self.get(at.origin)?;
+        let start = at.address.checked_sub(object.base)?;
+        let end = start.checked_add(width.div_ceil(8).into())?;
+        let is_plain = matches!(object.life, Life::Live)
+            && end <= object.size
+            && at.address & (align - 1) == 0
+            && !self.is_out_of_reach(object);
+        is_plain.then_some(start as usize..end as usize)
+    }
+
+    /// A shortcut for [`Self::read`], for a word that was written and has one origin.
+    #[inline]
+    pub fn read_word(&self, at: Pointer, width: u32, align: u64) -> Option<Word> {
+        let place = self.place_of_word(at, width, align)?;
+        let bytes = self[at.origin].bytes.get(place)?;
+        let origin = bytes.first().map(|byte| byte.origin).filter(|&it| it != Origin::UNWRITTEN)?;
+        let (mut bits, mut undefined, mut is_mixed) = (0, 0, false);
+        for byte in bytes.iter().rev() {
+            bits = bits << 8 | u64::from(byte.bits);
+            undefined = undefined << 8 | u64::from(byte.undefined);
+            is_mixed |= byte.origin != origin;
+        }
+        let mask = mask(width) as u64;
+        (!is_mixed).then_some(Word { bits: bits & mask, undefined: undefined & mask, origin })
+    }
+
+    /// A shortcut for [`Self::write`]. It gives `None`, and does nothing, where that might fail.
+    #[inline]
+    pub fn write_word(
+        &mut self,
+        at: Pointer,
+        width: u32,
+        align: u64,
+        mut word: Word,
+    ) -> Option<()> {
+        let place =
+            self.place_of_word(at, width, align).filter(|_| !self[at.origin].is_constant)?;
+        for byte in self.writable(at.origin, place).ok()? {
+            *byte = Byte {
+                bits: word.bits as u8,
+                undefined: word.undefined as u8,
+                origin: word.origin,
+            };
+            (word.bits, word.undefined) = (word.bits >> 8, word.undefined >> 8);
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn writable(&mut self, origin: Origin, place: Range<usize>) -> Result<&mut [Byte]> {
+        if let growth @ 1.. = place.end.saturating_sub(self[origin].bytes.len()) {
+            self.charge(growth as u64)?;
+            self[origin].bytes.resize(place.end, UNWRITTEN);
+        }
+        let object = &mut self[origin];
+        object.is_written = true;
+        Ok(&mut object.bytes[place])
     }
 
     /// Replaces the contents of `into` with `size` bytes.
@@ -272,12 +364,7 @@ impl Memory {
         if self[origin].is_constant {
             undefined!("write to a constant");
         }
-        let growth = (offset + size).saturating_sub(self[origin].written_len());
-        self.charge(growth)?;
-        let object = &mut self[origin];
-        object.is_written = true;
-        object.bytes.resize(object.bytes.len() + growth as usize, UNWRITTEN);
-        Ok(&mut object.bytes[offset as usize..(offset + size) as usize])
+        self.writable(origin, offset as usize..(offset + size) as usize)
     }
 
     pub fn copy(&mut self, to: Pointer, from: Pointer, size: u64) -> Result {
@@ -314,12 +401,14 @@ impl Memory {
 impl std::ops::Index<Origin> for Memory {
     type Output = Object;
 
+    #[inline]
     fn index(&self, origin: Origin) -> &Object {
         &self.objects[(origin.0 - Origin::FIRST_OBJECT) as usize]
     }
 }
 
 impl std::ops::IndexMut<Origin> for Memory {
+    #[inline]
     fn index_mut(&mut self, origin: Origin) -> &mut Object {
         &mut self.objects[(origin.0 - Origin::FIRST_OBJECT) as usize]
     }

@@ -1,66 +1,70 @@
-//! A verified module, with the text that it came from and the facts that every run needs.
+//! A verified module, with its decoded functions and the text that it came from.
 
+use std::cell::OnceCell;
 use std::path::Path;
 
-use corolit_ir::{Body, Global, IdMap, Inst, Intrinsic, Module, ReadOptions};
+use corolit_ir::{Body, Global, Id, Inst, Intrinsic, Module, ReadOptions};
 use corolit_tool::{Invocation, describe_io_error};
-use rustc_hash::FxHashSet;
 
+use crate::code::Code;
 use crate::memory::Site;
 
-pub struct Program {
+/// A module that has been read and verified.
+pub struct Input {
     pub module: Module,
     pub name: String,
     pub text: Vec<u8>,
-    /// Which functions are coroutines that have not been split.
-    pub is_unsplit: IdMap<Global, bool>,
-    /// The allocas that are dead until a `llvm.lifetime.start`.
-    pub marked_locals: FxHashSet<Site>,
-    /// The allocas marked `!coro.outside.frame`, which do not survive a suspend.
-    pub transient_locals: IdMap<Global, Vec<Inst>>,
 }
 
-impl Program {
-    /// Like [`Self::load`], for a file or standard input.
+impl Input {
+    /// Like [`Self::parse`], for a file or standard input.
     pub fn read(invocation: &mut Invocation, path: &Path) -> Result<Self, String> {
         let name = if path == "-" { "<stdin>".into() } else { path.to_string_lossy() };
         let text = invocation.read_input(path);
-        Self::load(&name, text.map_err(|e| format!("{name}: error: {}\n", describe_io_error(&e)))?)
+        Self::parse(&name, text.map_err(|e| format!("{name}: error: {}\n", describe_io_error(&e)))?)
     }
 
-    /// Reads and verifies a module. The error is ready to print.
-    pub fn load(name: &str, text: Vec<u8>) -> Result<Self, String> {
+    /// The error is ready to print.
+    pub fn parse(name: &str, text: Vec<u8>) -> Result<Self, String> {
         let mut options = ReadOptions::default();
         options.opaque_pointers = true;
         let module = Module::read(&text, &options)
             .and_then(|module| module.verify().map(|()| module))
             .map_err(|error| error.render(name, &text))?;
-        let (mut is_unsplit, mut marked_locals) = (IdMap::default(), FxHashSet::default());
-        let mut transient_locals = IdMap::default();
-        for (function, body) in module.bodies() {
-            let is_transient = |&inst: &Inst| {
-                module.attachment(body.attachments(inst), "coro.outside.frame").is_some()
-            };
-            transient_locals[function] = body.all_insts().filter(is_transient).collect();
-            is_unsplit[function] = module.is_presplit_coroutine(function);
-            for (inst, intrinsic) in intrinsic_calls(&module, body) {
-                use Intrinsic::{CoroEnd, CoroEndAsync, LifetimeStart};
-                is_unsplit[function] |=
-                    intrinsic.is_suspend() || matches!(intrinsic, CoroEnd | CoroEndAsync);
-                if let (LifetimeStart, Some(&local)) = (intrinsic, body.call_args(inst).last()) {
-                    let local = body.strip_pointer_casts(&module, local).as_inst();
-                    marked_locals.extend(local.map(|local| (function, local)));
-                }
-            }
-        }
-        Ok(Self {
-            module,
-            name: name.to_owned(),
-            text,
-            is_unsplit,
-            marked_locals,
-            transient_locals,
+        Ok(Self { module, name: name.to_owned(), text })
+    }
+
+    pub fn program(&self) -> Program<'_> {
+        Program::new(&self.module, &self.name, &self.text)
+    }
+}
+
+pub struct Program<'m> {
+    pub module: &'m Module,
+    pub name: &'m str,
+    pub text: &'m [u8],
+    /// By the index of the function, once it has been asked for.
+    code: Vec<OnceCell<Code>>,
+}
+
+impl<'m> Program<'m> {
+    pub fn new(module: &'m Module, name: &'m str, text: &'m [u8]) -> Self {
+        let globals = module.globals().map(|global| global.index() + 1).max().unwrap_or(0);
+        Self { module, name, text, code: (0..globals).map(|_| OnceCell::new()).collect() }
+    }
+
+    /// That of a function which the module defines.
+    #[inline]
+    pub fn code(&self, function: Global) -> &Code {
+        self.code[function.index()].get_or_init(|| {
+            let body = self.module.body(function).expect("the function is defined");
+            Code::of(self.module, function, body)
         })
+    }
+
+    /// Whether a defined function is a coroutine that has not been split.
+    pub fn is_unsplit(&self, function: Global) -> bool {
+        self.code(function).is_unsplit
     }
 
     pub fn defined(&self, name: impl AsRef<[u8]>) -> Option<Global> {
@@ -72,7 +76,7 @@ impl Program {
         let mut sites = Vec::new();
         for (function, body) in self.module.bodies() {
             let is_reachable = body.reachable_from([body.entry()]);
-            let calls = intrinsic_calls(&self.module, body);
+            let calls = intrinsic_calls(self.module, body);
             let suspends = calls.filter(|(i, k)| k.is_suspend() && is_reachable[body.block_of(*i)]);
             sites.extend(suspends.map(|(inst, _)| (function, inst)));
         }

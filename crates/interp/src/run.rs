@@ -8,7 +8,7 @@ use corolit_tool::{Invocation, Status, describe_io_error};
 
 use crate::machine::{Abi, Limits, Machine};
 use crate::memory::{Kind, Life};
-use crate::program::Program;
+use crate::program::Input;
 use crate::stop::Stop;
 
 const FAILED: Status = 1;
@@ -46,18 +46,19 @@ pub fn run(invocation: &mut Invocation) -> Status {
         Ok(flags) => flags,
         Err(status) => return status,
     };
-    let program = match Program::read(invocation, &flags.file) {
-        Ok(program) => program,
+    let input = match Input::read(invocation, &flags.file) {
+        Ok(input) => input,
         Err(message) => {
             let _ = invocation.stderr.write_all(message.as_bytes());
             return FAILED;
         }
     };
+    let program = input.program();
     let Some(main) = program.defined(&flags.entry_function) else {
         let cause = format!("{} does not define @{}", program.name, flags.entry_function);
         return invocation.fail(FAILED, cause);
     };
-    let arguments = std::iter::once(&program.name).chain(&flags.arguments);
+    let arguments = std::iter::once(&input.name).chain(&flags.arguments);
     let arguments: Vec<&[u8]> = arguments.map(String::as_bytes).collect();
 
     let mut output = BufWriter::new(&mut invocation.stdout);

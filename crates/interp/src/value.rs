@@ -31,6 +31,14 @@ pub struct Scalar {
     pub origin: Origin,
 }
 
+/// A [`Scalar`] that fits 64 bits, as nearly all do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Word {
+    pub bits: u64,
+    pub undefined: u64,
+    pub origin: Origin,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Byte {
     pub bits: u8,
@@ -46,7 +54,9 @@ pub struct Pointer {
 
 #[derive(Clone, Debug)]
 pub enum Val {
-    Scalar(Scalar),
+    Word(Word),
+    /// A scalar that is no word.
+    Long(Rc<Scalar>),
     /// An integer of more than 128 bits, lowest byte first.
     Wide(Rc<[Byte]>),
     /// A struct, an array or a vector.
@@ -56,10 +66,12 @@ pub enum Val {
 /// The most bytes that one value may take.
 const MAX_VALUE_BYTES: u64 = 1 << 20;
 
+#[inline]
 pub fn mask(width: u32) -> u128 {
     u128::MAX.checked_shr(128_u32.saturating_sub(width)).unwrap_or(0)
 }
 
+#[inline]
 pub fn signed(bits: u128, width: u32) -> i128 {
     let unused = 128 - width.clamp(1, 128);
     (bits << unused) as i128 >> unused
@@ -86,6 +98,30 @@ impl Scalar {
     pub fn truncate(self, width: u32) -> Self {
         Self { bits: self.bits & mask(width), undefined: self.undefined & mask(width), ..self }
     }
+
+    #[inline]
+    pub fn low_word(self) -> Word {
+        Word { bits: self.bits as u64, undefined: self.undefined as u64, origin: self.origin }
+    }
+}
+
+impl Word {
+    #[inline]
+    pub fn known(bits: u64) -> Self {
+        Self { bits, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn pointer(self) -> Pointer {
+        Pointer { address: self.bits, origin: self.origin }
+    }
+}
+
+impl From<Word> for Scalar {
+    #[inline]
+    fn from(Word { bits, undefined, origin }: Word) -> Self {
+        Self { bits: bits.into(), undefined: undefined.into(), origin }
+    }
 }
 
 impl Byte {
@@ -109,14 +145,16 @@ impl Pointer {
 }
 
 impl From<Scalar> for Val {
+    #[inline]
     fn from(scalar: Scalar) -> Self {
-        Self::Scalar(scalar)
+        let is_word = (scalar.bits | scalar.undefined) >> u64::BITS == 0;
+        if is_word { Self::Word(scalar.low_word()) } else { Self::Long(scalar.into()) }
     }
 }
 
 impl From<Pointer> for Val {
     fn from(Pointer { address, origin }: Pointer) -> Self {
-        Scalar { bits: address.into(), undefined: 0, origin }.into()
+        Self::Word(Word { bits: address, undefined: 0, origin })
     }
 }
 
@@ -134,7 +172,7 @@ impl FromIterator<Val> for Val {
 
 impl Val {
     /// The result of what has none, and the content of a register that was never set.
-    pub const VOID: Self = Self::Scalar(Scalar { bits: 0, undefined: !0, origin: Origin::NONE });
+    pub const VOID: Self = Self::Word(Word { bits: 0, undefined: !0, origin: Origin::NONE });
 
     pub fn int(bits: impl Into<u128>) -> Self {
         Scalar::known(bits.into()).into()
@@ -146,9 +184,15 @@ impl Val {
     }
 
     #[inline]
+    pub fn word(&self) -> Option<Word> {
+        if let Self::Word(word) = *self { Some(word) } else { None }
+    }
+
+    #[inline]
     pub fn scalar(&self) -> Scalar {
         match self {
-            Self::Scalar(scalar) => *scalar,
+            Self::Word(word) => (*word).into(),
+            Self::Long(scalar) => **scalar,
             Self::Wide(bytes) => Scalar::from_bytes(&bytes[..16]),
             Self::List(_) => Scalar::poison(128),
         }
@@ -182,11 +226,11 @@ impl Val {
 
     pub fn freeze(&self) -> Self {
         match self {
-            Self::Scalar(scalar) if scalar.undefined == 0 => self.clone(),
-            // Whoever looks at the result must not count on the choice.
-            Self::Scalar(s) => Scalar { undefined: 0, origin: Origin::LAYOUT, ..*s }.into(),
             Self::Wide(bytes) => Self::Wide(bytes.iter().map(|b| Byte::known(b.bits)).collect()),
             Self::List(members) => members.iter().map(Self::freeze).collect(),
+            _ if self.scalar().undefined == 0 => self.clone(),
+            // Whoever looks at the result must not count on the choice.
+            _ => Scalar { undefined: 0, origin: Origin::LAYOUT, ..self.scalar() }.into(),
         }
     }
 

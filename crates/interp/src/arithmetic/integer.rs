@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use corolit_ir::{BinaryOp, Flags, IntPredicate};
+use corolit_ir::{BinaryOp, CastOp, Flags, IntPredicate};
 
 use crate::stop::Result;
 use crate::value::{Origin, Scalar, mask, signed};
@@ -10,6 +10,7 @@ use crate::value::{Origin, Scalar, mask, signed};
 /// An address modulo at most this much is a test of alignment, which a lowering must preserve.
 const MAX_ALIGNMENT: u128 = 4096;
 
+#[inline]
 pub fn binary(op: BinaryOp, flags: Flags, width: u32, a: Scalar, b: Scalar) -> Result<Scalar> {
     use BinaryOp::*;
     let (x, y, sx, sy) = (a.bits, b.bits, signed(a.bits, width), signed(b.bits, width));
@@ -77,6 +78,7 @@ fn overflows(op: BinaryOp, is_signed: bool, width: u32, x: u128, y: u128) -> boo
     }
 }
 
+#[inline]
 pub fn compare(predicate: IntPredicate, width: u32, a: Scalar, b: Scalar) -> Scalar {
     let unknown = a.undefined | b.undefined;
     let is_equality = matches!(predicate, IntPredicate::Eq | IntPredicate::Ne);
@@ -85,6 +87,31 @@ pub fn compare(predicate: IntPredicate, width: u32, a: Scalar, b: Scalar) -> Sca
     }
     let signed_order = signed(a.bits, width).cmp(&signed(b.bits, width));
     Scalar::known(holds(predicate, a.bits.cmp(&b.bits), signed_order).into())
+}
+
+/// A cast between integers and pointers of the given widths, if that is what `op` is.
+#[inline]
+pub fn cast(op: CastOp, flags: Flags, from: u32, to: u32, value: Scalar) -> Option<Scalar> {
+    let extend = |bits| signed(bits, from) as u128;
+    let loses_bits = || {
+        let kept = value.bits & mask(to);
+        flags.contains(Flags::NUW) && kept != value.bits
+            || flags.contains(Flags::NSW) && signed(kept, to) as u128 != extend(value.bits)
+    };
+    let result = match op {
+        CastOp::Trunc if value.undefined == 0 && loses_bits() => Scalar::poison(to),
+        CastOp::ZExt if flags.contains(Flags::NNEG) && extend(value.bits) != value.bits => {
+            Scalar::poison(to)
+        }
+        CastOp::Trunc | CastOp::ZExt | CastOp::IntToPtr | CastOp::AddrSpaceCast => value,
+        CastOp::PtrToInt | CastOp::PtrToAddr if value.origin == Origin::NONE => value,
+        CastOp::PtrToInt | CastOp::PtrToAddr => Scalar { origin: Origin::LAYOUT, ..value },
+        CastOp::SExt => {
+            Scalar { bits: extend(value.bits), undefined: extend(value.undefined), ..value }
+        }
+        _ => return None,
+    };
+    Some(result.truncate(to))
 }
 
 pub fn holds(predicate: IntPredicate, unsigned: Ordering, signed: Ordering) -> bool {

@@ -4,10 +4,10 @@ pub mod float;
 pub mod integer;
 mod wide;
 
-use corolit_ir::{CastOp, Flags, Module, Op, Type, TypeKind};
+use corolit_ir::{CastOp, Flags, Module, Op, Type, TypeKind, Value};
 
 use crate::stop::Result;
-use crate::value::{Byte, Origin, Scalar, Val, mask, signed};
+use crate::value::{Byte, Scalar, Val, signed};
 
 /// A value with its type.
 pub type Typed = (Val, Type);
@@ -95,29 +95,42 @@ fn insert(whole: &Val, path: &[u32], member: &Val) -> Val {
         .collect()
 }
 
-fn address(module: &Module, mut ty: Type, result: Type, args: &[Typed]) -> Result<Scalar> {
-    if module.is_scalable(ty) {
+fn address(module: &Module, source: Type, result: Type, args: &[Typed]) -> Result<Scalar> {
+    if module.is_scalable(source) {
         unsupported!("a scalable vector");
     }
-    let mut pointer = args[0].0.scalar();
-    for (position, (index, index_type)) in args[1..].iter().enumerate() {
-        let Scalar { bits, undefined, .. } = index.scalar();
-        let step = match module.fields(ty).filter(|_| position > 0) {
+    let (base, result_width) = (args[0].0.scalar(), width(module, result));
+    if args.iter().any(|(value, _)| value.scalar().undefined != 0) {
+        return Ok(Scalar::poison(result_width));
+    }
+    let indices = args[1..].iter().map(|(it, ty)| signed(it.scalar().bits, width(module, *ty)));
+    let bits = base.bits.wrapping_add(offset(module, source, indices) as u128);
+    Ok(Scalar { bits, ..base }.truncate(result_width))
+}
+
+/// What a `getelementptr` adds to its base, if its indices are constant.
+pub fn constant_offset(module: &Module, source: Type, indices: &[Value]) -> Option<u64> {
+    let numbers = indices.iter().filter_map(|&index| module.as_signed(index));
+    let is_constant = numbers.clone().count() == indices.len() && !module.is_scalable(source);
+    is_constant.then(|| offset(module, source, numbers) as u64)
+}
+
+fn offset(module: &Module, mut ty: Type, mut indices: impl Iterator<Item = i128>) -> i128 {
+    let stride = |index: i128, ty| index.wrapping_mul(module.alloc_size(ty).into());
+    let mut sum = indices.next().map_or(0, |index| stride(index, ty));
+    for index in indices {
+        sum = sum.wrapping_add(match module.fields(ty) {
             Some(fields) => {
-                let offset = module.field_offsets(ty)[bits as usize];
-                ty = fields[bits as usize];
-                offset.into()
+                let whole = std::mem::replace(&mut ty, fields[index as usize]);
+                module.field_offsets(whole)[index as usize].into()
             }
             None => {
-                ty = module.element_type(ty, 0).filter(|_| position > 0).unwrap_or(ty);
-                signed(bits, width(module, *index_type)).wrapping_mul(module.alloc_size(ty).into())
+                ty = module.element_type(ty, 0).unwrap_or(ty);
+                stride(index, ty)
             }
-        };
-        pointer.bits = pointer.bits.wrapping_add(step as u128);
-        pointer.undefined |= undefined;
+        });
     }
-    let width = width(module, result);
-    Ok(if pointer.undefined == 0 { pointer.truncate(width) } else { Scalar::poison(width) })
+    sum
 }
 
 fn scalar(
@@ -130,25 +143,10 @@ fn scalar(
     right: Scalar,
 ) -> Result<Scalar> {
     let (to_width, from_width) = (width(module, ty), width(module, from));
-    let extend = |bits| signed(bits, from_width) as u128;
-    let loses_bits = || {
-        let kept = left.bits & mask(to_width);
-        flags.contains(Flags::NUW) && kept != left.bits
-            || flags.contains(Flags::NSW) && signed(kept, to_width) as u128 != extend(left.bits)
-    };
     let result = match op {
         Op::Binary(op) if !op.is_float() => integer::binary(op, flags, to_width, left, right)?,
         Op::ICmp(predicate) => integer::compare(predicate, from_width, left, right),
-        Op::Cast(CastOp::Trunc) if left.undefined == 0 && loses_bits() => Scalar::poison(to_width),
-        Op::Cast(CastOp::ZExt) if flags.contains(Flags::NNEG) && extend(left.bits) != left.bits => {
-            Scalar::poison(to_width)
-        }
-        Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::IntToPtr | CastOp::AddrSpaceCast) => left,
-        Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr) if left.origin == Origin::NONE => left,
-        Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr) => Scalar { origin: Origin::LAYOUT, ..left },
-        Op::Cast(CastOp::SExt) => {
-            Scalar { bits: extend(left.bits), undefined: extend(left.undefined), ..left }
-        }
+        Op::Cast(op) if let Some(it) = integer::cast(op, flags, from_width, to_width, left) => it,
         _ if left.undefined | right.undefined != 0 => Scalar::poison(to_width),
         _ => float::evaluate(module, op, ty, from, left.bits, right.bits)?
             .map_or(Scalar::poison(to_width), Scalar::known),

@@ -1,12 +1,16 @@
 //! Calls and returns.
 
-use corolit_ir::{AttrKind, AttrList, Body, Call, Global, Inst, Tail, Type};
+use corolit_ir::{AttrKind, AttrList, Call, Global, Inst, Tail, Type};
 
 use super::{Activation, Args, Machine};
 use crate::arithmetic::Typed;
+use crate::code::{Extent, Register};
 use crate::memory::Kind;
 use crate::stop::{Result, Stop};
 use crate::value::{Pointer, Val};
+
+/// How many sets of registers are kept for later calls.
+const SPARE_REGISTERS: usize = 32;
 
 /// What a callee may need to know of its call.
 #[derive(Clone, Copy)]
@@ -24,28 +28,29 @@ impl CallSite {
 }
 
 impl<'m> Machine<'m> {
-    pub(super) fn call_from(
-        &mut self,
-        body: &Body,
-        inst: Inst,
-        call: Call,
-        operands: &[Typed],
-    ) -> Result {
+    /// That of the running instruction.
+    #[inline]
+    pub(super) fn call_site(&mut self, call: Call) -> CallSite {
+        let &mut Activation { body, code, at, .. } = self.top();
+        CallSite {
+            result: body.result_type(at),
+            attrs: call.attrs,
+            is_invoke: code.step(at).next.is_none(),
+            // The locals of a coroutine are not on the stack.
+            tail: call.tail.filter(|_| !code.is_unsplit),
+        }
+    }
+
+    pub(super) fn call_from(&mut self, call: Call, operands: &[Typed]) -> Result {
         let (module, args) = (self.module, &operands[1..=call.arg_count as usize]);
         for (index, (value, _)) in args.iter().enumerate() {
-            if matches!(value, Val::Scalar(scalar) if scalar.undefined != 0)
+            if value.word().is_some_and(|word| word.undefined != 0)
                 && module.has_attr(module.attributes(call.attrs).param(index), AttrKind::NoUndef)
             {
                 undefined!("a `noundef` argument is undef or poison");
             }
         }
-        let site = CallSite {
-            result: body.result_type(inst),
-            attrs: call.attrs,
-            is_invoke: body.next(inst).is_none(),
-            // The locals of a coroutine are not on the stack.
-            tail: call.tail.filter(|_| !self.program.is_unsplit[self.top().function]),
-        };
+        let site = self.call_site(call);
         self.call(operands[0].0.pointer()?, args, site)
     }
 
@@ -56,8 +61,8 @@ impl<'m> Machine<'m> {
         };
         let kind = self.memory[object].kind;
         if let Kind::Function(function) = kind {
-            if let Some(body) = self.module.body(function) {
-                return self.enter(function, body, args, site);
+            if self.module.body(function).is_some() {
+                return self.enter(function, args, site);
             }
             if let Some(name) = self.module.global_name(function).strip_prefix(b"llvm.") {
                 return self.intrinsic(function, name, Args(args), site);
@@ -88,37 +93,30 @@ impl<'m> Machine<'m> {
         }
     }
 
-    fn enter(
-        &mut self,
-        function: Global,
-        body: &'m Body,
-        args: &[Typed],
-        site: CallSite,
-    ) -> Result {
-        let module = self.module;
-        let Some((fixed, variadic)) = args.split_at_checked(body.args().len()) else {
-            undefined!("too few arguments for {}", module.display_global(function));
+    fn enter(&mut self, function: Global, args: &[Typed], site: CallSite) -> Result {
+        let code = self.program.code(function);
+        let Some((fixed, variadic)) = args.split_at_checked(code.copied_params.len()) else {
+            undefined!("too few arguments for {}", self.module.display_global(function));
         };
-        let mut registers = Vec::with_capacity(body.inst_capacity() + fixed.len());
-        registers.resize(body.inst_capacity(), Val::VOID);
+        let mut registers = self.spare_registers.pop().unwrap_or_default();
+        registers.resize_with(code.registers, || Val::VOID);
         let mut copies = Vec::new();
         for (index, (value, _)) in fixed.iter().enumerate() {
-            let attrs = module.function_attributes(function).param(index);
-            registers.push(match module.type_attr(attrs, AttrKind::ByVal) {
+            registers[Register::of_argument(index)] = match code.copied_params[index] {
                 None => value.clone(),
-                Some(ty) => {
-                    let align = module.align_attr(attrs).unwrap_or(module.abi_align(ty));
-                    let size = module.alloc_size(ty);
-                    let copy = self.allocate(Kind::Stack(None), size, align.bytes())?;
+                Some(Extent { size, align }) => {
+                    let copy = self.allocate(Kind::Stack(None), size, align)?;
                     self.memory.copy(copy, value.pointer()?, size)?;
                     copies.push(copy.origin);
                     copy.into()
                 }
-            });
+            };
         }
         self.leave_for(site.tail);
-        self.push(function, body.first_non_phi(body.entry()), registers)?;
-        (self.top().locals, self.top().variadic_args) = (copies, variadic.to_vec());
+        self.push(function, code.first, registers)?;
+        if !copies.is_empty() || !variadic.is_empty() {
+            (self.top().locals, self.top().variadic_args) = (copies, variadic.to_vec());
+        }
         Ok(())
     }
 
@@ -132,6 +130,7 @@ impl<'m> Machine<'m> {
         self.stack.push(Activation {
             function,
             body: self.module.body(function).expect("the function is defined"),
+            code: self.program.code(function),
             at,
             registers,
             locals: Vec::new(),
@@ -151,7 +150,12 @@ impl<'m> Machine<'m> {
         {
             self.release(local);
         }
-        self.stack.pop();
+        let mut registers = std::mem::take(&mut self.top().registers);
+        if registers.capacity() > 0 && self.spare_registers.len() < SPARE_REGISTERS {
+            registers.clear();
+            self.spare_registers.push(registers);
+        }
+        self.stack.truncate(self.stack.len() - 1);
         self.memory.in_tail_call.pop();
     }
 

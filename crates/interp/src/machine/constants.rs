@@ -82,10 +82,15 @@ impl Machine<'_> {
         entries.iter().try_for_each(|e| self.run(e.member(1).pointer()?, &[], Type::VOID).map(drop))
     }
 
+    #[inline]
     pub(super) fn constant(&mut self, constant: Const) -> Result<Val> {
-        if let Some(value) = &self.constants[constant] {
-            return Ok(value.clone());
+        match &self.constants[constant] {
+            Some(value) => Ok(value.clone()),
+            None => self.first_use_of(constant),
         }
+    }
+
+    fn first_use_of(&mut self, constant: Const) -> Result<Val> {
         // An alias of itself finds this, and not the end of the stack.
         self.constants[constant] = Some(Val::VOID);
         let (module, ty) = (self.module, self.module.const_type(constant));

@@ -2,28 +2,55 @@
 
 use corolit_ir::{BinaryOp, Body, Flags, Inst, Op, RmwOp, Type, Value};
 
-use super::Machine;
+use super::{Activation, Args, Machine};
 use crate::arithmetic::{Typed, evaluate};
+use crate::code::{Action, Extent};
 use crate::memory::{Kind, Life};
 use crate::stop::Result;
 use crate::value::{Origin, Pointer, Val};
 
 impl Machine<'_> {
     pub(super) fn step(&mut self) -> Result {
-        let (body, inst) = (self.top().body, self.top().at);
-        let (op, operands) = (body.op(inst), body.operands(inst));
+        let &mut Activation { body, code, at: inst, .. } = self.top();
+        let step = code.step(inst);
+        let mut args = std::mem::take(&mut self.spare_operands);
+        args.clear();
+        for &(operand, ty) in code.operands(step) {
+            args.push((self.value(operand)?, ty));
+        }
+        let outcome = match (step.action, body.op(inst)) {
+            (Action::Alloca { element, is_marked, is_transient }, _) => {
+                self.alloca(element, args[0].0.size()?, is_marked, is_transient)
+            }
+            (Action::Intrinsic(known), Op::Call(call) | Op::Invoke(call))
+                if known.is_coroutine() || known.is_lifetime_marker() =>
+            {
+                let site = self.call_site(call);
+                self.known_intrinsic(known, Args(&args[1..=call.arg_count as usize]), site)
+            }
+            (_, Op::Call(call) | Op::Invoke(call)) => self.call_from(call, &args),
+            (_, op) if op.is_terminator() => self.terminate(body, inst, &args),
+            _ => self.execute(body, inst, &args),
+        };
+        self.spare_operands = args;
+        outcome
+    }
+
+    fn terminate(&mut self, body: &Body, inst: Inst, args: &[Typed]) -> Result {
+        let operands = body.operands(inst);
         let block = |index: usize| operands[index].as_block().expect("the module is verified");
-        match op {
+        match body.op(inst) {
+            Op::Ret => self.leave(args.first().map_or(Val::VOID, |arg| arg.0.clone())),
             Op::Br if operands.len() == 1 => self.jump(block(0)),
             Op::Br => {
-                let condition = self.value(operands[0])?.defined("the condition of a branch")?;
+                let condition = args[0].0.defined("the condition of a branch")?;
                 self.jump(block(if condition != 0 { 1 } else { 2 }))
             }
             Op::Switch => {
-                let value = self.value(operands[0])?;
+                let value = &args[0].0;
                 let bits = value.defined("the condition of a switch")?;
                 for (case, target) in body.cases(inst) {
-                    let is_match = match (self.constant(case)?, &value) {
+                    let is_match = match (self.constant(case)?, value) {
                         (Val::Wide(case), Val::Wide(value)) => case == *value,
                         (case, _) => case.scalar().bits == bits,
                     };
@@ -34,52 +61,38 @@ impl Machine<'_> {
                 self.jump(block(1))
             }
             Op::IndirectBr => {
-                let address = self.value(operands[0])?.pointer()?;
+                let address = args[0].0.pointer()?;
                 match self.memory.resolve(address).map(|(object, _)| self.memory[object].kind) {
                     Some(Kind::Label(to)) if operands.contains(&Value::Block(to)) => self.jump(to),
                     _ => undefined!("an indirect branch to none of its targets"),
                 }
             }
             Op::Unreachable => undefined!("`unreachable` is reached"),
-            Op::CallBr(_) => unsupported!("`callbr`"),
             Op::CatchSwitch(_) | Op::CatchRet => self.jump(block(1)),
             Op::CleanupRet if operands.len() > 1 => self.jump(block(1)),
-            _ => {
-                let mut args = std::mem::take(&mut self.spare_operands);
-                args.clear();
-                for &operand in operands {
-                    args.push((self.value(operand)?, body.type_of(self.module, operand)));
-                }
-                let outcome = self.execute(body, inst, &args);
-                self.spare_operands = args;
-                outcome
-            }
+            Op::CleanupRet => self.unwind_from_caller(args[0].0.pointer()?),
+            Op::Resume => self.unwind_from_caller(args[0].0.member(0).pointer()?),
+            op => unsupported!("`{}`", op.keyword()),
         }
     }
 
     fn execute(&mut self, body: &Body, inst: Inst, args: &[Typed]) -> Result {
         let ty = body.result_type(inst);
         let result = match body.op(inst) {
-            Op::Ret => return self.leave(args.first().map_or(Val::VOID, |arg| arg.0.clone())),
-            Op::Call(call) | Op::Invoke(call) => return self.call_from(body, inst, call, args),
-            Op::Resume => return self.unwind_from_caller(args[0].0.member(0).pointer()?),
-            Op::CleanupRet => return self.unwind_from_caller(args[0].0.pointer()?),
             Op::LandingPad => return self.land(args, body.flags(inst).contains(Flags::CLEANUP)),
             Op::CatchPad | Op::CleanupPad => self.runtime.in_flight.into(),
-            Op::Alloca(element, align) => {
-                if self.module.is_scalable(element) {
-                    unsupported!("a scalable vector");
-                }
-                let size = self.module.alloc_size(element).saturating_mul(args[0].0.size()?);
-                let local = self.allocate_local(size, align.bytes())?;
-                if self.program.marked_locals.contains(&(self.top().function, inst)) {
-                    self.memory[local.origin].life = Life::Dormant;
-                }
-                if self.program.transient_locals[self.top().function].contains(&inst) {
-                    self.locals().pop();
-                    self.top().transient_locals.push(local.origin);
-                }
-                local.into()
+            Op::Alloca(..) => unsupported!("a scalable vector"),
+            Op::ICmp(_) if args.iter().any(|it| self.memory.has_moved(it.0.scalar().origin)) => {
+                let now = |(value, ty): &Typed| {
+                    Ok((self.memory.with_origin(value.pointer()?).into(), *ty))
+                };
+                evaluate(
+                    self.module,
+                    body.op(inst),
+                    Flags::empty(),
+                    ty,
+                    &[now(&args[0])?, now(&args[1])?],
+                )?
             }
             Op::Load(access) => self.load(args[0].0.pointer()?, ty, access.align.bytes())?,
             Op::Store(access) => {
@@ -130,9 +143,27 @@ impl Machine<'_> {
         }
     }
 
+    fn alloca(
+        &mut self,
+        element: Extent,
+        count: u64,
+        is_marked: bool,
+        is_transient: bool,
+    ) -> Result {
+        let local = self.allocate_local(element.size.saturating_mul(count), element.align)?;
+        if is_marked {
+            self.memory[local.origin].life = Life::Dormant;
+        }
+        if is_transient {
+            self.locals().pop();
+            self.top().transient_locals.push(local.origin);
+        }
+        self.complete(local.into())
+    }
+
     /// Makes an object that ends with the running function, or with its coroutine.
     pub(super) fn allocate_local(&mut self, size: u64, align: u64) -> Result<Pointer> {
-        let is_coroutine = self.program.is_unsplit[self.top().function];
+        let is_coroutine = self.top().code.is_unsplit;
         let owner = (!is_coroutine).then_some(self.stack.len() as u32 - 1);
         let local = self.allocate(Kind::Stack(owner), size, align)?;
         self.locals().push(local.origin);

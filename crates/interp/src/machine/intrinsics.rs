@@ -25,23 +25,34 @@ impl Machine<'_> {
             undefined!("an intrinsic is called through a pointer");
         }
         match self.module.intrinsic(function) {
-            Some(known) if known.is_coroutine() => self.coroutine_intrinsic(known, args, site),
-            Some(marker) if marker.is_lifetime_marker() => {
-                let local = args.pointer(args.0.len().saturating_sub(1)).ok();
-                if let Some((local, 0)) = local.and_then(|local| self.memory.resolve(local))
-                    && matches!(self.memory[local].kind, Kind::Stack(_))
-                {
-                    let starts = marker == Intrinsic::LifetimeStart;
-                    let life = if starts { Life::Live } else { Life::Dormant };
-                    self.memory.set_life(local, life, self.site());
-                }
-                self.complete(Val::VOID)
+            Some(known) if known.is_coroutine() || known.is_lifetime_marker() => {
+                self.known_intrinsic(known, args, site)
             }
             _ => {
                 let name = str::from_utf8(name).unwrap_or_default();
                 self.plain_intrinsic(name, args, site.result).and_then(|v| self.complete(v))
             }
         }
+    }
+
+    /// Calls a coroutine intrinsic or a lifetime marker.
+    pub(super) fn known_intrinsic(
+        &mut self,
+        known: Intrinsic,
+        args: Args,
+        site: CallSite,
+    ) -> Result {
+        if known.is_coroutine() {
+            return self.coroutine_intrinsic(known, args, site);
+        }
+        let local = args.pointer(args.0.len().saturating_sub(1)).ok();
+        if let Some((local, 0)) = local.and_then(|local| self.memory.resolve(local))
+            && matches!(self.memory[local].kind, Kind::Stack(_))
+        {
+            let life = if known == Intrinsic::LifetimeStart { Life::Live } else { Life::Dormant };
+            self.memory.set_life(local, life, self.site());
+        }
+        self.complete(Val::VOID)
     }
 
     fn plain_intrinsic(&mut self, name: &str, args: Args, ty: Type) -> Result<Val> {

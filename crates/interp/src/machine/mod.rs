@@ -6,17 +6,19 @@ mod coroutines;
 mod instructions;
 mod intrinsics;
 mod report;
+mod shortcuts;
 mod unwinding;
 
 use std::io::Write;
 
-use corolit_ir::{Block, Body, Const, Global, Id, IdMap, Inst, Module, Type, Value};
+use corolit_ir::{Block, Body, Const, Global, IdMap, Inst, Module, Type};
 use corolit_tool::Cancellation;
 
 pub use calls::CallSite;
 pub use coroutines::{Abi, Coroutines};
 
 use crate::arithmetic::Typed;
+use crate::code::{Code, Operand};
 use crate::memory::{Fill, Kind, Life, Memory, Site};
 use crate::program::Program;
 use crate::runtime::Runtime;
@@ -28,14 +30,18 @@ use crate::verify::World;
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub struct Limits {
     /// Stop after this many instructions
-    #[arg(long, value_name = "N", default_value_t = 500_000_000)]
+    #[arg(long, value_name = "N", default_value_t = Self::DEFAULT.max_steps)]
     pub max_steps: u64,
     /// Stop when the program has this many MiB in use
-    #[arg(long, value_name = "MIB", default_value_t = 128)]
+    #[arg(long, value_name = "MIB", default_value_t = Self::DEFAULT.max_memory)]
     pub max_memory: u32,
     /// Stop when calls nest this deeply
-    #[arg(long, value_name = "N", default_value_t = 50_000)]
+    #[arg(long, value_name = "N", default_value_t = Self::DEFAULT.max_depth)]
     pub max_depth: usize,
+}
+
+impl Limits {
+    pub const DEFAULT: Self = Self { max_steps: 500_000_000, max_memory: 128, max_depth: 50_000 };
 }
 
 /// How many steps pass between looks at the cancellation.
@@ -47,8 +53,8 @@ const MAX_CALLBACKS: usize = 64;
 struct Activation<'m> {
     function: Global,
     body: &'m Body,
+    code: &'m Code,
     at: Inst,
-    /// The results of instructions, and then the arguments.
     registers: Vec<Val>,
     locals: Vec<Origin>,
     /// Those that a coroutine does not take over.
@@ -60,7 +66,7 @@ struct Activation<'m> {
 }
 
 pub struct Machine<'m> {
-    pub program: &'m Program,
+    pub program: &'m Program<'m>,
     pub module: &'m Module,
     pub memory: Memory,
     pub runtime: Runtime,
@@ -78,13 +84,15 @@ pub struct Machine<'m> {
     returned: Option<Val>,
     addresses: IdMap<Global, Pointer>,
     constants: IdMap<Const, Option<Val>>,
+    /// Buffers that are kept, so that a step allocates nothing.
+    spare_registers: Vec<Vec<Val>>,
     spare_operands: Vec<Typed>,
     spare_bytes: Vec<Byte>,
 }
 
 impl<'m> Machine<'m> {
     pub fn new(
-        program: &'m Program,
+        program: &'m Program<'m>,
         limits: Limits,
         cancellation: &'m Cancellation,
         output: &'m mut dyn Write,
@@ -92,7 +100,7 @@ impl<'m> Machine<'m> {
         let pointer_bits = program.module.data_layout().pointer_bits(0);
         Self {
             program,
-            module: &program.module,
+            module: program.module,
             memory: Memory::new(pointer_bits, u64::from(limits.max_memory) << 20),
             runtime: Runtime::default(),
             coroutines: Coroutines::default(),
@@ -107,6 +115,7 @@ impl<'m> Machine<'m> {
             returned: None,
             addresses: IdMap::default(),
             constants: IdMap::default(),
+            spare_registers: Vec::new(),
             spare_operands: Vec::new(),
             spare_bytes: Vec::new(),
         }
@@ -144,23 +153,27 @@ impl<'m> Machine<'m> {
             return Err(Stop::StackOverflow);
         }
         self.floors.push(self.stack.len());
-        let outcome = self.call(callee, args, CallSite::plain(result)).and_then(|()| {
-            loop {
-                if let Some(value) = self.returned.take() {
-                    return Ok(value);
-                }
-                self.steps += 1;
-                if self.steps > self.limits.max_steps {
-                    return Err(Stop::OutOfSteps);
-                }
-                if self.steps.is_multiple_of(POLL_INTERVAL) && self.cancellation.is_cancelled() {
-                    return Err(Stop::Unable("cancelled".to_owned()));
-                }
-                self.step()?;
-            }
-        });
+        let outcome = self.call(callee, args, CallSite::plain(result)).and_then(|()| self.finish());
         self.floors.pop();
         outcome
+    }
+
+    fn finish(&mut self) -> Result<Val> {
+        loop {
+            let pause = self.steps.saturating_add(POLL_INTERVAL).min(self.limits.max_steps);
+            while self.returned.is_none() && self.steps < pause {
+                self.take_shortcuts(pause - 1);
+                self.steps += 1;
+                self.step()?;
+            }
+            if let Some(value) = self.returned.take() {
+                return Ok(value);
+            } else if self.steps >= self.limits.max_steps {
+                return Err(Stop::OutOfSteps);
+            } else if self.cancellation.is_cancelled() {
+                return Err(Stop::Unable("cancelled".to_owned()));
+            }
+        }
     }
 
     pub fn address_of(&self, global: Global) -> Pointer {
@@ -176,26 +189,28 @@ impl<'m> Machine<'m> {
         self.floors.last() == Some(&self.stack.len())
     }
 
+    #[inline]
     fn top(&mut self) -> &mut Activation<'m> {
         self.stack.last_mut().expect("an instruction is running")
     }
 
     #[inline]
-    fn value(&mut self, operand: Value) -> Result<Val> {
-        let top = self.top();
+    fn value(&mut self, operand: Operand) -> Result<Val> {
         Ok(match operand {
-            Value::Inst(inst) => top.registers[inst.index()].clone(),
-            Value::Arg(index) => top.registers[top.body.inst_capacity() + index as usize].clone(),
-            Value::Const(constant) => self.constant(constant)?,
-            _ => Val::VOID,
+            Operand::Register(register) => self.top().registers[register].clone(),
+            Operand::Number(bits) => Val::int(bits),
+            Operand::Constant(constant) => self.constant(constant)?,
+            Operand::Edge(_) | Operand::Nothing => Val::VOID,
         })
     }
 
     /// Gives the running instruction its result, and moves past it.
+    #[inline]
     fn complete(&mut self, result: Val) -> Result {
         let top = self.top();
-        top.registers[top.at.index()] = result;
-        match top.body.next(top.at) {
+        let step = top.code.step(top.at);
+        top.registers[step.result] = result;
+        match step.next {
             Some(next) => top.at = next,
             None => {
                 let normal = top.body.successors(top.body.block_of(top.at)).next();
@@ -206,15 +221,13 @@ impl<'m> Machine<'m> {
     }
 
     fn jump(&mut self, target: Block) -> Result {
-        let &mut Activation { body, at, .. } = self.top();
-        let mut incoming = Vec::new();
-        for phi in body.phis(target) {
-            let value = body.incoming_from(phi, body.block_of(at));
-            incoming.push((phi, self.value(value.expect("the module is verified"))?));
-        }
+        let &mut Activation { body, code, at, .. } = self.top();
+        let edge = code.edge_between(body.block_of(at), target);
+        let values = edge.moves.iter().map(|&(_, operand)| self.value(operand));
+        let values = values.collect::<Result<Vec<_>>>()?;
         let top = self.top();
-        incoming.into_iter().for_each(|(phi, value)| top.registers[phi.index()] = value);
-        top.at = body.first_non_phi(target);
+        edge.moves.iter().zip(values).for_each(|(&(phi, _), value)| top.registers[phi] = value);
+        top.at = edge.to;
         Ok(())
     }
 }
@@ -255,7 +268,10 @@ impl Machine<'_> {
     }
 
     pub fn load_pointer(&mut self, at: Pointer) -> Result<Pointer> {
-        self.load(at, Type::PTR, 1)?.pointer()
+        match self.memory.read_word(at, 8 * self.pointer_size as u32, 1) {
+            Some(word) => Val::Word(word).pointer(),
+            None => self.load(at, Type::PTR, 1)?.pointer(),
+        }
     }
 
     pub fn store_pointer(&mut self, at: Pointer, pointer: Pointer) -> Result {

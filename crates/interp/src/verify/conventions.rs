@@ -24,7 +24,7 @@ pub struct Conventions {
 
 impl Conventions {
     pub fn of(source: &Program) -> Self {
-        let (module, mut conventions) = (&source.module, Self::default());
+        let (module, mut conventions) = (source.module, Self::default());
         let mut assign = |function, role| {
             if let Some(function) = function {
                 conventions.roles.insert(module.global_name(function).to_vec(), role);
@@ -59,7 +59,7 @@ impl Conventions {
                 }
             }
             conventions.guesses_frame_size |=
-                source.is_unsplit[function] && has_frame && !asks_size;
+                has_frame && !asks_size && source.is_unsplit(function);
         }
         conventions
     }

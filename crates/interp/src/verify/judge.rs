@@ -63,9 +63,9 @@ pub fn judge(
     bounds: &Bounds,
     cancellation: &Cancellation,
 ) -> Verdict {
-    let (module, conventions) = (&source.module, &Conventions::of(source));
+    let (module, conventions) = (source.module, &Conventions::of(source));
     let main =
-        source.defined("main").filter(|&m| bounds.function.is_none() && !source.is_unsplit[m]);
+        source.defined("main").filter(|&m| bounds.function.is_none() && !source.is_unsplit(m));
     let functions = match (&bounds.function, main) {
         (Some(name), _) => source.defined(name).into_iter().collect(),
         (_, Some(main)) => vec![main],
@@ -78,7 +78,7 @@ pub fn judge(
     for function in functions {
         let name = module.global_name(function);
         let type_of = |module: &Module, function: Global| module.display_type(module[function].ty);
-        let is_alike = |&it: &Global| type_of(&result.module, it) == type_of(module, function);
+        let is_alike = |&it: &Global| type_of(result.module, it) == type_of(module, function);
         let Some(lowered) = result.defined(name).filter(is_alike) else {
             let reason = format!("the result has no {} to call", module.display_global(function));
             tally.source_obstacle.get_or_insert(reason);
@@ -88,16 +88,8 @@ pub fn judge(
         for seed in bounds.seed..bounds.seed.saturating_add(seeds) {
             for resumes in 0..=bounds.resumes {
                 let schedule = main.is_none().then_some(resumes);
-                let trial = Trial {
-                    source,
-                    conventions,
-                    cancellation,
-                    limits,
-                    function,
-                    seed,
-                    resumes: schedule,
-                };
-                let record = trial.record();
+                let trial = Trial { conventions, cancellation, limits, seed, resumes: schedule };
+                let record = trial.record(source, function);
                 if record.resumes < resumes {
                     break;
                 }
@@ -110,7 +102,7 @@ pub fn judge(
                 if cancellation.is_cancelled() {
                     return Verdict::Undecided("cancelled".to_owned());
                 }
-                if main.is_some() || !source.is_unsplit[function] {
+                if main.is_some() || !source.is_unsplit(function) {
                     break;
                 }
             }
@@ -121,13 +113,13 @@ pub fn judge(
 
 /// The functions that anyone may call in any way. Others may be fitted to their callers.
 fn entry_points(source: &Program) -> Vec<Global> {
-    let module = &source.module;
+    let module = source.module;
     let operands =
         module.bodies().flat_map(|(_, body)| body.all_insts().flat_map(|i| body.operands(i)));
     let used: FxHashSet<Global> =
         operands.filter_map(|&operand| module.as_global(operand)).collect();
     let is_open =
-        |f: &Global| !module[*f].linkage.is_local() || source.is_unsplit[*f] && !used.contains(f);
+        |f: &Global| !module[*f].linkage.is_local() || source.is_unsplit(*f) && !used.contains(f);
     module.bodies().map(|(function, _)| function).filter(is_open).collect()
 }
 

@@ -3,6 +3,7 @@
 //! `judge` picks trials. A `trial` runs both modules in the same `world`, which sees `event`s, and
 //! in which the `driver` stands in for a missing `main`.
 
+mod baseline;
 mod conventions;
 mod driver;
 mod event;
@@ -18,7 +19,8 @@ use clap::Parser;
 use corolit_shell::quote;
 use corolit_tool::{Invocation, Status, describe_io_error};
 
-use crate::program::Program;
+use crate::program::Input;
+pub use baseline::Baseline;
 use judge::{Bounds, Verdict, judge};
 pub(crate) use world::World;
 
@@ -86,9 +88,9 @@ pub fn run(invocation: &mut Invocation) -> Status {
     worst.filter(|&status| status == DIFFERENT || !flags.only_differences).unwrap_or(SAME)
 }
 
-fn read_source(invocation: &mut Invocation, file: &Path, flags: &Flags) -> Result<Program, String> {
-    let source = Program::read(invocation, file)?;
-    match flags.bounds.function.as_ref().filter(|name| source.defined(name).is_none()) {
+fn read_source(invocation: &mut Invocation, file: &Path, flags: &Flags) -> Result<Input, String> {
+    let source = Input::read(invocation, file)?;
+    match flags.bounds.function.as_ref().filter(|name| source.program().defined(name).is_none()) {
         Some(name) => Err(format!("{}: error: @{name} is not defined", source.name)),
         None => Ok(source),
     }
@@ -99,21 +101,23 @@ fn compare(
     invocation: &mut Invocation,
     flags: &Flags,
     file: &Path,
-    source: &Program,
+    source: &Input,
     passes: &str,
 ) -> Result<(Status, String), String> {
     let word = |path: &Path| quote(&path.to_string_lossy()).into_owned();
     let (result, how) = match &flags.against {
-        Some(path) => (Program::read(invocation, path)?, format!("--against={}", word(path))),
+        Some(path) => (Input::read(invocation, path)?, format!("--against={}", word(path))),
         None => {
             let failed = |cause| format!("{}: error: {passes} failed\n{cause}", source.name);
             let text = pipeline::lower(invocation, flags.opt.as_deref(), passes, &source.text);
-            let result = text.and_then(|text| Program::load("<result>", text)).map_err(failed)?;
+            let result = text.and_then(|text| Input::parse("<result>", text)).map_err(failed)?;
             let opt = flags.opt.as_ref().map(|opt| format!(" --opt={}", word(opt)));
             (result, format!("--passes={}{}", quote(passes), opt.unwrap_or_default()))
         }
     };
-    let (status, text) = match judge(source, &result, &flags.bounds, &invocation.cancellation) {
+    let verdict =
+        judge(&source.program(), &result.program(), &flags.bounds, &invocation.cancellation);
+    let (status, text) = match verdict {
         Verdict::Same(coverage) => (SAME, format!("same {coverage}")),
         Verdict::Undecided(reason) => (UNDECIDED, format!("undecided: {reason}")),
         Verdict::Different { story, flags } => (

@@ -24,11 +24,9 @@ const SPARE_STEPS: u64 = 1_000_000;
 /// What one trial does.
 #[derive(Clone, Copy)]
 pub struct Trial<'a> {
-    pub source: &'a Program,
     pub conventions: &'a Conventions,
     pub cancellation: &'a Cancellation,
     pub limits: Limits,
-    pub function: Global,
     pub seed: u64,
     /// How often to resume before destroying. Without it, the function is run as `main`.
     pub resumes: Option<u32>,
@@ -72,14 +70,14 @@ impl Progress {
 }
 
 impl Trial<'_> {
-    pub fn record(&self) -> Record {
+    pub fn record(&self, source: &Program, function: Global) -> Record {
         let (mut record, mut output, mut settled) =
             (Record::default(), Vec::new(), Progress::default());
-        let mut machine = Machine::new(self.source, self.limits, self.cancellation, &mut output);
+        let mut machine = Machine::new(source, self.limits, self.cancellation, &mut output);
         machine.world = Some(World::new(self.seed, self.conventions, None));
         let outcome = machine.load_globals().and_then(|()| {
-            let Some(resumes) = self.resumes else { return run_main(&mut machine, self.function) };
-            let mut driver = Driver::new(&mut machine, self.function);
+            let Some(resumes) = self.resumes else { return run_main(&mut machine, function) };
+            let mut driver = Driver::new(&mut machine, function);
             driver.start()?;
             for destroys in std::iter::repeat_n(false, resumes as usize).chain([true]) {
                 settled = Progress::of(driver.machine);

@@ -256,7 +256,7 @@ impl<'m> Machine<'m> {
 fn flatten(values: &[Typed]) -> Vec<Scalar> {
     fn add(value: &Val, scalars: &mut Vec<Scalar>) {
         match value {
-            Val::Scalar(scalar) => scalars.push(*scalar),
+            Val::Word(_) | Val::Long(_) => scalars.push(value.scalar()),
             Val::List(members) => members.iter().for_each(|member| add(member, scalars)),
             Val::Wide(bytes) => scalars.extend(bytes.chunks(16).map(Scalar::from_bytes)),
         }

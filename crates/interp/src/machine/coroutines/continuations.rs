@@ -4,6 +4,7 @@ use corolit_ir::Type;
 
 use super::Abi;
 use crate::arithmetic::Typed;
+use crate::code::Register;
 use crate::machine::{Args, CallSite, Machine};
 use crate::stop::Result;
 use crate::value::{Byte, Pointer, Val};
@@ -50,7 +51,7 @@ impl Machine<'_> {
         let (function, body, at) = (self.top().function, self.top().body, self.top().at);
         let slot = prototype.and_then(|prototype| args.get(self.swifterror_index(prototype)?));
         if let (Some(index), Some((slot, _))) = (self.swifterror_index(function), slot) {
-            self.top().registers[body.inst_capacity() + index] = slot.clone();
+            self.top().registers[Register::of_argument(index)] = slot.clone();
         }
         match Args(args).from(1) {
             [(value, ty)] if *ty == body.result_type(at) => value.clone(),

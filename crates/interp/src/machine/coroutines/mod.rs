@@ -7,11 +7,12 @@
 mod continuations;
 mod switched;
 
-use corolit_ir::{AttrKind, Global, Id, Inst, Intrinsic, Op, Type};
+use corolit_ir::{AttrKind, Global, Inst, Intrinsic, Type};
 use rustc_hash::FxHashSet;
 
 use super::{Args, CallSite, Machine};
 use crate::arithmetic::Typed;
+use crate::code::{Extent, Register};
 use crate::memory::{Kind, Life, Site};
 use crate::program::intrinsic_calls;
 use crate::stop::Result;
@@ -117,7 +118,9 @@ impl Machine<'_> {
             // A token is the promise, or 1 for none. A coroutine that was split already has 0.
             CoroId if !args.pointer(3)?.is_null() => false.into(),
             CoroId if !args.pointer(1)?.is_null() => args.value(1)?.clone(),
-            CoroId | CoroIdRetcon | CoroIdRetconOnce | CoroIdAsync | CoroAlloc => true.into(),
+            CoroId | CoroIdAsync | CoroAlloc => true.into(),
+            // A token is the buffer.
+            CoroIdRetcon | CoroIdRetconOnce => args.value(2)?.clone(),
             CoroBegin | CoroBeginCustomAbi => self.begin(args)?,
             CoroFree => {
                 let (frame, part) = (args.pointer(1)?, self.top().part);
@@ -171,51 +174,59 @@ impl Machine<'_> {
     }
 
     fn begin(&mut self, args: Args) -> Result<Val> {
-        let (module, function, body) = (self.module, self.top().function, self.top().body);
-        if !self.program.is_unsplit[function] || args.number(0)? == 0 || self.top().part.is_some() {
+        if !self.top().code.is_unsplit || self.top().part.is_some() {
             return args.value(1).cloned();
         }
-        let id = body.call_args(self.top().at)[0].as_inst();
-        let id_args = id.map_or(&[][..], |id| body.call_args(id));
-        let (abi, handle) = match (id.and_then(|id| body.intrinsic(module, id)), id_args) {
-            (Some(Intrinsic::CoroId), _) => (Abi::Switch, self.frame_in(args.pointer(1)?)),
-            (Some(Intrinsic::CoroIdAsync), &[_, _, index, _]) => {
-                let context =
-                    module.as_u64(index).and_then(|index| body.args().nth(index as usize));
-                let Some(context) = context else { undefined!("the async context is missing") };
-                (Abi::Async, self.value(context)?.pointer()?)
-            }
-            (Some(kind), &[_, _, buffer, prototype, ..]) => {
-                let once = kind == Intrinsic::CoroIdRetconOnce;
-                let prototype =
-                    module.as_global(prototype).filter(|&p| module.as_function(p).is_some());
-                (Abi::Retcon { prototype, once }, self.value(buffer)?.pointer()?)
-            }
-            _ => undefined!("`llvm.coro.begin` has no id"),
-        };
+        let (abi, handle) = self.abi_and_handle(args)?;
+        if abi == Abi::Switch && args.number(0)? == 0 {
+            return args.value(1).cloned();
+        }
         let index = self.coroutines.all.len() as u32;
         self.memory.check_room(u64::from(index) * RECORD_SIZE)?;
-        let (locals, state) = (std::mem::take(&mut self.top().locals), State::Running);
-        let (promise, turn, activations) = (None, 0, 1);
         let coroutine = Coroutine {
-            function,
+            function: self.top().function,
             abi,
             handle,
             memory: args.pointer(1).unwrap_or_default(),
-            promise,
-            locals,
+            promise: None,
+            locals: std::mem::take(&mut self.top().locals),
             awaiting: None,
-            state,
-            turn,
-            activations,
+            state: State::Running,
+            turn: 0,
+            activations: 1,
         };
         self.coroutines.all.push(coroutine);
-        self.top().part = Some(Part { coroutine: index, turn });
+        self.top().part = Some(Part { coroutine: index, turn: 0 });
         if abi == Abi::Switch {
             self.fill_frame(index, args.pointer(0)?)?;
         }
         // The frame of an async function is at an offset that only the lowering knows.
         Ok(if abi == Abi::Async { self.allocate_zeroed(0)? } else { handle }.into())
+    }
+
+    /// What the id of the running `llvm.coro.begin` says.
+    fn abi_and_handle(&mut self, begin_args: Args) -> Result<(Abi, Pointer)> {
+        let (module, body) = (self.module, self.top().body);
+        let id = body.call_args(self.top().at)[0].as_inst();
+        let Some((id, kind)) = id.and_then(|id| Some((id, body.intrinsic(module, id)?))) else {
+            undefined!("`llvm.coro.begin` has no id");
+        };
+        match (kind, body.call_args(id)) {
+            (Intrinsic::CoroId, _) => Ok((Abi::Switch, self.frame_in(begin_args.pointer(1)?))),
+            (Intrinsic::CoroIdAsync, &[_, _, index, _]) => {
+                let index = module.as_u64(index).filter(|&it| it < body.args().len() as u64);
+                let Some(index) = index else { undefined!("the async context is missing") };
+                let context = &self.top().registers[Register::of_argument(index as usize)];
+                Ok((Abi::Async, context.pointer()?))
+            }
+            (_, &[_, _, _, prototype, ..]) => {
+                let once = kind == Intrinsic::CoroIdRetconOnce;
+                let prototype =
+                    module.as_global(prototype).filter(|&p| module.as_function(p).is_some());
+                Ok((Abi::Retcon { prototype, once }, begin_args.pointer(0)?))
+            }
+            _ => undefined!("`llvm.coro.begin` has no id"),
+        }
     }
 
     /// A function that continues the running coroutine.
@@ -268,15 +279,10 @@ impl Machine<'_> {
     }
 
     fn renew_transient_locals(&mut self) -> Result {
-        let body = self.top().body;
-        for &inst in &self.program.transient_locals[self.top().function] {
-            if let (Op::Alloca(_, align), Some(size)) =
-                (body.op(inst), body.alloca_size(self.module, inst))
-            {
-                let local = self.allocate(Kind::Stack(None), size, align.bytes())?;
-                self.top().transient_locals.push(local.origin);
-                self.top().registers[inst.index()] = local.into();
-            }
+        for &(register, Extent { size, align }) in &self.top().code.transient_locals {
+            let local = self.allocate(Kind::Stack(None), size, align)?;
+            self.top().transient_locals.push(local.origin);
+            self.top().registers[register] = local.into();
         }
         Ok(())
     }

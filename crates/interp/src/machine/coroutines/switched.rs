@@ -1,6 +1,6 @@
 //! The switched-resume ABI. Handles of split and unsplit coroutines look alike, so they can mix.
 
-use corolit_ir::{Inst, Intrinsic, Op, Type};
+use corolit_ir::{Inst, Intrinsic, Type};
 
 use super::State;
 use crate::machine::{Args, CallSite, Machine};
@@ -73,15 +73,7 @@ impl Machine<'_> {
 
     /// The size of the running function's promise, and the alignment of its frame.
     fn promise_layout(&mut self) -> (u64, u64) {
-        let (module, body) = (self.module, self.top().body);
-        let promise = |id: Inst| {
-            let &[_, promise, _, parts] = body.call_args(id) else { return None };
-            let local = body.strip_pointer_casts(module, promise).as_inst()?;
-            let Op::Alloca(_, align) = body.op(local) else { return None };
-            module.is_zero(parts).then_some((body.alloca_size(module, local)?, align.bytes()))
-        };
-        let ids = self.calls_of(Intrinsic::CoroId);
-        let (size, align) = ids.into_iter().find_map(promise).unwrap_or((0, 1));
+        let (size, align) = self.top().code.promise.map_or((0, 1), |it| (it.size, it.align));
         (size.min(u64::MAX / 2), align.max(self.pointer_size))
     }
 

@@ -1,0 +1,181 @@
+//! From a body to its [`Code`].
+
+use corolit_ir::{
+    AttrKind, Block, Body, CastOp, ConstKind, Global, Id, IdMap, Inst, Intrinsic, Module, Op, Type,
+    TypeKind, Value,
+};
+
+use super::{Action, Code, Edge, EdgeId, Extent, Operand, Register, Step, registers};
+use crate::arithmetic::constant_offset;
+
+struct Decoder<'m> {
+    module: &'m Module,
+    body: &'m Body,
+    registers: IdMap<Inst, Register>,
+    code: Code,
+}
+
+impl Code {
+    pub fn of(module: &Module, function: Global, body: &Body) -> Self {
+        let (registers, count) = registers::assign(body);
+        let copied = |index| {
+            let attrs = module.function_attributes(function).param(index);
+            let ty = module.type_attr(attrs, AttrKind::ByVal)?;
+            let align = module.align_attr(attrs).unwrap_or(module.abi_align(ty));
+            Some(Extent { size: module.alloc_size(ty), align: align.bytes() })
+        };
+        let code = Self {
+            steps: vec![Step::default(); body.inst_capacity()],
+            operands: Vec::with_capacity(2 * body.inst_capacity()),
+            edges: Vec::new(),
+            edge_between: Default::default(),
+            first: body.first_non_phi(body.entry()),
+            registers: count,
+            copied_params: (0..body.args().len()).map(copied).collect(),
+            is_unsplit: module.is_presplit_coroutine(function),
+            transient_locals: Vec::new(),
+            promise: None,
+        };
+        let mut decoder = Decoder { module, body, registers, code };
+        body.blocks().for_each(|block| decoder.block(block));
+        decoder.mark_locals();
+        decoder.code
+    }
+}
+
+impl Decoder<'_> {
+    fn block(&mut self, block: Block) {
+        let (module, body) = (self.module, self.body);
+        for inst in body.insts(block) {
+            if body.op(inst) == Op::Phi {
+                self.phi(inst, block);
+                continue;
+            }
+            let start = self.code.operands.len() as u32;
+            for &value in body.operands(inst) {
+                let operand = match value {
+                    Value::Block(to) => Operand::Edge(self.edge(block, to)),
+                    _ => self.operand(value),
+                };
+                self.code.operands.push((operand, body.type_of(module, value)));
+            }
+            self.code.steps[inst.index()] = Step {
+                action: self.action(inst).unwrap_or_default(),
+                result: self.registers[inst],
+                next: body.next(inst),
+                operands: start..self.code.operands.len() as u32,
+            };
+        }
+    }
+
+    fn phi(&mut self, phi: Inst, block: Block) {
+        for (value, from) in self.body.incoming(phi) {
+            let (edge, operand) = (self.edge(from, block), self.operand(value));
+            self.code.edges[edge.0 as usize].moves.push((self.registers[phi], operand));
+        }
+    }
+
+    fn edge(&mut self, from: Block, to: Block) -> EdgeId {
+        let edges = &mut self.code.edges;
+        *self.code.edge_between.entry((from, to)).or_insert_with(|| {
+            edges.push(Edge { to: self.body.first_non_phi(to), moves: Vec::new() });
+            EdgeId(edges.len() as u32 - 1)
+        })
+    }
+
+    fn operand(&self, value: Value) -> Operand {
+        let Value::Const(constant) = value else {
+            let register = registers::of_value(&self.registers, value);
+            return register.map_or(Operand::Nothing, Operand::Register);
+        };
+        match *self.module.const_kind(constant) {
+            ConstKind::Int(bits) if bits <= u64::MAX.into() => Operand::Number(bits as u64),
+            _ => Operand::Constant(constant),
+        }
+    }
+
+    /// The width of an integer or a pointer that fits a machine word.
+    fn word(&self, ty: Type) -> Option<u32> {
+        match *self.module.type_kind(ty) {
+            TypeKind::Int(bits) => Some(bits),
+            TypeKind::Ptr { .. } => Some(self.module.size_in_bits(ty) as u32),
+            _ => None,
+        }
+        .filter(|&bits| bits <= u64::BITS)
+    }
+
+    fn action(&mut self, inst: Inst) -> Option<Action> {
+        let (module, body) = (self.module, self.body);
+        let result = || self.word(body.result_type(inst));
+        let first = || self.word(body.type_of(module, body.operand(inst, 0)));
+        Some(match body.op(inst) {
+            Op::Binary(op) => Action::Binary(op, body.flags(inst), result()?),
+            Op::ICmp(predicate) => Action::Compare(predicate, first()?),
+            Op::Cast(CastOp::BitCast) => return None,
+            Op::Cast(op) => {
+                Action::Cast { op, flags: body.flags(inst), from: first()?, to: result()? }
+            }
+            Op::Select => first().map(|_| Action::Select)?,
+            Op::Gep(source) => {
+                let indices = &body.operands(inst)[1..];
+                Action::Offset(constant_offset(module, source, indices)?, result()?)
+            }
+            Op::Load(access) => Action::Load { width: result()?, align: access.align.bytes() },
+            Op::Store(access) => Action::Store { width: first()?, align: access.align.bytes() },
+            Op::Switch => first().map(|_| Action::Switch)?,
+            Op::Br => {
+                match self.code.operands[self.code.operands.len() - body.operands(inst).len()..] {
+                    [(Operand::Edge(only), _)] => Action::Jump(only),
+                    [_, (Operand::Edge(yes), _), (Operand::Edge(no), _)] => Action::Branch(yes, no),
+                    _ => return None,
+                }
+            }
+            Op::Alloca(ty, align) if !module.is_scalable(ty) => {
+                let element = Extent { size: module.alloc_size(ty), align: align.bytes() };
+                let mark = module.attachment(body.attachments(inst), "coro.outside.frame");
+                let whole = self.extent_of(inst.into()).filter(|_| mark.is_some());
+                self.code.transient_locals.extend(whole.map(|it| (self.registers[inst], it)));
+                Action::Alloca { element, is_marked: false, is_transient: mark.is_some() }
+            }
+            Op::Call(_) | Op::Invoke(_) => {
+                let intrinsic = body.intrinsic(module, inst)?;
+                self.note(intrinsic, body.call_args(inst));
+                Action::Intrinsic(intrinsic)
+            }
+            _ => return None,
+        })
+    }
+
+    /// Notes what a call of an intrinsic says about the function.
+    fn note(&mut self, intrinsic: Intrinsic, args: &[Value]) {
+        use Intrinsic::{CoroEnd, CoroEndAsync, CoroId};
+        self.code.is_unsplit |=
+            intrinsic.is_suspend() || matches!(intrinsic, CoroEnd | CoroEndAsync);
+        // An id that lists its parts came with an inlined ramp.
+        if let (CoroId, &[_, promise, _, parts]) = (intrinsic, args)
+            && self.module.is_zero(parts)
+        {
+            self.code.promise = self.code.promise.or(self.extent_of(promise));
+        }
+    }
+
+    /// That of the alloca of a constant size which `pointer` is.
+    fn extent_of(&self, pointer: Value) -> Option<Extent> {
+        let local = self.body.strip_pointer_casts(self.module, pointer).as_inst()?;
+        let Op::Alloca(_, align) = self.body.op(local) else { return None };
+        Some(Extent { size: self.body.alloca_size(self.module, local)?, align: align.bytes() })
+    }
+
+    fn mark_locals(&mut self) {
+        let (module, body) = (self.module, self.body);
+        for inst in body.all_insts() {
+            if let Action::Intrinsic(Intrinsic::LifetimeStart) = self.code.step(inst).action
+                && let Some(&pointer) = body.call_args(inst).last()
+                && let Some(local) = body.strip_pointer_casts(module, pointer).as_inst()
+                && let Action::Alloca { is_marked, .. } = &mut self.code.steps[local.index()].action
+            {
+                *is_marked = true;
+            }
+        }
+    }
+}
