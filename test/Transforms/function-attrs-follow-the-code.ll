@@ -25,4 +25,41 @@ define weak void @replaceable(ptr %p) {
   ret void
 }
 
+; The linker may pick a copy that still has the store or the call that this one has lost.
+; CHECK: define linkonce_odr void @inline_function(ptr %p) {
+define linkonce_odr void @inline_function(ptr %p) {
+  ret void
+}
+
+; CHECK: define weak_odr void @instantiation(ptr %p) {
+define weak_odr void @instantiation(ptr %p) {
+  ret void
+}
+
+; CHECK: define available_externally void @copy(ptr %p) {
+define available_externally void @copy(ptr %p) {
+  ret void
+}
+
+; Other exceptions never enter this pad, so they need no `resume` to leave.
+; CHECK: define void @catches_one_type() personality
+define void @catches_one_type() personality ptr @unknown {
+  invoke void @unknown() to label %out unwind label %pad
+pad:
+  landingpad { ptr, i32 } catch ptr @kept
+  br label %out
+out:
+  ret void
+}
+
+; CHECK: define void @catches_all() [[QUIET]] personality
+define void @catches_all() personality ptr @unknown {
+  invoke void @unknown() to label %out unwind label %pad
+pad:
+  landingpad { ptr, i32 } catch ptr null
+  br label %out
+out:
+  ret void
+}
+
 ; CHECK: attributes [[QUIET]] = { nounwind }

@@ -16,6 +16,7 @@
 mod context;
 mod coro;
 mod escape;
+mod exceptions;
 mod ipo;
 mod memory;
 pub mod opt;

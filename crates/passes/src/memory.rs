@@ -1,21 +1,6 @@
-//! Calls of the intrinsics that manage memory, in the module's own spelling, and a question that
-//! those who move memory around must ask.
+//! Calls of the intrinsics that manage memory, in the module's own spelling.
 
-use corolit_ir::{Body, ConstKind, Cursor, Global, Inst, Intrinsic, Module, Place, Type, Value};
-
-/// Whether an exception may come out of an instruction. Unlike [`Body::may_unwind`], it knows that
-/// plain assembly and the intrinsics that have no [`Intrinsic`] do not throw.
-pub(crate) fn may_throw(module: &Module, body: &Body, inst: Inst) -> bool {
-    let callee = body.op(inst).as_call().and_then(|_| body.operand(inst, 0).as_const());
-    body.may_unwind(module, inst)
-        && match callee.map(|callee| module.const_kind(callee)) {
-            Some(ConstKind::Asm(asm)) => module.text(asm.keywords).ends_with(b"unwind "),
-            Some(&ConstKind::Global(f)) => {
-                module.intrinsic(f).is_some() || !module.global_name(f).starts_with(b"llvm.")
-            }
-            _ => true,
-        }
-}
+use corolit_ir::{Body, Cursor, Global, Inst, Intrinsic, Module, Place, Type, Value};
 
 /// Adds `llvm.lifetime.start` or `llvm.lifetime.end` for the whole of a static `alloca`.
 pub(crate) fn mark_lifetime(

@@ -1,19 +1,21 @@
 //! `inferattrs` and `function-attrs`: `nounwind` and `nocapture`, which decide whether a handle
 //! can outlive its caller and whether a local must go in a frame.
 
-use corolit_ir::{Attr, AttrKind, Body, Error, Global, Intrinsic, Module, Value};
+use corolit_ir::{Attr, AttrKind, Error, Global, Module, Value};
 
+use super::{is_exact, wrappers};
 use crate::Context;
 use crate::escape::Escapes;
-use crate::memory::may_throw;
+use crate::exceptions::may_leave_function;
 
 /// Functions of the C library that run none of the program's code.
 const NEVER_UNWIND: &str = "abort aligned_alloc calloc fflush fprintf fputc fputs free fwrite \
     malloc memchr memcmp memcpy memmove memset printf putchar puts realloc snprintf sprintf \
     strchr strcmp strcpy strlen strncmp";
 
-/// `inferattrs`: marks the declarations of those functions.
+/// `inferattrs`: marks the declarations of those functions, and gives await wrappers a target.
 pub(crate) fn of_library(module: &mut Module, _: &mut Context) -> Result<(), Error> {
+    wrappers::inherit_targets(module);
     for name in NEVER_UNWIND.split(' ') {
         if let Some(function) = module.find_global(name)
             && module.as_function(function).is_some()
@@ -29,20 +31,16 @@ pub(crate) fn of_library(module: &mut Module, _: &mut Context) -> Result<(), Err
 /// `function-attrs`: marks a definition by what its code does.
 pub(crate) fn of_body(module: &mut Module, function: Global, _: &mut Context) -> Result<(), Error> {
     if module.is_presplit_coroutine(function) {
-        module.edit_body(function, |module, body| mark_borrowed_awaiters(module, body));
+        module.edit_body(function, |module, body| wrappers::mark_borrowed_awaiters(module, body));
         return Ok(());
     }
-    // Every copy of an `odr` function comes from one source, so what one keeps, all keep.
-    let is_final = !module[function].linkage.is_interposable();
     let is_opaque = [AttrKind::OptNone, AttrKind::Naked].map(|k| module.function_has(function, k));
     let Some(body) = module.body(function) else { return Ok(()) };
-    if !is_final || is_opaque.contains(&true) {
+    if !is_exact(module, function) || is_opaque.contains(&true) {
         return Ok(());
     }
     let unwinds = body.all_insts().any(|inst| {
-        may_throw(module, body, inst)
-            && body.unwind_target(inst).is_none()
-            && body.direct_callee(module, inst) != Some(function)
+        may_leave_function(module, body, inst) && body.direct_callee(module, inst) != Some(function)
     });
     let is_borrowed = |&index: &usize| {
         let (arg, attrs) = (Value::Arg(index as u32), module.function_attributes(function));
@@ -53,29 +51,6 @@ pub(crate) fn of_body(module: &mut Module, function: Global, _: &mut Context) ->
     let borrowed: Vec<usize> = (0..body.args().len()).filter(is_borrowed).collect();
     add(module, function, !unwinds, &borrowed);
     Ok(())
-}
-
-/// `coro.await.suspend.*` does with the awaiter what its wrapper function does.
-fn mark_borrowed_awaiters(module: &Module, body: &mut Body) {
-    use Intrinsic::*;
-    for inst in body.all_insts().collect::<Vec<_>>() {
-        if let Some(CoroAwaitSuspendBool | CoroAwaitSuspendHandle | CoroAwaitSuspendVoid) =
-            body.intrinsic(module, inst)
-            && let &[_, _, wrapper] = body.call_args(inst)
-            && let Some(wrapper) = module.as_global(wrapper).and_then(|it| module.as_function(it))
-            && module.has_attr(module.attributes(wrapper.attrs).param(0), AttrKind::NoCapture)
-            && body.arg_attr(module, inst, 0, AttrKind::Captures).is_none()
-        {
-            body.edit_call(inst, |call| {
-                call.attrs = module.edit_attributes(call.attrs, |all| {
-                    all.set_param(
-                        0,
-                        module.with_attrs(all.param(0), [Attr::Flag(AttrKind::NoCapture)]),
-                    );
-                });
-            });
-        }
-    }
 }
 
 fn add(module: &mut Module, function: Global, is_nounwind: bool, borrowed: &[usize]) {

@@ -33,7 +33,8 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) -> Result<(), Error> {
     Ok(())
 }
 
-fn mentioned_by(module: &Module, global: Global) -> Vec<Global> {
+/// The globals that one names, in its code or its initialiser.
+pub(super) fn mentioned_by(module: &Module, global: Global) -> Vec<Global> {
     let mut pending: Vec<Const> = module[global].operands().collect();
     if let Some(body) = module.body(global) {
         let operands = body.all_insts().flat_map(|inst| body.operands(inst));

@@ -6,7 +6,8 @@
 use corolit_ir::{AttrKind, Body, Flags, Inst, ModRef, Module, Op, Value};
 
 use super::instance::{Instance, lookup};
-use crate::memory::may_throw;
+use crate::exceptions::may_leave_function;
+use crate::ipo::is_exact;
 
 /// How far from a call the stores before it, and the loads in its callee, are looked for.
 const NEARBY: usize = 32;
@@ -15,15 +16,11 @@ const MAX_DEPTH: usize = 3;
 const BUDGET: usize = 1000;
 
 pub(super) fn may_leave(module: &Module, body: &Body, inst: Inst, instance: &Instance) -> bool {
-    if !leaves(module, body, inst) {
+    if !may_leave_function(module, body, inst) {
         return false;
     }
     let handles: Vec<Value> = instance.begins.iter().map(|&begin| begin.into()).collect();
     !Search { module, instance, budget: BUDGET }.is_quiet(body, inst, &handles, 0)
-}
-
-fn leaves(module: &Module, body: &Body, inst: Inst) -> bool {
-    may_throw(module, body, inst) && body.unwind_target(inst).is_none()
 }
 
 struct Search<'a> {
@@ -43,8 +40,7 @@ impl Search<'_> {
             return handles.contains(&handle)
                 && function.is_some_and(|it| module.function_has(it, AttrKind::NoUnwind));
         }
-        let callee =
-            body.direct_callee(module, call).filter(|&it| !module[it].linkage.is_interposable());
+        let callee = body.direct_callee(module, call).filter(|&it| is_exact(module, it));
         let callee = callee.filter(|&it| depth < MAX_DEPTH && !module.is_presplit_coroutine(it));
         let Some(inner) = callee.and_then(|callee| module.body(callee)) else { return false };
 
@@ -61,7 +57,7 @@ impl Search<'_> {
             && inner.all_insts().all(|inst| {
                 self.budget = self.budget.saturating_sub(1);
                 self.budget > 0
-                    && (!leaves(module, inner, inst)
+                    && (!may_leave_function(module, inner, inst)
                         || self.is_quiet(inner, inst, &known, depth + 1))
             })
     }

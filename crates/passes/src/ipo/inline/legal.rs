@@ -2,6 +2,8 @@
 
 use corolit_ir::{AttrKind, Body, Global, Inst, Intrinsic, Module, Op};
 
+use crate::ipo::TARGET_KEYS;
+
 /// The callee of `call` if it can be inlined, or else the reason.
 pub(super) fn check(
     module: &Module,
@@ -92,5 +94,5 @@ pub(super) fn same_code_generation(module: &Module, caller: Global, callee: Glob
     };
     !module.has_attr(inner, OptNone)
         && checks.iter().all(|&kind| module.has_attr(outer, kind) == module.has_attr(inner, kind))
-        && ["target-cpu", "target-features"].into_iter().all(same_target)
+        && TARGET_KEYS.into_iter().all(same_target)
 }

@@ -5,7 +5,7 @@
 
 use corolit_ir::{
     Attr, AttrKind, Block, Body, Cursor, Flags, Global, IdMap, Inst, Intrinsic, Module, Op, Place,
-    RecordKind, Tail, Value,
+    RecordKind, Tail, Type, Value,
 };
 
 use super::locations::Locations;
@@ -102,7 +102,7 @@ impl Splice<'_> {
             let normal = operands[operands.len() - 2];
             self.body.remove_phi_entries(target, exit);
             let mut cursor = Cursor::new(self.module, self.body, Place::After(call));
-            cursor.emit(Op::Br, corolit_ir::Type::VOID, &[normal], "");
+            cursor.emit(Op::Br, Type::VOID, &[normal], "");
         }
         self.body.erase(call);
     }
@@ -288,6 +288,9 @@ impl Splice<'_> {
             first = body.next(local);
         }
         let start = Place::Before(first.expect("the callee has an instruction"));
+        if is_dynamic {
+            unwind::gather(module, body, self.call, &mut self.copies);
+        }
         let is_resume = |&copy: &Inst| body.op(copy) == Op::Resume;
         let mut ends: Vec<Inst> = self.copies.iter().copied().filter(is_resume).collect();
         ends.extend(returns);

@@ -1,8 +1,10 @@
 //! Sends the exceptions of inlined code where those of the call went.
 
-use corolit_ir::{Attr, AttrKind, Block, Body, Cursor, Flags, Inst, Module, Op, Place, Value};
+use corolit_ir::{
+    Attr, AttrKind, Block, Body, Cursor, Flags, Inst, Module, Op, Place, Type, Value,
+};
 
-use crate::memory::may_throw;
+use crate::exceptions::may_throw;
 
 /// Fits the calls among `copies` to the place of `call`: its funclet, and its promise not to unwind.
 pub(super) fn inherit(module: &Module, body: &mut Body, call: Inst, copies: &[Inst]) {
@@ -32,6 +34,25 @@ pub(super) fn inherit(module: &Module, body: &mut Body, call: Inst, copies: &[In
             body.push_operands(copy, &[pad]);
         }
     }
+}
+
+/// Makes every exception leave `copies` by one `resume`, before which code can be added.
+pub(super) fn gather(module: &Module, body: &mut Body, invoke: Inst, copies: &mut Vec<Inst>) {
+    let outer = body.unwind_target(invoke).map(|target| body.first_non_phi(target));
+    let Some(outer) = outer.filter(|&pad| body.op(pad) == Op::LandingPad) else { return };
+    let throws =
+        |&copy: &Inst| matches!(body.op(copy), Op::Call(_)) && may_throw(module, body, copy);
+    if !copies.iter().any(throws) {
+        return;
+    }
+    let (ty, block) =
+        (body.result_type(outer), body.add_block("unwind.i", Some(body.block_of(outer))));
+    let mut cursor = Cursor::new(module, body, Place::End(block));
+    let pad = cursor.emit(Op::LandingPad, ty, &[], "");
+    let resume = cursor.emit(Op::Resume, Type::VOID, &[pad.into()], "");
+    body.set_flags(pad, Flags::CLEANUP);
+    redirect(module, body, invoke, block, copies);
+    copies.extend([pad, resume]);
 }
 
 /// Makes whatever would unwind out of `copies` go to `target`, the unwind block of `invoke`.

@@ -1,0 +1,70 @@
+//! The wrapper functions that `llvm.coro.await.suspend.*` calls. What one does with its awaiter
+//! decides whether that must be in the frame.
+
+use corolit_ir::{Attr, AttrKind, Body, Global, Inst, Intrinsic, Module};
+use rustc_hash::FxHashMap;
+
+use super::TARGET_KEYS;
+use super::globaldce::mentioned_by;
+
+fn wrapper_of(module: &Module, body: &Body, inst: Inst) -> Option<Global> {
+    use Intrinsic::*;
+    let (CoroAwaitSuspendBool | CoroAwaitSuspendHandle | CoroAwaitSuspendVoid, &[_, _, wrapper]) =
+        (body.intrinsic(module, inst)?, body.call_args(inst))
+    else {
+        return None;
+    };
+    module.as_global(wrapper).filter(|&it| module.as_function(it).is_some())
+}
+
+fn target_of(module: &Module, function: Global) -> Vec<Attr> {
+    let is_target = |attr: &&Attr| matches!(attr, Attr::String(key, _) if TARGET_KEYS.map(str::as_bytes).contains(&module.text(*key)));
+    let attrs = module.function_attributes(function).function;
+    module.attrs(attrs).iter().filter(is_target).copied().collect()
+}
+
+/// Clang names no target for a wrapper, which keeps `await_suspend` from being inlined into it.
+/// One that only its coroutine can call may be compiled as that is.
+pub(super) fn inherit_targets(module: &mut Module) {
+    let mut owners = FxHashMap::default();
+    for (coroutine, body) in module.bodies() {
+        if module.is_presplit_coroutine(coroutine) && !target_of(module, coroutine).is_empty() {
+            let wrappers = body.all_insts().filter_map(|inst| wrapper_of(module, body, inst));
+            let is_open =
+                |&it: &Global| module[it].linkage.is_local() && target_of(module, it).is_empty();
+            owners.extend(wrappers.filter(is_open).map(|wrapper| (wrapper, coroutine)));
+        }
+    }
+    if owners.is_empty() {
+        return;
+    }
+    let strays = module.map_each(module.globals().collect(), |user| {
+        let mut named = mentioned_by(module, user);
+        named.retain(|global| owners.get(global).is_some_and(|&owner| owner != user));
+        named
+    });
+    strays.iter().flatten().for_each(|wrapper| _ = owners.remove(wrapper));
+    for (wrapper, coroutine) in owners {
+        let attrs = module.edit_attributes(module.function(wrapper).attrs, |all| {
+            all.function = module.with_attrs(all.function, target_of(module, coroutine));
+        });
+        module.function_mut(wrapper).attrs = attrs;
+    }
+}
+
+/// The intrinsic does with the awaiter what its wrapper does.
+pub(super) fn mark_borrowed_awaiters(module: &Module, body: &mut Body) {
+    for inst in body.all_insts().collect::<Vec<_>>() {
+        if let Some(wrapper) = wrapper_of(module, body, inst)
+            && module.has_attr(module.function_attributes(wrapper).param(0), AttrKind::NoCapture)
+            && body.arg_attr(module, inst, 0, AttrKind::Captures).is_none()
+        {
+            body.edit_call(inst, |call| {
+                call.attrs = module.edit_attributes(call.attrs, |all| {
+                    let borrowed = [Attr::Flag(AttrKind::NoCapture)];
+                    all.set_param(0, module.with_attrs(all.param(0), borrowed));
+                });
+            });
+        }
+    }
+}
