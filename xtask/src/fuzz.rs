@@ -1,32 +1,39 @@
-//! `cargo xtask fuzz`: generated coroutines, through each pipeline and the oracle.
+//! `cargo xtask fuzz`: generated programs, through the passes and the oracle.
+//!
+//! Every generated program is valid and can be judged, so anything but "the same" is a failure.
+//! Only a pass's refusal, with an error, is counted apart.
 
 mod choices;
 mod generate;
+mod judge;
+mod pipelines;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::collections::BTreeMap;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use anyhow::{Context, Result, ensure};
-use clap::CommandFactory;
-use corolit_passes::opt;
-use corolit_tool::{Invocation, Status, Tool, ToolFn, Toolbox, replace_file};
+use anyhow::{Context, Result};
+use corolit_tool::{STACK_SIZE, replace_file};
 use rayon::prelude::*;
 
+use crate::workspace;
 use choices::{Choices, shrink};
+use judge::{Finding, Judge, Kind};
 
-/// The last lays frames out as LLVM does, but from values in registers.
-const PIPELINES: [&str; 3] = [
-    "default<O0>",
-    "default<O2>",
-    "coro-early,function(sroa),cgscc(coro-split),function(simplifycfg),coro-cleanup",
-];
-
-static TOOLS: &[Tool] = &[Tool::new("opt", opt::run, opt::Flags::command)];
+/// The other programs stay in memory, which is cheaper but tests neither printer nor tools.
+const ONE_IN_AS_TEXT: u64 = 32;
+/// A run in which more programs than this are refused has shown too little to pass.
+const MAX_REFUSED_PERCENT: u64 = 2;
 
 /// Judge the passes on generated programs, and shrink each failure to a small test
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  cargo xtask fuzz --count 10000
+  cargo xtask fuzz --passes 'sroa,inline' --seed 500
+  cargo xtask fuzz --opt opt-22 --max-failures 10")]
 pub struct Flags {
     /// The seed of the first program
     #[arg(long, default_value_t = 0)]
@@ -37,8 +44,9 @@ pub struct Flags {
     /// Stop after this many failures
     #[arg(long, default_value_t = 1)]
     max_failures: u64,
-    /// A pipeline to judge; may be repeated
-    #[arg(long, value_name = "PIPELINE", default_values = PIPELINES)]
+    /// A pipeline to judge; may be repeated [default: default<O0>, default<O2>, and by the seed
+    /// one pass alone and a shuffled pipeline]
+    #[arg(long, value_name = "PIPELINE")]
     passes: Vec<String>,
     /// Judge this `opt`, and not corolit's
     #[arg(long, value_name = "PATH")]
@@ -52,6 +60,26 @@ pub struct Flags {
     /// Print the programs, and judge nothing
     #[arg(long)]
     print: bool,
+    /// Write each failure as it was generated
+    #[arg(long)]
+    no_shrink: bool,
+    /// Take a pass's refusal for a failure, and so shrink it
+    #[arg(long)]
+    no_refusals: bool,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<usize>,
+    /// Keep to the debug build, which has more assertions and is many times slower
+    #[arg(long)]
+    debug: bool,
+}
+
+#[derive(Default)]
+struct Tally {
+    tried: AtomicU64,
+    failed: AtomicU64,
+    /// The seeds that met each cause.
+    refused: Mutex<BTreeMap<String, Vec<u64>>>,
 }
 
 pub fn run(flags: &Flags) -> Result<bool> {
@@ -60,65 +88,96 @@ pub fn run(flags: &Flags) -> Result<bool> {
         seeds.for_each(|seed| print!("{}", generate::program(&mut Choices::seeded(seed))));
         return Ok(true);
     }
-    let (tried, failed) = (AtomicU64::new(0), AtomicU64::new(0));
-    let seeds = seeds.take_while(|_| failed.load(Relaxed) < flags.max_failures);
-    seeds.par_bridge().try_for_each(|seed| {
-        tried.fetch_add(1, Relaxed);
-        try_seed(flags, seed, &failed).with_context(|| format!("seed {seed}"))
+    if cfg!(debug_assertions) && !flags.debug {
+        return run_optimised();
+    }
+    for passes in flags.passes.iter().filter(|_| flags.opt.is_none()) {
+        corolit_passes::Pipeline::parse(passes)?;
+    }
+    let tally = Tally::default();
+    let seeds = seeds.take_while(|_| tally.failed.load(Relaxed) < flags.max_failures);
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(flags.jobs.unwrap_or(0));
+    threads.stack_size(STACK_SIZE).build()?.install(|| {
+        let attempt = |seed| try_seed(flags, seed, &tally).with_context(|| format!("seed {seed}"));
+        seeds.par_bridge().try_for_each(attempt)
     })?;
-    println!("{tried:?} programs, {failed:?} failed");
-    Ok(failed.into_inner() == 0)
+    Ok(tally.report())
 }
 
-fn try_seed(flags: &Flags, seed: u64, failed: &AtomicU64) -> Result<()> {
-    let (mut choices, opt) = (Choices::seeded(seed), flags.opt.as_deref());
+/// Runs the same command from a release build.
+fn run_optimised() -> Result<bool> {
+    let status = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
+        .args(["run", "--quiet", "--release", "--package=xtask", "--manifest-path"])
+        .args([workspace::root().join("Cargo.toml"), "--".into()])
+        .args(env::args_os().skip(1))
+        .arg("--debug")
+        .status()
+        .context("cannot run cargo")?;
+    anyhow::ensure!(matches!(status.code(), Some(0 | 1)), "the fuzzer ended with {status}");
+    Ok(status.success())
+}
+
+fn try_seed(flags: &Flags, seed: u64, tally: &Tally) -> Result<()> {
+    tally.tried.fetch_add(1, Relaxed);
+    let mut choices = Choices::seeded(seed);
     let program = generate::program(&mut choices);
-    let found = flags.passes.iter().find_map(|it| Some((it, judge(&program, it, opt)?)));
-    let Some((passes, failure)) = found else {
-        return flags.clang.as_ref().map_or(Ok(()), |clang| run_natively(clang, &program));
+    let (judge, pipelines) = match &flags.opt {
+        Some(opt) => (Judge::Tools(Some(opt)), pipelines::standard()),
+        None if seed.is_multiple_of(ONE_IN_AS_TEXT) => (Judge::Tools(None), pipelines::of(seed)),
+        None => (Judge::InMemory, pipelines::of(seed)),
     };
-    failed.fetch_add(1, Relaxed);
-    println!("seed {seed} fails under {passes}; shrinking");
-    let generate = |choices: &[u8]| generate::program(&mut Choices::replaying(choices));
-    let is_alike = |other: Failure| other.status == failure.status;
-    let still_fails = |it: &[u8]| judge(&generate(it), passes, opt).is_some_and(is_alike);
-    let program = generate(&shrink(choices.made().to_vec(), still_fails));
-    let report = judge(&program, passes, opt).unwrap_or(failure).report;
-    let path = save(&flags.out, seed, passes, &report, &program)?;
-    println!("{report}written to {}", path.display());
-    Ok(())
+    let asked: Vec<_> = flags.passes.iter().map(|passes| vec![passes.clone()]).collect();
+    match judge.find(&program, if asked.is_empty() { &pipelines } else { &asked }) {
+        None => flags.clang.as_ref().map_or(Ok(()), |clang| judge::natively(clang, &program)),
+        Some(Finding { kind: Kind::Refused, report, .. }) if !flags.no_refusals => {
+            // What follows the cause names a function or an instruction.
+            let cause = report.split(['%', '\n']).next().unwrap_or_default();
+            let cause = cause.replace(|c: char| c.is_ascii_digit(), "");
+            tally.refused.lock().expect("no thread panicked").entry(cause).or_default().push(seed);
+            Ok(())
+        }
+        Some(finding) => {
+            tally.failed.fetch_add(1, Relaxed);
+            println!("seed {seed} fails under {}", finding.passes.join(","));
+            let (program, finding) =
+                if flags.no_shrink { (program, finding) } else { shrunk(judge, &choices, finding) };
+            let path = save(&flags.out, seed, &finding, &program)?;
+            println!("{}\nwritten to {}", finding.report.trim_end(), path.display());
+            Ok(())
+        }
+    }
 }
 
-struct Failure {
-    /// That of `corolit verify`, unless it panicked.
-    status: Option<Status>,
-    report: String,
+/// A small program and a short pipeline that fail in the same way.
+fn shrunk(judge: Judge, choices: &Choices, mut finding: Finding) -> (String, Finding) {
+    let kind = finding.kind;
+    let again = |judge: Judge, program: &str, passes: &[String]| {
+        judge.find(program, &[vec![passes.join(",")]]).filter(|other| other.kind == kind)
+    };
+    let attempt = |choices: &[u8]| {
+        let mut choices = Choices::replaying(choices);
+        again(judge, &generate::program(&mut choices), &finding.passes)?;
+        Some(choices.made().to_vec())
+    };
+    let fewest = shrink(choices.made().to_vec(), attempt);
+    let program = generate::program(&mut Choices::replaying(&fewest));
+    for index in (0..finding.passes.len()).rev() {
+        let fewer = [&finding.passes[..index], &finding.passes[index + 1..]].concat();
+        if pipelines::is_optional(&finding.passes[index])
+            && again(judge, &program, &fewer).is_some()
+        {
+            finding.passes = fewer;
+        }
+    }
+    // Only the tools give line numbers.
+    let told =
+        [judge.with_tools(), judge].into_iter().find_map(|it| again(it, &program, &finding.passes));
+    (program, told.unwrap_or(finding))
 }
 
-/// Anything but "the same" is a failure: every generated program is valid and can be judged.
-fn judge(program: &str, passes: &str, opt: Option<&str>) -> Option<Failure> {
-    let mut args = vec!["-", "--passes", passes];
-    args.extend(opt.into_iter().flat_map(|opt| ["--opt", opt]));
-    let (status, output, errors) = call(corolit_interp::verify::run, &args, program);
-    (status != Some(0)).then(|| Failure { status, report: output + &errors })
-}
-
-fn call(tool: ToolFn, args: &[&str], input: &str) -> (Option<Status>, String, String) {
-    let (mut output, mut errors) = (Vec::new(), Vec::new());
-    let mut invocation = Invocation::new("fuzz", args);
-    invocation.toolbox = Toolbox::new(TOOLS, None);
-    invocation.cwd = std::env::current_dir().unwrap_or_default();
-    std::env::vars_os().for_each(|(name, value)| invocation.env.set(name, value));
-    invocation.stdin = Box::new(input.as_bytes());
-    (invocation.stdout, invocation.stderr) = (Box::new(&mut output), Box::new(&mut errors));
-    let status = catch_unwind(AssertUnwindSafe(move || tool(&mut invocation))).ok();
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    (status, text(&output), if status.is_some() { text(&errors) } else { "a panic\n".to_owned() })
-}
-
-fn save(folder: &Path, seed: u64, passes: &str, report: &str, program: &str) -> Result<PathBuf> {
-    let path = folder.join(format!("seed-{seed}.ll"));
-    let story = report.lines().filter(|line| !line.trim_start().starts_with("replay:"));
+fn save(folder: &Path, seed: u64, finding: &Finding, program: &str) -> Result<PathBuf> {
+    let (path, passes) = (folder.join(format!("seed-{seed}.ll")), finding.passes.join(","));
+    let story = finding.report.lines().filter(|line| !line.trim_start().starts_with("replay:"));
     let story: String = story.map(|line| format!("; {line}\n")).collect();
     let test = format!("{story}; RUN: corolit verify --passes='{passes}' %s\n{program}");
     std::fs::create_dir_all(folder)
@@ -127,28 +186,27 @@ fn save(folder: &Path, seed: u64, passes: &str, report: &str, program: &str) -> 
     Ok(path)
 }
 
-/// Checks that the lowered program prints on this machine what the unsplit one does when interpreted.
-fn run_natively(clang: &Path, program: &str) -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    let (source, binary) = (folder.path().join("lowered.ll"), folder.path().join("program"));
-    std::fs::write(&source, call(opt::run, &["-S", "-passes=default<O0>"], program).1)?;
-    let built = Command::new(clang).arg("-w").arg(&source).arg("-o").arg(&binary).status();
-    ensure!(built.context("cannot run Clang")?.success(), "Clang rejects the lowered program");
-    let (native, interpreted) =
-        (Command::new(&binary).output()?, call(corolit_interp::run::run, &[], program).1);
-    ensure!(
-        native.status.success() && native.stdout == interpreted.as_bytes(),
-        "the native run differs"
-    );
-    Ok(())
+impl Tally {
+    /// Prints the counts, and returns whether the run passes.
+    fn report(self) -> bool {
+        let (tried, failed, mut refused) = (self.tried.into_inner(), self.failed.into_inner(), 0);
+        for (cause, seeds) in self.refused.into_inner().expect("no thread panicked") {
+            println!("{} refused, such as seed {}: {cause}", seeds.len(), seeds[0]);
+            refused += seeds.len() as u64;
+        }
+        println!("{tried} programs, {failed} failed, {refused} refused");
+        failed == 0 && refused <= (tried * MAX_REFUSED_PERCENT).div_ceil(100)
+    }
 }
 
 #[test]
 fn generated_programs_behave_the_same_once_lowered() {
-    for (seed, passes) in (0..300).zip(PIPELINES.iter().cycle()) {
-        let program = generate::program(&mut Choices::seeded(seed));
-        if let Some(failure) = judge(&program, passes, None) {
-            panic!("{}shrink it with `cargo xtask fuzz --seed {seed} --count 1`", failure.report);
-        }
+    #[derive(clap::Parser)]
+    struct Command {
+        #[command(flatten)]
+        flags: Flags,
     }
+    let out = workspace::root().join("target/fuzz");
+    let args = ["fuzz", "--debug", "--count=300", "--out", out.to_str().unwrap()];
+    assert!(run(&<Command as clap::Parser>::parse_from(args).flags).unwrap());
 }

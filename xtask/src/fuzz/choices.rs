@@ -38,34 +38,53 @@ impl Choices {
     pub fn pick<T: Clone>(&mut self, items: &[T]) -> T {
         items[self.below(items.len())].clone()
     }
+
+    /// Like [`Self::pick`], but half of the time one of the last two.
+    pub fn pick_recent<T: Clone>(&mut self, items: &[T]) -> T {
+        let skipped = if self.one_in(2) { items.len().saturating_sub(2) } else { 0 };
+        self.pick(&items[skipped..])
+    }
 }
 
-const MAX_TRIES: u32 = 5000;
+const MAX_TRIES: u32 = 3000;
 
-/// Drops and lowers choices for as long as the failure stays.
-pub fn shrink(mut best: Vec<u8>, still_fails: impl Fn(&[u8]) -> bool) -> Vec<u8> {
-    let tries = std::cell::Cell::new(0);
-    let still_fails =
-        |choices: &[u8]| tries.replace(tries.get() + 1) < MAX_TRIES && still_fails(choices);
+/// Drops and lowers choices for as long as the failure stays. `attempt` gives the choices that it
+/// used, if they still fail.
+pub fn shrink(choices: Vec<u8>, attempt: impl Fn(&[u8]) -> Option<Vec<u8>>) -> Vec<u8> {
+    let mut shrinker = Shrinker { best: choices, attempt, tries: 0 };
     loop {
-        let before = best.clone();
-        for len in [256_usize, 64, 16, 8, 5, 4, 3, 2, 1] {
-            for start in (0..best.len()).rev().step_by(len.div_ceil(8)) {
-                let rest = best.get(start + len..).unwrap_or_default();
-                let shorter = [&best[..start.min(best.len())], rest].concat();
-                if shorter.len() < best.len() && still_fails(&shorter) {
-                    best = shorter;
+        let before = shrinker.best.clone();
+        for len in [128, 32, 8, 3, 2, 1] {
+            shrinker.sweep(len, |_| Vec::new());
+            shrinker.sweep(len, |run| vec![0; run.len()]);
+        }
+        shrinker.sweep(1, |run| vec![run[0].min(1)]);
+        if shrinker.best == before {
+            return before;
+        }
+    }
+}
+
+struct Shrinker<F> {
+    best: Vec<u8>,
+    attempt: F,
+    tries: u32,
+}
+
+impl<F: Fn(&[u8]) -> Option<Vec<u8>>> Shrinker<F> {
+    /// Tries to replace runs of `len` choices, from the last to the first.
+    fn sweep(&mut self, len: usize, replace: impl Fn(&[u8]) -> Vec<u8>) {
+        for start in (0..self.best.len()).rev().step_by(len.div_ceil(3)) {
+            let Some(rest) = self.best.get(start..).filter(|it| !it.is_empty()) else { continue };
+            let (run, after) = rest.split_at(len.min(rest.len()));
+            let candidate = [&self.best[..start], &replace(run), after].concat();
+            if candidate != self.best && self.tries < MAX_TRIES {
+                self.tries += 1;
+                let is_simpler = |it: &Vec<u8>| (it.len(), it) < (self.best.len(), &self.best);
+                if let Some(simpler) = (self.attempt)(&candidate).filter(is_simpler) {
+                    self.best = simpler;
                 }
             }
-        }
-        for index in 0..best.len() {
-            let with = |choice| [&best[..index], &[choice], &best[index + 1..]].concat();
-            if let Some(lower) = (0..best[index].min(2)).map(with).find(|it| still_fails(it)) {
-                best = lower;
-            }
-        }
-        if best == before {
-            return best;
         }
     }
 }
@@ -73,5 +92,5 @@ pub fn shrink(mut best: Vec<u8>, still_fails: impl Fn(&[u8]) -> bool) -> Vec<u8>
 #[test]
 fn shrinks_to_the_choices_that_matter() {
     let fails = |choices: &[u8]| choices.windows(2).any(|pair| pair[0] == 7 && pair[1] > 0);
-    assert_eq!(shrink(vec![3, 9, 7, 5, 2, 8, 8], fails), [7, 1]);
+    assert_eq!(shrink(vec![3, 9, 7, 5, 2, 8, 8], |it| fails(it).then(|| it.to_vec())), [7, 1]);
 }

@@ -1,11 +1,27 @@
 //! Starts a coroutine, resumes it a few times, and gets rid of it.
 
+use super::memory::COPY;
 use super::{Abi, Coroutine, Function};
 
 impl Function<'_> {
+    /// The function that `main` calls. It drives the last coroutine at least once.
+    pub(super) fn user(mut self) -> (String, String) {
+        self.local();
+        let last = self.program.coroutines[self.program.coroutines.len() - 1];
+        self.drive(last);
+        if self.choices.one_in(4) {
+            self.section();
+        }
+        self.add("ret void");
+        self.finish("void", "@user", "(i32 %a, i32 %b) noinline")
+    }
+
     pub(super) fn drive(&mut self, callee: Coroutine) {
         let name = format!("@co{}", callee.index);
-        let args = format!("i32 {}, i32 {}", self.number(), self.number());
+        let mut args = format!("i32 {}, i32 {}", self.number(), self.number());
+        if callee.takes_copy {
+            args += &format!(", {COPY} {}", self.whole_local());
+        }
         match callee.abi {
             Abi::Switch => self.drive_switched(callee, &name, &args),
             Abi::Async => self.drive_async(&name, &args),
@@ -20,6 +36,7 @@ impl Function<'_> {
             match self.choices.below(4) {
                 1 => self.add("call void @poke()"),
                 2 if self.scope.may_suspend => self.suspend(),
+                3 => self.touch_memory(),
                 _ => {}
             }
             step(self, stops);
@@ -44,8 +61,9 @@ impl Function<'_> {
 
     fn step_switched(&mut self, callee: Coroutine, handle: &str, stops: bool) {
         if self.choices.one_in(2) {
+            let align = callee.promise_align;
             let promise =
-                define!(self, "call ptr @llvm.coro.promise(ptr {handle}, i32 4, i1 false)");
+                define!(self, "call ptr @llvm.coro.promise(ptr {handle}, i32 {align}, i1 false)");
             emit!(self, "call void @bump(ptr {promise})");
         }
         let may_publish = self.own.is_none() && callee.waits_at_end;
@@ -53,6 +71,7 @@ impl Function<'_> {
             let condition = self.toss();
             self.leave_if(&condition, |this| {
                 emit!(this, "store ptr {handle}, ptr @abandoned");
+                this.withdraw();
                 this.add("ret void");
             });
         }

@@ -1,41 +1,81 @@
 //! The beginning, the suspends and the end of a coroutine, in each ABI.
 
+use super::memory::COPY;
 use super::{Abi, Coroutine, Function};
 
-impl Function<'_> {
-    pub(super) fn coroutine(mut self, own: Coroutine) -> String {
-        let name = format!("@co{}", own.index);
-        let promise = (own.abi == Abi::Switch).then(|| self.promise());
-        for _ in 0..=self.choices.below(3) {
-            self.local(false);
-        }
-        // Only these are touched once the frame is gone.
-        let first_locals = self.scope.locals.clone();
-        // The promise moves at `coro.begin`, so its address must not have escaped by then.
-        self.scope.keeps_addresses = promise.is_some() && self.choices.one_in(2);
-        if self.scope.keeps_addresses {
-            self.bring_into_scope(promise.as_deref());
-        }
-        self.statements();
-        self.begin(own, &name, promise.as_deref());
-        if !std::mem::take(&mut self.scope.keeps_addresses) {
-            self.bring_into_scope(promise.as_deref());
-        }
-        self.statements();
-        // What escaped before the frame existed points at the stack.
-        self.add("call void @keep(ptr null)");
-        let mut at_end = self.scope.clone();
+/// What a coroutine may still touch once its frame is gone.
+struct LastWords {
+    /// Into locals other than the promise, and never loaded from memory.
+    pointers: Vec<String>,
+    /// A local whose lifetime has yet to end.
+    marked: Option<String>,
+}
 
-        self.scope.may_drive = true;
+impl Function<'_> {
+    pub(super) fn coroutine(mut self, own: Coroutine) -> (String, String) {
+        self.own = Some(own);
+        let name = format!("@co{}", own.index);
+        let last_words = self.ramp(own, &name);
+        let at_end = self.scope.clone();
+        self.body(own);
+        self.scope = at_end;
+        self.end(own, last_words);
+
+        let (result, first) = match own.abi {
+            Abi::Switch => ("ptr", "ptr %finished"),
+            Abi::Retcon | Abi::Once => ("{ ptr, i32 }", "ptr %buffer"),
+            Abi::Async => ("swifttailcc void", "ptr swiftasync %context"),
+        };
+        let copy = if own.takes_copy { format!(", {COPY} %copy") } else { String::new() };
+        let inlining = self.choices.pick(&["", "", " noinline"]);
+        let rest = format!("({first}, i32 %a, i32 %b{copy}) presplitcoroutine{inlining}");
+        let (name, mut text) = self.finish(result, &name, &rest);
+        if own.abi == Abi::Async {
+            text += &format!("{name}.info = global <{{ i32, i32 }}> <{{ i32 0, i32 16 }}>\n");
+        }
+        (name, text)
+    }
+
+    /// The code around `coro.begin`, up to where the coroutine may first suspend.
+    fn ramp(&mut self, own: Coroutine, name: &str) -> LastWords {
+        if own.takes_copy {
+            self.adopt("%copy");
+        }
+        let marked = self.choices.one_in(3).then(|| self.marked_local());
+        for _ in 0..=self.choices.below(3) {
+            self.local();
+        }
+        while self.choices.one_in(3) {
+            self.alias();
+        }
+        let last_words = LastWords { pointers: self.scope.pointers.clone(), marked };
+
+        let promise = (own.abi == Abi::Switch).then(|| self.promise(own.promise_align));
+        let (early, late) =
+            if self.choices.one_in(2) { (&promise, &None) } else { (&None, &promise) };
+        early.iter().for_each(|promise| self.adopt(promise));
+        self.scope.awaits_frame = true;
+        self.section();
+        self.begin(own, name, promise.as_deref());
+        self.scope.awaits_frame = false;
+        late.iter().for_each(|promise| self.adopt(promise));
+        self.section();
+        // What escaped before the frame existed points at the stack.
+        self.withdraw();
+        last_words
+    }
+
+    fn body(&mut self, own: Coroutine) {
+        let at_start = self.scope.clone();
         if own.throws {
             self.suspend_switched("none", false);
         }
         self.scope.may_suspend = own.abi != Abi::Once;
-        self.statements();
+        self.section();
         if own.abi == Abi::Once || !self.choices.one_in(8) {
             self.suspend();
         }
-        self.statements();
+        self.section();
         for pointer in self.scope.pointers.clone() {
             if self.choices.one_in(2) {
                 emit!(self, "call void @bump(ptr {pointer})");
@@ -43,7 +83,7 @@ impl Function<'_> {
         }
         if own.throws {
             // An exception leads to the final suspend too, past what has been defined since.
-            self.scope = at_end.clone();
+            self.scope = at_start;
         }
         if own.waits_at_end {
             self.suspend_switched("none", true);
@@ -51,36 +91,12 @@ impl Function<'_> {
         } else {
             self.jump("%cleanup");
         }
-
-        at_end.locals = first_locals;
-        self.scope = at_end;
-        self.end(own);
-        let (result, first) = match own.abi {
-            Abi::Switch => ("ptr", "ptr %finished"),
-            Abi::Retcon | Abi::Once => ("{ ptr, i32 }", "ptr %buffer"),
-            Abi::Async => ("swifttailcc void", "ptr swiftasync %context"),
-        };
-        let inlining = self.choices.pick(&["", "", " noinline"]);
-        let text = self.finish(&format!(
-            "{result} {name}({first}, i32 %a, i32 %b) presplitcoroutine{inlining}"
-        ));
-        match own.abi {
-            Abi::Async => {
-                format!("{name}.info = global <{{ i32, i32 }}> <{{ i32 0, i32 16 }}>\n{text}")
-            }
-            _ => text,
-        }
     }
 
-    fn promise(&mut self) -> String {
-        let promise = self.alloca("promise", "[4 x i32]", 4);
-        emit!(self, "store [4 x i32] zeroinitializer, ptr {promise}");
+    fn promise(&mut self, align: usize) -> String {
+        let promise = self.alloca("promise", "[4 x i32]", align);
+        emit!(self, "store [4 x i32] zeroinitializer, ptr {promise}, align {align}");
         promise
-    }
-
-    fn bring_into_scope(&mut self, local: Option<&str>) {
-        self.scope.locals.extend(local.map(str::to_owned));
-        self.scope.pointers.extend(local.map(str::to_owned));
     }
 
     fn begin(&mut self, own: Coroutine, name: &str, promise: Option<&str>) {
@@ -99,43 +115,58 @@ impl Function<'_> {
             Abi::Async => format!(".async(i32 16, i32 16, i32 0, ptr {name}.info)"),
         };
         emit!(self, "%id = call token @llvm.coro.id{id}");
-        let mut memory = "null".to_owned();
-        if own.abi == Abi::Switch {
-            let entry = self.block.clone();
-            self.add("%needs.heap = call i1 @llvm.coro.alloc(token %id)");
-            self.add("br i1 %needs.heap, label %allocate, label %begin");
-            self.start("%allocate");
-            self.add("%size = call i64 @llvm.coro.size.i64()");
-            self.add("%heap = call ptr @malloc(i64 %size)");
-            self.jump("%begin");
-            self.start("%begin");
-            memory = define!(self, "phi ptr [ null, {entry} ], [ %heap, %allocate ]");
-        }
+        let memory = if own.abi == Abi::Switch { self.allocate(own) } else { "null".to_owned() };
         emit!(self, "%handle = call ptr @llvm.coro.begin(token %id, ptr {memory})");
     }
 
-    fn end(&mut self, own: Coroutine) {
+    fn allocate(&mut self, own: Coroutine) -> String {
+        let entry = self.block.clone();
+        self.add("%needs.heap = call i1 @llvm.coro.alloc(token %id)");
+        self.add("br i1 %needs.heap, label %allocate, label %begin");
+        self.start("%allocate");
+        self.add("%size = call i64 @llvm.coro.size.i64()");
+        // The promise is at a fixed offset, so only the allocator can align it.
+        if own.promise_align > 16 || self.choices.one_in(6) {
+            self.add("%align = call i64 @llvm.coro.align.i64()");
+            self.add("%heap = call ptr @aligned_alloc(i64 %align, i64 %size)");
+        } else {
+            self.add("%heap = call ptr @malloc(i64 %size)");
+        }
+        self.jump("%begin");
+        self.start("%begin");
+        define!(self, "phi ptr [ null, {entry} ], [ %heap, %allocate ]")
+    }
+
+    fn end_switched(&mut self, own: Coroutine, last_words: LastWords) {
+        let values = self.scope.values.clone();
+        if !own.waits_at_end {
+            self.add("store i1 true, ptr %finished");
+        }
+        self.add("%dead = call ptr @llvm.coro.free(token %id, ptr %handle)");
+        self.add("call void @free(ptr %dead)");
+        self.scope.pointers = last_words.pointers;
+        while self.choices.one_in(3) {
+            self.access();
+            self.show();
+        }
+        if let Some(local) = last_words.marked {
+            self.end_lifetime(&local);
+        }
+        self.jump("%out");
+        self.start("%out");
+        self.add("call void @llvm.coro.end(ptr %handle, i1 false, token none)");
+        if self.choices.one_in(4) {
+            self.scope.values = values;
+            self.show();
+        }
+        self.add("ret ptr %handle");
+    }
+
+    fn end(&mut self, own: Coroutine, last_words: LastWords) {
         self.start("%cleanup");
-        self.add("call void @keep(ptr null)");
+        self.withdraw();
         match own.abi {
-            Abi::Switch => {
-                if !own.waits_at_end {
-                    self.add("store i1 true, ptr %finished");
-                }
-                self.add("%dead = call ptr @llvm.coro.free(token %id, ptr %handle)");
-                self.add("call void @free(ptr %dead)");
-                while self.choices.one_in(3) {
-                    let local = self.choices.pick(&self.scope.locals);
-                    let value = define!(self, "load i32, ptr {local}");
-                    self.scope.values.push((value.clone(), 0));
-                    emit!(self, "call void @show(i32 {value})");
-                    self.show();
-                }
-                self.jump("%out");
-                self.start("%out");
-                self.add("call void @llvm.coro.end(ptr %handle, i1 false, token none)");
-                return self.add("ret ptr %handle");
-            }
+            Abi::Switch => return self.end_switched(own, last_words),
             Abi::Async => {
                 self.add("store ptr null, ptr %context");
                 self.add("call void (ptr, i1, ...) @llvm.coro.end.async(ptr %handle, i1 false)");
@@ -145,7 +176,7 @@ impl Function<'_> {
                 if self.choices.one_in(2) {
                     let frame = self.choices.pick(&["%buffer", "%handle"]);
                     emit!(self, "call void @keep(ptr {frame})");
-                    self.add("call void @keep(ptr null)");
+                    self.withdraw();
                 }
                 self.add("call void @llvm.coro.end(ptr %handle, i1 false, token none)");
             }
@@ -157,7 +188,29 @@ impl Function<'_> {
     pub(super) fn clean_up(&mut self) {
         (self.scope.may_suspend, self.scope.depth) = (false, self.scope.depth + 2);
         self.statements();
+        self.free_blocks(0);
         self.jump("%cleanup");
+    }
+
+    /// Leaves the coroutine on some path, by an exception or through its cleanup.
+    pub(super) fn exit_early(&mut self) {
+        match self.own {
+            Some(own) if own.throws => {
+                let [next, pad] = ["ok", "escape"].map(|stem| self.name(stem));
+                emit!(self, "invoke i32 @may_throw() to label {next} unwind label {pad}");
+                self.start(&pad);
+                let exception = self.define("landingpad { ptr, i32 } cleanup");
+                self.withdraw();
+                self.add("call void @llvm.coro.end(ptr null, i1 true, token none)");
+                emit!(self, "resume {{ ptr, i32 }} {exception}");
+                self.start(&next);
+            }
+            Some(own) if !own.waits_at_end => {
+                let condition = self.toss();
+                self.leave_if(&condition, Self::clean_up);
+            }
+            _ => self.show(),
+        }
     }
 
     pub(super) fn suspend(&mut self) {
@@ -184,6 +237,7 @@ impl Function<'_> {
         // The last two resume it at once, and so would throw into its own await.
         let awaits = [
             ("void", "void", "later"),
+            ("void", "void", "keep"),
             ("i1", "bool", "maybe"),
             ("void", "handle", "transfer"),
             ("void", "void", "now"),
@@ -192,7 +246,7 @@ impl Function<'_> {
         if !self.choices.one_in(2) {
             return self.suspend_switched("none", false);
         }
-        let (ty, kind, wrapper) = self.choices.pick(&awaits[..if own.throws { 3 } else { 5 }]);
+        let (ty, kind, wrapper) = self.choices.pick(&awaits[..if own.throws { 4 } else { 6 }]);
         let (awaiter, save) = (self.pointer(), self.define("call token @llvm.coro.save(ptr null)"));
         let call = format!(
             "call {ty} @llvm.coro.await.suspend.{kind}(ptr {awaiter}, ptr %handle, ptr @await_{wrapper})"

@@ -1,7 +1,56 @@
-; What generated programs call. Only the lines that a program names are added to it.
+; What generated programs call. Each entity names only those before it.
+declare { ptr, i32 } @retcon_prototype(ptr, i1)
+declare void @once_prototype(ptr, i1)
+declare ptr @malloc(i64)
+declare void @free(ptr)
+declare i32 @printf(ptr, ...)
+declare ptr @__cxa_allocate_exception(i64)
+declare void @__cxa_throw(ptr, ptr, ptr)
+declare ptr @__cxa_begin_catch(ptr)
+declare void @__cxa_end_catch()
+declare i32 @__gxx_personality_v0(...)
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+declare void @llvm.lifetime.start.p0(ptr)
+declare void @llvm.lifetime.end.p0(ptr)
+declare token @llvm.coro.id(i32, ptr, ptr, ptr)
+declare token @llvm.coro.id.retcon(i32, i32, ptr, ptr, ptr, ptr)
+declare token @llvm.coro.id.retcon.once(i32, i32, ptr, ptr, ptr, ptr)
+declare token @llvm.coro.id.async(i32, i32, i32, ptr)
+declare i1 @llvm.coro.alloc(token)
+declare i64 @llvm.coro.size.i64()
+declare ptr @llvm.coro.begin(token, ptr)
+declare token @llvm.coro.save(ptr)
+declare i8 @llvm.coro.suspend(token, i1)
+declare i1 @llvm.coro.suspend.retcon.i1(...)
+declare { ptr, i1 } @llvm.coro.suspend.async.sl_p0i1s(i32, ptr, ptr, ...)
+declare ptr @llvm.coro.async.resume()
+declare void @llvm.coro.await.suspend.void(ptr, ptr, ptr)
+declare i1 @llvm.coro.await.suspend.bool(ptr, ptr, ptr)
+declare void @llvm.coro.await.suspend.handle(ptr, ptr, ptr)
+declare ptr @llvm.coro.free(token, ptr)
+declare void @llvm.coro.end(ptr, i1, token)
+declare void @llvm.coro.end.async(ptr, i1, ...)
+declare void @llvm.coro.resume(ptr)
+declare void @llvm.coro.destroy(ptr)
+declare i1 @llvm.coro.done(ptr)
+declare ptr @llvm.coro.promise(ptr, i32, i1)
+declare ptr @llvm.coro.noop()
+declare ptr @llvm.coro.prepare.retcon(ptr)
+declare ptr @llvm.coro.prepare.async(ptr)
+declare i64 @llvm.coro.align.i64()
+declare token @llvm.coro.alloca.alloc.i32(i32, i32)
+declare ptr @llvm.coro.alloca.get(token)
+declare void @llvm.coro.alloca.free(token)
+declare ptr @llvm.stacksave.p0()
+declare void @llvm.stackrestore.p0(ptr)
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
+declare ptr @aligned_alloc(i64, i64)
 @state = global i32 1
 @fuel = global i32 60
 @kept = global ptr null
+@shared = global [4 x i32] [i32 9, i32 8, i32 7, i32 6]
+@table = constant [4 x i32] [i32 2, i32 3, i32 5, i32 7]
 @published = global ptr null
 @abandoned = global ptr null
 @format = private constant [4 x i8] c"%d\0A\00"
@@ -49,6 +98,11 @@ write:
 out:
   ret void
 }
+define void @bump_held(ptr captures(none) %holder) noinline {
+  %p = load ptr, ptr %holder
+  call void @bump(ptr %p)
+  ret void
+}
 define i32 @may_throw() noinline {
   %throws = call i1 @toss()
   br i1 %throws, label %throw, label %out
@@ -62,6 +116,10 @@ out:
 }
 define void @await_later(ptr %awaiter, ptr %h) {
   call void @bump(ptr %awaiter)
+  ret void
+}
+define void @await_keep(ptr %awaiter, ptr %h) {
+  call void @keep(ptr %awaiter)
   ret void
 }
 define void @await_now(ptr %awaiter, ptr %h) {
@@ -101,41 +159,3 @@ define swifttailcc void @park(ptr %continuation, ptr %context) {
   store ptr %continuation, ptr %context
   ret void
 }
-declare { ptr, i32 } @retcon_prototype(ptr, i1)
-declare void @once_prototype(ptr, i1)
-declare ptr @malloc(i64)
-declare void @free(ptr)
-declare i32 @printf(ptr, ...)
-declare ptr @__cxa_allocate_exception(i64)
-declare void @__cxa_throw(ptr, ptr, ptr)
-declare ptr @__cxa_begin_catch(ptr)
-declare void @__cxa_end_catch()
-declare i32 @__gxx_personality_v0(...)
-declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
-declare void @llvm.lifetime.start.p0(ptr)
-declare void @llvm.lifetime.end.p0(ptr)
-declare token @llvm.coro.id(i32, ptr, ptr, ptr)
-declare token @llvm.coro.id.retcon(i32, i32, ptr, ptr, ptr, ptr)
-declare token @llvm.coro.id.retcon.once(i32, i32, ptr, ptr, ptr, ptr)
-declare token @llvm.coro.id.async(i32, i32, i32, ptr)
-declare i1 @llvm.coro.alloc(token)
-declare i64 @llvm.coro.size.i64()
-declare ptr @llvm.coro.begin(token, ptr)
-declare token @llvm.coro.save(ptr)
-declare i8 @llvm.coro.suspend(token, i1)
-declare i1 @llvm.coro.suspend.retcon.i1(...)
-declare { ptr, i1 } @llvm.coro.suspend.async.sl_p0i1s(i32, ptr, ptr, ...)
-declare ptr @llvm.coro.async.resume()
-declare void @llvm.coro.await.suspend.void(ptr, ptr, ptr)
-declare i1 @llvm.coro.await.suspend.bool(ptr, ptr, ptr)
-declare void @llvm.coro.await.suspend.handle(ptr, ptr, ptr)
-declare ptr @llvm.coro.free(token, ptr)
-declare void @llvm.coro.end(ptr, i1, token)
-declare void @llvm.coro.end.async(ptr, i1, ...)
-declare void @llvm.coro.resume(ptr)
-declare void @llvm.coro.destroy(ptr)
-declare i1 @llvm.coro.done(ptr)
-declare ptr @llvm.coro.promise(ptr, i32, i1)
-declare ptr @llvm.coro.noop()
-declare ptr @llvm.coro.prepare.retcon(ptr)
-declare ptr @llvm.coro.prepare.async(ptr)

@@ -1,0 +1,154 @@
+//! Statements, and those that nest: branches, loops and handlers.
+
+use super::Function;
+
+const MAX_DEPTH: usize = 3;
+
+impl Function<'_> {
+    /// Statements with a budget of their own, so that most programs are small and a few are not.
+    pub(super) fn section(&mut self) {
+        self.budget = self.choices.pick(&[2, 2, 4, 4, 6, 10, 24]);
+        self.statements();
+    }
+
+    pub(super) fn statements(&mut self) {
+        let odds = 6_usize.saturating_sub(self.scope.depth).max(2);
+        while self.budget > 0 && self.choices.below(odds) > 0 {
+            self.budget -= 1;
+            self.statement();
+        }
+    }
+
+    fn statement(&mut self) {
+        let (may_nest, may_suspend) = (self.scope.depth < MAX_DEPTH, self.scope.may_suspend);
+        match self.choices.below(36) {
+            0..=2 => self.show(),
+            3..=6 if may_suspend => self.suspend(),
+            7..=10 => self.compute(),
+            11..=20 => self.touch_memory(),
+            21..=22 if may_nest => self.branch(),
+            23 if may_nest => self.select_case(),
+            24..=25 if may_nest => self.repeat(),
+            26 if may_nest => self.tangle(),
+            27..=28 if may_nest => self.scoped_local(),
+            29 if may_nest => self.dynamic_local(),
+            30 if may_nest => self.catch(),
+            31 if may_suspend => self.exit_early(),
+            32..=33 if may_nest && !self.program.coroutines.is_empty() => {
+                let callee = self.choices.pick(&self.program.coroutines);
+                self.drive(callee);
+            }
+            34..=35 => self.call_helper(),
+            _ => self.touch_memory(),
+        }
+    }
+
+    /// Writes an arm that goes on to `next`, and gives its entries for the phis there.
+    fn arm(&mut self, next: &str) -> [String; 2] {
+        self.nested(|this| {
+            this.statements();
+            let (number, pointer) = (this.number(), this.pointer());
+            let block = this.jump(next);
+            [number, pointer].map(|value| format!("[ {value}, {block} ]"))
+        })
+    }
+
+    fn join(&mut self, block: &str, arms: &[[String; 2]]) {
+        self.start(block);
+        let [number, pointer] = [(0, "i32"), (1, "ptr")].map(|(index, ty)| {
+            let entries: Vec<&str> = arms.iter().map(|arm| &*arm[index]).collect();
+            define!(self, "phi {ty} {}", entries.join(", "))
+        });
+        self.remember(number);
+        self.scope.pointers.push(pointer);
+    }
+
+    fn branch(&mut self) {
+        let [yes, no, join] = ["then", "else", "join"].map(|stem| self.name(stem));
+        emit!(self, "br i1 {}, label {yes}, label {no}", self.condition());
+        let arms = [yes, no].map(|block| {
+            self.start(&block);
+            self.arm(&join)
+        });
+        self.join(&join, &arms);
+    }
+
+    /// A `switch`, in which two cases may share an edge's target.
+    fn select_case(&mut self) {
+        let [first, second, other, join] =
+            ["case", "case", "other", "join"].map(|it| self.name(it));
+        let number = define!(self, "and i32 {}, 3", self.number());
+        let third = self.choices.pick(&[&first, &second, &other]);
+        emit!(
+            self,
+            "switch i32 {number}, label {other} \
+             [ i32 0, label {first} i32 1, label {second} i32 2, label {third} ]"
+        );
+        let arms = [first, second, other].map(|block| {
+            self.start(&block);
+            self.arm(&join)
+        });
+        self.join(&join, &arms);
+    }
+
+    /// A loop that carries a number and a pointer around.
+    fn repeat(&mut self) {
+        let [head, body, done] = ["head", "body", "done"].map(|stem| self.name(stem));
+        let [number, pointer] = ["count", "cursor"].map(|stem| self.name(stem));
+        let first = [self.number(), self.pointer()];
+        let entry = self.jump(&head);
+        self.scope.values.push((number.clone(), 0));
+        self.scope.pointers.push(pointer.clone());
+        self.start(&body);
+        let back = self.arm(&head);
+        self.start(&head);
+        emit!(self, "{number} = phi i32 [ {}, {entry} ], {}", first[0], back[0]);
+        emit!(self, "{pointer} = phi ptr [ {}, {entry} ], {}", first[1], back[1]);
+        emit!(self, "br i1 {}, label {body}, label {done}", self.toss());
+        self.start(&done);
+    }
+
+    /// A loop with two ways in.
+    fn tangle(&mut self) {
+        let [left, right, done] = ["left", "right", "done"].map(|stem| self.name(stem));
+        emit!(self, "br i1 {}, label {left}, label {right}", self.toss());
+        for (block, other) in [(&left, &right), (&right, &left)] {
+            self.start(block);
+            self.nested(Self::statements);
+            emit!(self, "br i1 {}, label {other}, label {done}", self.toss());
+        }
+        self.start(&done);
+    }
+
+    /// Two invokes that share a landing pad.
+    fn catch(&mut self) {
+        let [first, second, pad, join] = ["ok", "ok", "pad", "join"].map(|stem| self.name(stem));
+        let mut entries = Vec::new();
+        let normal = self.nested(|this| {
+            for next in [first, second] {
+                entries.push(format!("[ {}, {} ]", this.number(), this.block));
+                let call = this.throwing_call();
+                let result = define!(this, "invoke {call} to label {next} unwind label {pad}");
+                this.start(&next);
+                this.remember(result);
+                this.statements();
+            }
+            this.arm(&join)
+        });
+        self.start(&pad);
+        let caught = self.nested(|this| {
+            let number = define!(this, "phi i32 {}", entries.join(", "));
+            this.swallow_exception();
+            this.remember(number);
+            this.arm(&join)
+        });
+        self.join(&join, &[normal, caught]);
+    }
+
+    pub(super) fn swallow_exception(&mut self) {
+        let pad = self.define("landingpad { ptr, i32 } catch ptr null");
+        let exception = define!(self, "extractvalue {{ ptr, i32 }} {pad}, 0");
+        emit!(self, "call ptr @__cxa_begin_catch(ptr {exception})");
+        self.add("call void @__cxa_end_catch()");
+    }
+}

@@ -1,0 +1,149 @@
+//! Runs a program through pipelines, and asks the oracle about each result.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context as _, Result, ensure};
+use clap::CommandFactory;
+use corolit_interp::verify::Baseline;
+use corolit_ir::{Module, ReadOptions};
+use corolit_passes::{Context, Pipeline, opt};
+use corolit_tool::{Invocation, Status, Tool, ToolFn, Toolbox};
+
+use super::pipelines::Passes;
+
+static TOOLS: &[Tool] = &[Tool::new("opt", opt::run, opt::Flags::command)];
+
+#[derive(Clone, Copy)]
+pub enum Judge<'a> {
+    /// Runs the source once, and never prints a module.
+    InMemory,
+    /// `corolit verify`, with our `opt` or another.
+    Tools(Option<&'a str>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// The generator or the interpreter is at fault.
+    BadProgram,
+    Refused,
+    /// A panic, a crash, or a result that is not valid.
+    Broken,
+    Different,
+}
+
+pub struct Finding {
+    pub kind: Kind,
+    pub passes: Passes,
+    pub report: String,
+}
+
+type Verdict<T = ()> = Result<T, (Kind, String)>;
+
+impl Judge<'_> {
+    pub fn with_tools(self) -> Self {
+        if let Self::InMemory = self { Self::Tools(None) } else { self }
+    }
+
+    /// The first failure, or else the first refusal.
+    pub fn find(self, program: &str, pipelines: &[Passes]) -> Option<Finding> {
+        let (mut baseline, mut refusal) = (None, None);
+        for passes in pipelines {
+            let mut module = None;
+            for (start, end) in [(0, 1), (1, passes.len())].into_iter().filter(|it| it.0 < it.1) {
+                let verdict = catch_unwind(AssertUnwindSafe(|| match self {
+                    Self::Tools(opt) => with_tools(program, &passes[..end].join(","), opt),
+                    Self::InMemory => {
+                        let more = passes[start..end].join(",");
+                        in_memory(program, &more, &mut module, &mut baseline)
+                    }
+                }));
+                let Err((kind, report)) = verdict.unwrap_or(Err((Kind::Broken, "a panic".into())))
+                else {
+                    continue;
+                };
+                let finding = Finding { kind, passes: passes[..end].to_vec(), report };
+                if kind != Kind::Refused {
+                    return Some(finding);
+                }
+                refusal.get_or_insert(finding);
+                break;
+            }
+        }
+        refusal
+    }
+}
+
+/// Takes `module` through more passes. It and the baseline are made when they are first needed.
+fn in_memory(
+    program: &str,
+    passes: &str,
+    module: &mut Option<Module>,
+    baseline: &mut Option<Baseline>,
+) -> Verdict {
+    let blame = |kind| move |error: corolit_ir::Error| (kind, error.to_string());
+    let module = match module {
+        Some(module) => module,
+        None => {
+            let read = Module::read(program.as_bytes(), &ReadOptions::default());
+            module.insert(read.map_err(blame(Kind::BadProgram))?)
+        }
+    };
+    let baseline = match baseline {
+        Some(baseline) => baseline,
+        None => {
+            module.verify().map_err(blame(Kind::BadProgram))?;
+            baseline.insert(Baseline::of(module).map_err(|why| (Kind::BadProgram, why))?)
+        }
+    };
+    let pipeline = Pipeline::parse(passes).map_err(blame(Kind::Broken))?;
+    pipeline.run(module, &mut Context::default()).map_err(blame(Kind::Refused))?;
+    module.verify().map_err(blame(Kind::Broken))?;
+    baseline.compare(module).map_err(|story| (Kind::Different, story))
+}
+
+fn with_tools(program: &str, passes: &str, opt: Option<&str>) -> Verdict {
+    let mut args = vec!["-", "--passes", passes];
+    args.extend(opt.into_iter().flat_map(|opt| ["--opt", opt]));
+    let (status, output, errors) = call(corolit_interp::verify::run, &args, program);
+    match status {
+        0 => Ok(()),
+        1 => Err((Kind::Different, output)),
+        2 if opt.is_none() => match in_memory(program, passes, &mut None, &mut None) {
+            Err(refusal @ (Kind::Refused | Kind::BadProgram, _)) => Err(refusal),
+            _ => Err((Kind::Broken, errors)),
+        },
+        2 => Err((Kind::Broken, errors)),
+        _ => Err((Kind::BadProgram, output)),
+    }
+}
+
+/// The status, the output and the errors of a tool.
+fn call(tool: ToolFn, args: &[&str], input: &str) -> (Status, String, String) {
+    let (mut output, mut errors) = (Vec::new(), Vec::new());
+    let mut invocation = Invocation::new("fuzz", args);
+    invocation.toolbox = Toolbox::new(TOOLS, None);
+    invocation.cwd = std::env::current_dir().unwrap_or_default();
+    std::env::vars_os().for_each(|(name, value)| invocation.env.set(name, value));
+    invocation.stdin = Box::new(input.as_bytes());
+    (invocation.stdout, invocation.stderr) = (Box::new(&mut output), Box::new(&mut errors));
+    let status = tool(&mut invocation);
+    drop(invocation);
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    (status, text(&output), text(&errors))
+}
+
+/// Checks that the lowered program prints on this machine what the unsplit one does when interpreted.
+pub fn natively(clang: &Path, program: &str) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let (source, binary) = (folder.path().join("lowered.ll"), folder.path().join("program"));
+    std::fs::write(&source, call(opt::run, &["-S", "-passes=default<O0>"], program).1)?;
+    let built = Command::new(clang).arg("-w").arg(&source).arg("-o").arg(&binary).status();
+    ensure!(built.context("cannot run Clang")?.success(), "Clang rejects the lowered program");
+    let native = Command::new(&binary).output()?;
+    let interpreted = call(corolit_interp::run::run, &[], program).1;
+    ensure!(native.status.success(), "the native run ends with {}", native.status);
+    ensure!(native.stdout == interpreted.as_bytes(), "the native run prints something else");
+    Ok(())
+}
