@@ -114,7 +114,7 @@ impl Session<'_, '_> {
         let (flags, cases) = (&self.flags.output, report::cases(&self.tests, outcomes));
         let results = Results::new(&self.tests, outcomes, &cases, elapsed);
         let summary = report::summary(&results, flags, self.invocation);
-        let saved = report::write_files(&results, flags, &self.invocation.cwd);
+        let saved = report::write_files(&results, self.flags, &self.invocation.cwd);
         let has_whole_times =
             self.flags.execution.run_line.is_none() && !self.flags.execution.no_execute;
         if has_whole_times

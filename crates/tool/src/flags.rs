@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use clap::{Command, Parser};
+use clap::{Arg, ArgAction, Command, Parser};
 
 use crate::{Invocation, Status};
 
@@ -29,11 +29,21 @@ impl Invocation<'_> {
         args: Vec<OsString>,
         usage_status: Status,
     ) -> Result<Flags, Status> {
-        let matches = command.no_binary_name(true).bin_name(&self.name).try_get_matches_from(args);
+        let matches = with_version(command).no_binary_name(true).bin_name(&self.name).try_get_matches_from(args);
         matches
             .and_then(|mut matches| Flags::from_arg_matches_mut(&mut matches))
             .map_err(|error| self.explain_usage(&error, usage_status))
     }
+}
+
+/// Gives a tool the program's `--version`, unless it has a flag of that name.
+fn with_version(command: Command) -> Command {
+    let is_taken = |flag: &Arg| flag.get_id() == "version" || flag.get_long() == Some("version");
+    if command.get_version().is_some() || command.get_arguments().any(is_taken) {
+        return command;
+    }
+    let flag = Arg::new("version").long("version").action(ArgAction::Version).help("Print version");
+    command.display_name("corolit").version(env!("CARGO_PKG_VERSION")).disable_version_flag(true).arg(flag)
 }
 
 /// Respells `-flag` as `--flag` where it names a long flag, and is not the value of another.

@@ -85,6 +85,7 @@ impl Toolbox {
         clap::Command::new("corolit")
             .version(env!("CARGO_PKG_VERSION"))
             .about("Coroutine lowering for LLVM IR, and the tools to test it")
+            .after_help("Example:\n  corolit init my-suite && corolit lit my-suite")
             .arg_required_else_help(true)
             .subcommand_required(true)
             .subcommands(self.tools.iter().map(|tool| (tool.command)().name(tool.subcommand)))

@@ -50,7 +50,7 @@ impl Suites {
         let host = Host::new(invocation, &flags)?;
         for path in flags.path.iter_mut().chain(&mut flags.exec_root).chain(&mut flags.site_config)
         {
-            *path = invocation.resolve(&path);
+            *path = normalize(&invocation.resolve(&path));
         }
         Ok(Self {
             flags,

@@ -13,8 +13,8 @@ use corolit_tool::replace_file;
 pub(crate) use summary::summary;
 pub(crate) use terminal::Terminal;
 
-use crate::flags::OutputFlags;
-use crate::outcome::{Outcome, Timing};
+use crate::flags::{Flags, OutputFlags};
+use crate::outcome::{Code, Outcome, Timing};
 use crate::{Error, Test};
 
 /// A finished run.
@@ -72,9 +72,13 @@ fn is_told_by_cases(outcome: &Outcome) -> bool {
 /// Writes each report file that `flags` ask for, even if another cannot be written.
 pub(crate) fn write_files(
     results: &Results<'_>,
-    flags: &OutputFlags,
+    Flags { output: flags, bazel, .. }: &Flags,
     cwd: &Path,
 ) -> Result<(), Error> {
+    // Bazel merges the reports of shards, where each would list the others' tests as skipped.
+    let is_wanted = |(_, outcome): &Row<'_>| {
+        outcome.code.is_failure || !(flags.report_failures_only || *bazel && outcome.code == Code::EXCLUDED)
+    };
     type Render = fn(&[Row<'_>], Duration) -> String;
     let reports: [(_, Render); 4] = [
         (&flags.json_output, json::results),
@@ -90,10 +94,7 @@ pub(crate) fn write_files(
             path.set_extension(format!("{:012x}", fastrand::u64(..1 << 48)));
             path.add_extension(extension);
         }
-        let rows: Vec<_> = results
-            .rows()
-            .filter(|(_, outcome)| outcome.code.is_failure || !flags.report_failures_only)
-            .collect();
+        let rows: Vec<_> = results.rows().filter(is_wanted).collect();
         let saved = fs::create_dir_all(path.parent().unwrap_or(cwd))
             .and_then(|()| replace_file(&path, render(&rows, results.elapsed).as_bytes()));
         written = written.and(saved.map_err(|error| Error::io("write", &path, &error)));
