@@ -29,7 +29,10 @@ impl Invocation<'_> {
         args: Vec<OsString>,
         usage_status: Status,
     ) -> Result<Flags, Status> {
-        let matches = with_version(command).no_binary_name(true).bin_name(&self.name).try_get_matches_from(args);
+        let matches = with_version(command)
+            .no_binary_name(true)
+            .bin_name(&self.name)
+            .try_get_matches_from(args);
         matches
             .and_then(|mut matches| Flags::from_arg_matches_mut(&mut matches))
             .map_err(|error| self.explain_usage(&error, usage_status))
@@ -43,7 +46,11 @@ fn with_version(command: Command) -> Command {
         return command;
     }
     let flag = Arg::new("version").long("version").action(ArgAction::Version).help("Print version");
-    command.display_name("corolit").version(env!("CARGO_PKG_VERSION")).disable_version_flag(true).arg(flag)
+    command
+        .display_name("corolit")
+        .version(env!("CARGO_PKG_VERSION"))
+        .disable_version_flag(true)
+        .arg(flag)
 }
 
 /// Respells `-flag` as `--flag` where it names a long flag, and is not the value of another.

@@ -77,7 +77,8 @@ pub(crate) fn write_files(
 ) -> Result<(), Error> {
     // Bazel merges the reports of shards, where each would list the others' tests as skipped.
     let is_wanted = |(_, outcome): &Row<'_>| {
-        outcome.code.is_failure || !(flags.report_failures_only || *bazel && outcome.code == Code::EXCLUDED)
+        outcome.code.is_failure
+            || !(flags.report_failures_only || *bazel && outcome.code == Code::EXCLUDED)
     };
     type Render = fn(&[Row<'_>], Duration) -> String;
     let reports: [(_, Render); 4] = [

@@ -13,7 +13,7 @@ use corolit_tool::{Invocation, Status, describe_io_error};
 
 /// Cut a file into parts at lines such as `;--- a.ll` or `//--- a.c`
 #[derive(Parser)]
-#[command( after_help = "Example:\n  split-file test.ll parts && opt -S parts/a.ll")]
+#[command(after_help = "Example:\n  split-file test.ll parts && opt -S parts/a.ll")]
 pub struct Flags {
     /// Start each part with blank lines, so that its lines keep their numbers
     #[arg(long, overrides_with = "no_leading_lines")]
