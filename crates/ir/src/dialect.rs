@@ -17,6 +17,8 @@ pub struct Dialect {
     pub typed_pointers: bool,
     /// The text was for LLVM 14, which lacks later attributes and flags.
     pub llvm_14: bool,
+    /// The text shows that it is for LLVM 21 or later, whose additions may then be used.
+    pub llvm_21: bool,
     /// Debug records are printed as calls of `llvm.dbg.*`.
     pub debug_intrinsics: bool,
 }

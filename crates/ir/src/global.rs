@@ -189,6 +189,11 @@ pub struct Variable {
 }
 
 impl Variable {
+    /// Adds a code model or a sanitizer keyword, such as `no_sanitize_address`.
+    pub fn add_property(&mut self, keyword: Symbol) {
+        self.properties.push(keyword);
+    }
+
     /// A `constant` with this value.
     pub fn constant(value: Const) -> Self {
         Self { initializer: Some(value), is_constant: true, ..Self::default() }
@@ -205,4 +210,19 @@ pub(crate) struct GlobalEntry {
     pub has_body: bool,
     pub previous: Option<Global>,
     pub next: Option<Global>,
+}
+
+impl GlobalEntry {
+    /// An entry that is in no list, and has yet to claim its name.
+    pub fn new(module: &crate::Module, name: &[u8], data: GlobalData) -> Self {
+        Self {
+            data,
+            name: (!name.is_empty()).then(|| module.symbol(name)),
+            intrinsic: Intrinsic::from_name(name),
+            body: None,
+            has_body: false,
+            previous: None,
+            next: None,
+        }
+    }
 }

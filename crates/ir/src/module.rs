@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::draft::Drafts;
 use crate::global::GlobalEntry;
 use crate::intern::Interner;
 use crate::types::{TypeData, common_types};
@@ -49,12 +50,12 @@ pub struct Module {
     pub(crate) bundles: Interner<Bundles, Box<[(Symbol, u32)]>>,
     pub(crate) indices: Interner<Indices, Box<[u32]>>,
 
-    globals: Vec<GlobalEntry>,
+    pub(crate) globals: Vec<GlobalEntry>,
+    pub(crate) drafts: Drafts,
     globals_by_name: FxHashMap<Symbol, Global>,
     first_global: Option<Global>,
     last_global: Option<Global>,
     next_global_suffix: u32,
-    pub(crate) next_type_suffix: u32,
 }
 
 impl Default for Module {
@@ -91,11 +92,11 @@ impl Default for Module {
             bundles: with_empty(),
             indices: Interner::default(),
             globals: Vec::new(),
+            drafts: Drafts::default(),
             globals_by_name: FxHashMap::default(),
             first_global: None,
             last_global: None,
             next_global_suffix: 0,
-            next_type_suffix: 0,
         }
     }
 }
@@ -105,7 +106,7 @@ impl Index<Global> for Module {
 
     #[inline]
     fn index(&self, global: Global) -> &GlobalData {
-        &self.globals[global.index()].data
+        &self.entry(global).data
     }
 }
 
@@ -153,11 +154,13 @@ impl Module {
 
 /// The list of globals.
 impl Module {
+    #[inline]
     fn entry(&self, global: Global) -> &GlobalEntry {
-        &self.globals[global.index()]
+        self.globals.get(global.index()).unwrap_or_else(|| self.draft(global))
     }
 
     fn entry_mut(&mut self, global: Global) -> &mut GlobalEntry {
+        self.store_drafts();
         &mut self.globals[global.index()]
     }
 
@@ -193,37 +196,33 @@ impl Module {
 
     /// Adds a global at the end. If the name is taken, it gets a numeric suffix.
     pub fn add_global(&mut self, name: impl AsRef<[u8]>, data: GlobalData) -> Global {
+        self.store_drafts();
         let global = Global::from_index(self.globals.len());
-        let (body, previous, next) = (None, None, None);
-        let entry = GlobalEntry {
-            data,
-            name: None,
-            intrinsic: None,
-            body,
-            has_body: false,
-            previous,
-            next,
-        };
+        let entry = GlobalEntry::new(self, name.as_ref(), data);
         self.globals.push(entry);
-        self.rename_global(global, name.as_ref());
-        self.link_global(global, self.last_global);
+        self.admit_global(global, self.last_global);
         global
     }
 
     /// Gives a global another name. If the name is taken, it gets a numeric suffix.
     pub fn rename_global(&mut self, global: Global, name: &[u8]) {
-        if let Some(old) = self.entry_mut(global).name.take() {
+        let symbol = (!name.is_empty()).then(|| self.symbol(name));
+        let entry = self.entry_mut(global);
+        entry.intrinsic = Intrinsic::from_name(name);
+        if let Some(old) = std::mem::replace(&mut entry.name, symbol) {
             self.globals_by_name.remove(&old);
         }
-        self.entry_mut(global).intrinsic = Intrinsic::from_name(name);
-        if name.is_empty() {
-            return;
-        }
-        let mut symbol = self.symbol(name);
+        self.claim_name(global);
+    }
+
+    /// Makes a global's name its own, with a suffix if another has it.
+    pub(crate) fn claim_name(&mut self, global: Global) {
+        let Some(wanted) = self.entry(global).name else { return };
+        let mut symbol = wanted;
         while self.globals_by_name.contains_key(&symbol) {
             self.next_global_suffix += 1;
-            symbol =
-                self.symbol([name, format!(".{}", self.next_global_suffix).as_bytes()].concat());
+            let suffix = format!(".{}", self.next_global_suffix);
+            symbol = self.symbol([self.text(wanted), suffix.as_bytes()].concat());
         }
         self.globals_by_name.insert(symbol, global);
         self.entry_mut(global).name = Some(symbol);
@@ -248,7 +247,8 @@ impl Module {
         self.entry(global).previous.is_some() || self.first_global == Some(global)
     }
 
-    fn link_global(&mut self, global: Global, previous: Option<Global>) {
+    pub(crate) fn link_global(&mut self, global: Global, previous: Option<Global>) {
+        self.store_drafts();
         let next = self.link_after(previous).replace(global);
         *self.link_before(next) = Some(global);
         let entry = self.entry_mut(global);
@@ -275,11 +275,9 @@ impl Module {
 impl Module {
     /// The function with this name, declared at the end if there is none.
     pub fn declare_function(&mut self, name: &str, ty: Type) -> Global {
-        self.find_global(name).unwrap_or_else(|| {
-            let mut data = GlobalData::new(ty, GlobalKind::Function(Function::default()));
-            data.address_space = self.data_layout.program_address_space;
-            self.add_global(name, data)
-        })
+        let function = self.require_function(name, ty);
+        self.admit_required();
+        function
     }
 
     /// What is particular to a function, if the global is one.
@@ -353,6 +351,7 @@ impl Module {
         let mut body = self.entry_mut(function).body.take().expect("the function has a body");
         let result = edit(self, &mut body);
         self.entry_mut(function).body = Some(body);
+        self.admit_required();
         result
     }
 
@@ -369,6 +368,7 @@ impl Module {
         for (function, body) in bodies {
             self.entry_mut(function).body = Some(body);
         }
+        self.admit_required();
         results
     }
 }

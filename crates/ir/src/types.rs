@@ -181,17 +181,17 @@ impl Module {
     }
 
     /// A new named structure. If the name is taken, it gets a numeric suffix.
-    pub fn named_struct_type(&mut self, name: &[u8], fields: &[Type], packed: bool) -> Type {
+    pub fn named_struct_type(&self, name: &[u8], fields: &[Type], packed: bool) -> Type {
         let definition = self.struct_type(fields, packed);
-        let mut name_to_try = name.to_vec();
+        let (mut name_to_try, mut suffix) = (name.to_vec(), 0);
         loop {
             let ty = self
                 .intern_type(TypeKind::Named { name: self.symbol(&name_to_try), numbered: false });
             if self.types[ty].definition.set(Some(definition)).is_ok() {
                 return ty;
             }
-            name_to_try = [name, format!(".{}", self.next_type_suffix).as_bytes()].concat();
-            self.next_type_suffix += 1;
+            name_to_try = [name, format!(".{suffix}").as_bytes()].concat();
+            suffix += 1;
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use corolit_ir::{Global, Md, Module};
+use corolit_ir::{Error, Global, Md, Module};
 use corolit_tool::Cancellation;
 use regex::Regex;
 
@@ -34,6 +34,11 @@ impl Context {
     /// Takes the remarks and explanations so far, as whole lines.
     pub fn take_messages(&mut self) -> String {
         std::mem::take(&mut self.messages)
+    }
+
+    /// Fails once the run has been cancelled.
+    pub(crate) fn check_cancellation(&self) -> Result<(), Error> {
+        if self.cancellation.is_cancelled() { Err(Error::new(None, "interrupted")) } else { Ok(()) }
     }
 
     /// Reports what `pass` did, if the user asked.

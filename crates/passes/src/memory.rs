@@ -26,7 +26,7 @@ pub(crate) fn mark_lifetime(
 
 /// Adds a copy of `size` bytes.
 pub(crate) fn copy_bytes(
-    module: &mut Module,
+    module: &Module,
     body: &mut Body,
     place: Place,
     [to, from]: [Value; 2],
@@ -35,18 +35,18 @@ pub(crate) fn copy_bytes(
     let types = [to, from].map(|pointer| body.type_of(module, pointer));
     let [to_space, from_space] = types.map(|ty| module.address_space(ty).unwrap_or(0));
     let ty = module.function_type(Type::VOID, &[types[0], types[1], Type::I64, Type::I1], false);
-    let memcpy = module.declare_function(&format!("llvm.memcpy.p{to_space}.p{from_space}.i64"), ty);
+    let memcpy = module.require_function(&format!("llvm.memcpy.p{to_space}.p{from_space}.i64"), ty);
     let args = [to, from, module.int(Type::I64, size.into()).into(), module.bool(false).into()];
     Cursor::new(module, body, place).call_function(memcpy, &args, "")
 }
 
 /// Declares `llvm.stacksave` and `llvm.stackrestore`.
-pub(crate) fn stack_intrinsics(module: &mut Module) -> [Global; 2] {
+pub(crate) fn stack_intrinsics(module: &Module) -> [Global; 2] {
     let space = module.data_layout().alloca_address_space;
     let pointer = module.ptr_type(space);
     let suffix = if module.dialect.llvm_14 { String::new() } else { format!(".p{space}") };
     let save = module.function_type(pointer, &[], false);
     let restore = module.function_type(Type::VOID, &[pointer], false);
     [("save", save), ("restore", restore)]
-        .map(|(verb, ty)| module.declare_function(&format!("llvm.stack{verb}{suffix}"), ty))
+        .map(|(verb, ty)| module.require_function(&format!("llvm.stack{verb}{suffix}"), ty))
 }

@@ -170,6 +170,7 @@ impl Job<'_, '_> {
             return Ok(module);
         }
         module.dialect.debug_intrinsics = module.dialect.llvm_14;
+        module.modernize_if_hand_written();
 
         let mut context = Context::default();
         (context.verify_each, context.explain_frames) = (flags.verify_each, flags.explain_frame);

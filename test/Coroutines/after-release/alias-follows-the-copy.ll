@@ -45,9 +45,9 @@ declare void @use(i32)
 ; CHECK-NEXT:    store ptr @f.resume, ptr [[HANDLE]], align 8
 ; CHECK-NEXT:    [[DESTROY_ADDR:%.*]] = getelementptr inbounds nuw %f.Frame, ptr [[HANDLE]], i32 0, i32 1{{$}}
 ; CHECK-NEXT:    store ptr @f.destroy, ptr [[DESTROY_ADDR]], align 8
-; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    [[C_SPILL_ADDR:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 4{{$}}
 ; CHECK-NEXT:    store i1 [[C]], ptr [[C_SPILL_ADDR]], align 1{{$}}
+; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    [[INDEX:%.*]] = zext i1 [[C]] to i64
 ; CHECK-NEXT:    [[CELL:%.*]] = getelementptr i32, ptr [[TMP0]], i64 [[INDEX]]
 ; CHECK-NEXT:    store i32 3, ptr [[CELL]], align 4
@@ -58,9 +58,9 @@ declare void @use(i32)
 ; CHECK-LABEL: define internal fastcc void @f.resume(
 ; CHECK-SAME: ptr noundef nonnull align 8 dereferenceable(32) [[HANDLE:%.*]]) {
 ; CHECK-NEXT:  [[ENTRY_RESUME:.*:]]
-; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
-; CHECK-NEXT:    [[C_LOCAL:%.*]] = alloca i1, align 1{{$}}
 ; CHECK-NEXT:    [[PAIR:%.*]] = alloca [2 x i32], align 4
+; CHECK-NEXT:    [[C_LOCAL:%.*]] = alloca i1, align 1{{$}}
+; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    [[C_RELOAD_ADDR:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 4{{$}}
 ; CHECK-NEXT:    [[C_RELOAD:%.*]] = load i1, ptr [[C_RELOAD_ADDR]], align 1{{$}}
 ; CHECK-NEXT:    store i1 [[C_RELOAD]], ptr [[C_LOCAL]], align 1{{$}}
@@ -77,9 +77,9 @@ declare void @use(i32)
 ; CHECK-LABEL: define internal fastcc void @f.destroy(
 ; CHECK-SAME: ptr noundef nonnull align 8 dereferenceable(32) [[HANDLE:%.*]]) {
 ; CHECK-NEXT:  [[ENTRY_DESTROY:.*:]]
-; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
-; CHECK-NEXT:    [[C_LOCAL:%.*]] = alloca i1, align 1{{$}}
 ; CHECK-NEXT:    [[PAIR:%.*]] = alloca [2 x i32], align 4
+; CHECK-NEXT:    [[C_LOCAL:%.*]] = alloca i1, align 1{{$}}
+; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    [[C_RELOAD_ADDR:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 4{{$}}
 ; CHECK-NEXT:    [[C_RELOAD:%.*]] = load i1, ptr [[C_RELOAD_ADDR]], align 1{{$}}
 ; CHECK-NEXT:    store i1 [[C_RELOAD]], ptr [[C_LOCAL]], align 1{{$}}
@@ -96,9 +96,9 @@ declare void @use(i32)
 ; CHECK-LABEL: define internal fastcc void @f.cleanup(
 ; CHECK-SAME: ptr noundef nonnull align 8 dereferenceable(32) [[HANDLE:%.*]]) {
 ; CHECK-NEXT:  [[ENTRY_CLEANUP:.*:]]
-; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
-; CHECK-NEXT:    [[C_LOCAL:%.*]] = alloca i1, align 1{{$}}
 ; CHECK-NEXT:    [[PAIR:%.*]] = alloca [2 x i32], align 4
+; CHECK-NEXT:    [[C_LOCAL:%.*]] = alloca i1, align 1{{$}}
+; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    [[C_RELOAD_ADDR:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 4{{$}}
 ; CHECK-NEXT:    [[C_RELOAD:%.*]] = load i1, ptr [[C_RELOAD_ADDR]], align 1{{$}}
 ; CHECK-NEXT:    store i1 [[C_RELOAD]], ptr [[C_LOCAL]], align 1{{$}}

@@ -52,8 +52,8 @@ declare void @keep(ptr)
 ; CHECK-LABEL: define internal fastcc void @f.resume(
 ; CHECK-SAME: ptr noundef nonnull align 8 dereferenceable(24) [[HANDLE:%.*]]) {
 ; CHECK-NEXT:  [[ENTRY_RESUME:.*:]]
-; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    [[BOX:%.*]] = alloca i32, align 4
+; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    [[TMP1:%.*]] = load i32, ptr [[TMP0]], align 4
 ; CHECK-NEXT:    store i32 [[TMP1]], ptr [[BOX]], align 4
 ; CHECK-NEXT:    call void @free(ptr [[HANDLE]])
@@ -64,8 +64,8 @@ declare void @keep(ptr)
 ; CHECK-LABEL: define internal fastcc void @f.destroy(
 ; CHECK-SAME: ptr noundef nonnull align 8 dereferenceable(24) [[HANDLE:%.*]]) {
 ; CHECK-NEXT:  [[ENTRY_DESTROY:.*:]]
-; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    [[BOX:%.*]] = alloca i32, align 4
+; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    [[TMP1:%.*]] = load i32, ptr [[TMP0]], align 4
 ; CHECK-NEXT:    store i32 [[TMP1]], ptr [[BOX]], align 4
 ; CHECK-NEXT:    call void @free(ptr [[HANDLE]])
@@ -76,8 +76,8 @@ declare void @keep(ptr)
 ; CHECK-LABEL: define internal fastcc void @f.cleanup(
 ; CHECK-SAME: ptr noundef nonnull align 8 dereferenceable(24) [[HANDLE:%.*]]) {
 ; CHECK-NEXT:  [[ENTRY_CLEANUP:.*:]]
-; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    [[BOX:%.*]] = alloca i32, align 4
+; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    [[TMP1:%.*]] = load i32, ptr [[TMP0]], align 4
 ; CHECK-NEXT:    store i32 [[TMP1]], ptr [[BOX]], align 4
 ; CHECK-NEXT:    call void @free(ptr null)

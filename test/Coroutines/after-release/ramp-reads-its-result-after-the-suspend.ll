@@ -46,11 +46,10 @@ declare void @keep(ptr)
 ; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    store i32 9, ptr [[TMP0]], align 4
 ; CHECK-NEXT:    call void @keep(ptr [[TMP0]])
-; CHECK-NEXT:    [[TMP1:%.*]] = load i32, ptr [[TMP0]], align 4
-; CHECK-NEXT:    store i32 [[TMP1]], ptr [[RESULT]], align 4
 ; CHECK-NEXT:    [[INDEX_ADDR:%.*]] = getelementptr inbounds nuw %f.Frame, ptr [[HANDLE]], i32 0, i32 3{{$}}
 ; CHECK-NEXT:    store i1 false, ptr [[INDEX_ADDR]], align 1{{$}}
-; CHECK-NEXT:    [[V:%.*]] = load i32, ptr [[RESULT]], align 4
+; CHECK-NEXT:    [[V:%.*]] = load i32, ptr [[TMP0]], align 4
+; CHECK-NEXT:    store i32 [[V]], ptr [[RESULT]], align 4
 ; CHECK-NEXT:    call void @use(i32 [[V]])
 ; CHECK-NEXT:    ret ptr [[HANDLE]]
 ;

@@ -52,16 +52,16 @@ declare void @use(i32)
 ; CHECK-NEXT:    store ptr @f.resume, ptr [[HANDLE]], align 8
 ; CHECK-NEXT:    [[DESTROY_ADDR:%.*]] = getelementptr inbounds nuw %f.Frame, ptr [[HANDLE]], i32 0, i32 1{{$}}
 ; CHECK-NEXT:    store ptr @f.destroy, ptr [[DESTROY_ADDR]], align 8
-; CHECK-NEXT:    [[TMP1:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
-; CHECK-NEXT:    [[TMP2:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 3{{$}}
 ; CHECK-NEXT:    [[TMP3:%.*]] = ptrtoint ptr [[TMP0]] to i64
 ; CHECK-NEXT:    [[TMP4:%.*]] = ptrtoint ptr [[B]] to i64
+; CHECK-NEXT:    [[TMP2:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 3{{$}}
 ; CHECK-NEXT:    [[TMP5:%.*]] = sub i64 [[TMP3]], [[TMP4]]
 ; CHECK-NEXT:    [[TMP6:%.*]] = getelementptr i8, ptr [[TMP2]], i64 [[TMP5]]
 ; CHECK-NEXT:    [[TMP7:%.*]] = icmp ult i64 [[TMP5]], 4{{$}}
 ; CHECK-NEXT:    [[TMP8:%.*]] = select i1 [[TMP7]], ptr [[TMP6]], ptr [[TMP0]]
 ; CHECK-NEXT:    [[TMP9:%.*]] = ptrtoint ptr [[TMP8]] to i64
 ; CHECK-NEXT:    [[TMP10:%.*]] = ptrtoint ptr [[A]] to i64
+; CHECK-NEXT:    [[TMP1:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    [[TMP11:%.*]] = sub i64 [[TMP9]], [[TMP10]]
 ; CHECK-NEXT:    [[TMP12:%.*]] = getelementptr i8, ptr [[TMP1]], i64 [[TMP11]]
 ; CHECK-NEXT:    [[TMP13:%.*]] = icmp ult i64 [[TMP11]], 4{{$}}

@@ -48,9 +48,9 @@ declare void @use64(i64)
 ; CHECK-NEXT:    store ptr @f.resume, ptr [[HANDLE]], align 8
 ; CHECK-NEXT:    [[DESTROY_ADDR:%.*]] = getelementptr inbounds nuw %f.Frame, ptr [[HANDLE]], i32 0, i32 1{{$}}
 ; CHECK-NEXT:    store ptr @f.destroy, ptr [[DESTROY_ADDR]], align 8
-; CHECK-NEXT:    [[TMP1:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    [[TMP2:%.*]] = ptrtoint ptr [[TMP0]] to i64
 ; CHECK-NEXT:    [[TMP3:%.*]] = ptrtoint ptr [[X]] to i64
+; CHECK-NEXT:    [[TMP1:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    [[TMP4:%.*]] = sub i64 [[TMP2]], [[TMP3]]
 ; CHECK-NEXT:    [[CELL:%.*]] = getelementptr i8, ptr [[TMP1]], i64 [[TMP4]]
 ; CHECK-NEXT:    [[TMP5:%.*]] = load [2 x i32], ptr [[X]], align 4

@@ -6,14 +6,14 @@ define i1 @f(ptr %h) {
 ; CHECK-LABEL: define i1 @f(
 ; CHECK-SAME: ptr [[H:%.*]]) {
 ; CHECK-NEXT:  [[ENTRY:.*:]]
-; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds nuw { ptr, ptr }, ptr [[H]], i32 0, i32 0{{$}}
+; CHECK-NEXT:    [[TMP0:%.*]] = getelementptr inbounds { ptr, ptr }, ptr [[H]], i32 0, i32 0{{$}}
 ; CHECK-NEXT:    [[TMP1:%.*]] = load ptr, ptr [[TMP0]], align 8
 ; CHECK-NEXT:    call fastcc void [[TMP1]](ptr [[H]])
 ; CHECK-NEXT:    [[TMP2:%.*]] = load ptr, ptr [[H]], align 8
 ; CHECK-NEXT:    [[TMP3:%.*]] = icmp eq ptr [[TMP2]], null
 ; CHECK-NEXT:    [[TMP4:%.*]] = getelementptr inbounds i8, ptr [[H]], i32 32{{$}}
 ; CHECK-NEXT:    call void @keep(ptr [[TMP4]])
-; CHECK-NEXT:    [[TMP5:%.*]] = getelementptr inbounds nuw { ptr, ptr }, ptr [[H]], i32 0, i32 1{{$}}
+; CHECK-NEXT:    [[TMP5:%.*]] = getelementptr inbounds { ptr, ptr }, ptr [[H]], i32 0, i32 1{{$}}
 ; CHECK-NEXT:    [[TMP6:%.*]] = load ptr, ptr [[TMP5]], align 8
 ; CHECK-NEXT:    call fastcc void [[TMP6]](ptr [[H]])
 ; CHECK-NEXT:    ret i1 [[TMP3]]

@@ -40,9 +40,9 @@ declare void @use64(i64)
 ; CHECK-NEXT:    store ptr @f.resume, ptr [[HANDLE]], align 8
 ; CHECK-NEXT:    [[DESTROY_ADDR:%.*]] = getelementptr inbounds nuw %f.Frame, ptr [[HANDLE]], i32 0, i32 1{{$}}
 ; CHECK-NEXT:    store ptr @f.destroy, ptr [[DESTROY_ADDR]], align 8
-; CHECK-NEXT:    [[PROMISE_RELOAD_ADDR:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    [[N_SPILL_ADDR:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 4{{$}}
 ; CHECK-NEXT:    store i64 [[N]], ptr [[N_SPILL_ADDR]], align 4
+; CHECK-NEXT:    [[PROMISE_RELOAD_ADDR:%.*]] = getelementptr inbounds %f.Frame, ptr [[HANDLE]], i32 0, i32 2{{$}}
 ; CHECK-NEXT:    store i16 7, ptr [[PROMISE_RELOAD_ADDR]], align 2
 ; CHECK-NEXT:    [[INDEX_ADDR:%.*]] = getelementptr inbounds nuw %f.Frame, ptr [[HANDLE]], i32 0, i32 3{{$}}
 ; CHECK-NEXT:    store i1 false, ptr [[INDEX_ADDR]], align 1{{$}}

@@ -111,6 +111,15 @@ impl Body {
         tail
     }
 
+    /// Undoes [`Self::split_block`]: appends `tail`, which has no phis, to `head`, whose branch is
+    /// the only way into it.
+    pub fn join_blocks(&mut self, head: Block, tail: Block) {
+        self.erase(self.terminator(head));
+        self.move_tail(self.first_non_phi(tail), Place::End(head));
+        self.replace_all_uses(tail, head);
+        self.erase_block(tail);
+    }
+
     /// Puts a new block, after the source, on the edge that is operand `index` of `terminator`.
     /// The target must not be a pad.
     pub fn split_edge(&mut self, terminator: Inst, index: usize, name: impl AsRef<[u8]>) -> Block {

@@ -327,6 +327,14 @@ impl Body {
         }
     }
 
+    /// Sets room aside for more instructions and blocks, with their operands and names.
+    pub fn reserve(&mut self, insts: usize, blocks: usize) {
+        self.insts.reserve(insts);
+        self.blocks.reserve(blocks);
+        self.operands.reserve(3 * insts);
+        self.names.reserve(8 * (insts + blocks));
+    }
+
     /// Gives back the room that was set aside for growth.
     pub fn shrink_to_fit(&mut self) {
         trim(&mut self.insts);

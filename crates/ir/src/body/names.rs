@@ -32,6 +32,10 @@ pub(super) struct Names {
 }
 
 impl Names {
+    pub fn reserve(&mut self, bytes: usize) {
+        self.text.reserve(bytes);
+    }
+
     pub fn shrink_to_fit(&mut self) {
         super::trim(&mut self.text);
         self.taken = None;

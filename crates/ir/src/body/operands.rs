@@ -33,6 +33,11 @@ pub(super) struct Operands {
 }
 
 impl Operands {
+    pub fn reserve(&mut self, count: usize) {
+        self.values.reserve(count);
+        self.links.reserve(count);
+    }
+
     pub fn shrink_to_fit(&mut self) {
         super::trim(&mut self.values);
         super::trim(&mut self.links);

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::Module;
 use crate::dialect::PRESPLIT_STRING;
+use crate::{AttrKind, Module};
 
 /// The name of an intrinsic once pointers are opaque: `llvm.memset.p0i8.i64` is `llvm.memset.p0.i64`.
 /// Only integer pointees are dropped. LLVM renames the rest when it reads them.
@@ -28,4 +28,10 @@ pub(super) fn settle_dialect(module: &mut Module) {
     };
     let is_old = module.dialect.llvm_14 || module.functions().any(has_old_mark);
     module.dialect.llvm_14 = is_old;
+    let has_new_spelling = |function| {
+        let mut sets = module.function_attributes(function).sets();
+        module.is_declaration(function) && sets.any(|set| module.has_attr(set, AttrKind::Captures))
+    };
+    let is_new = module.functions().any(has_new_spelling);
+    module.dialect.llvm_21 = is_new;
 }

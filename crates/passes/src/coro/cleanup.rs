@@ -65,10 +65,14 @@ fn load_part(module: &Module, body: &mut Body, inst: Inst) {
     let &[frame, which, ..] = body.call_args(inst) else { return };
     let [zero, which] =
         [0, i128::from(!module.is_zero(which))].map(|index| module.int(Type::I32, index).into());
-    let flags = if module.dialect.llvm_14 { Flags::INBOUNDS } else { Flags::INBOUNDS | Flags::NUW };
+
     let mut cursor = Cursor::new(module, body, Place::Before(inst));
-    let address =
-        cursor.gep(module.struct_type(&[Type::PTR; 2], false), flags, &[frame, zero, which], "");
+    let address = cursor.gep(
+        module.struct_type(&[Type::PTR; 2], false),
+        Flags::INBOUNDS,
+        &[frame, zero, which],
+        "",
+    );
     let part = cursor.load(Type::PTR, address, module.abi_align(Type::PTR), "");
     body.replace(inst, part);
 }

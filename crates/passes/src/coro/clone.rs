@@ -1,37 +1,43 @@
 //! Makes one part of a coroutine: a copy of what can run once it is resumed. It knows no ABI.
 
 use corolit_ir::{
-    AttrKind, AttrSet, Attributes, Block, Body, CallConv, ConstKind, Cursor, Error, Flags, Global,
-    GlobalData, GlobalKind, Id, IdMap, Inst, Intrinsic, Linkage, Module, Op, Place, Type, Use,
-    Value,
+    AttrKind, AttrList, AttrSet, Block, Body, CallConv, Const, ConstKind, Cursor, Error, Flags,
+    Global, GlobalData, GlobalKind, IdMap, Inst, Intrinsic, Linkage, Module, Node, Op, Place, Type,
+    Use, Value,
 };
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::additions::NewFunction;
 use super::debug::{self, declared_slot};
 use super::frame::Frame;
 use super::normalize::swifterror_param;
 use super::shape::Shape;
+use super::split::Form;
 use crate::scalar::dce::remove_trivially_dead;
 
-/// Declares a part of `coroutine`, after the function `previous`.
+/// About how many instructions an ABI adds to what a part copies.
+const ROOM_FOR_ENTRY: usize = 16;
+
+const HOMELESS: &str =
+    "internal error: an operand is live across a suspend, but has no home in the frame";
+
+/// Drafts a part of `coroutine`.
 pub(super) fn declare_part(
-    module: &mut Module,
+    module: &Module,
     coroutine: Global,
-    previous: Global,
     suffix: &str,
-    (ty, convention, attributes): (Type, CallConv, Attributes),
+    (ty, convention, attrs): (Type, CallConv, AttrList),
 ) -> Global {
     let (original, mut function) = (&module[coroutine], module.function(coroutine).clone());
-    (function.convention, function.attrs) = (convention, module.attr_list(attributes));
+    (function.convention, function.attrs) = (convention, attrs);
     (function.prefix, function.prologue) = (None, None);
     let mut data = GlobalData::new(ty, GlobalKind::Function(function));
     (data.linkage, data.address_space, data.section) =
         (Linkage::Internal, original.address_space, original.section);
     (data.align, data.unnamed_addr, data.offset) =
         (original.align, original.unnamed_addr, original.offset);
-    let part = module.add_global([module.global_name(coroutine), suffix.as_bytes()].concat(), data);
-    module.move_global_after(part, previous);
-    part
+    module.draft_global([module.global_name(coroutine), suffix.as_bytes()].concat(), data)
 }
 
 /// The attributes of a coroutine as a whole that hold for its parts too.
@@ -54,6 +60,7 @@ pub(super) struct Part<'a> {
     /// The instructions of the source that have been copied, with their copies.
     copies: Vec<(Inst, Inst)>,
     error_slot: Option<Value>,
+    byval_slots: FxHashMap<usize, Value>,
 }
 
 impl<'a> Part<'a> {
@@ -69,7 +76,7 @@ impl<'a> Part<'a> {
         body.place_block(entry, None);
         body.set_unique_name(entry, entry_name.as_bytes());
         let error_slot = swifterror_param(module, module.function_attributes(function), &body);
-        let (values, blocks) = Default::default();
+        let (values, blocks, copies, byval_slots) = Default::default();
         Self {
             function,
             body,
@@ -78,8 +85,9 @@ impl<'a> Part<'a> {
             shape,
             values,
             blocks,
-            copies: Vec::new(),
+            copies,
             error_slot,
+            byval_slots,
         }
     }
 
@@ -119,14 +127,27 @@ impl<'a> Part<'a> {
     ) -> Result<(), Error> {
         let source = self.source;
         let follows = |from, to| frame.flow.can_take(from, to) && follows(from, to);
-        let mut pending = starts.to_vec();
+        let (mut pending, mut size) = (starts.to_vec(), 0);
         while let Some(block) = pending.pop() {
             if self.blocks[block].is_none() {
                 self.blocks[block] = Some(self.body.create_block());
+                size += source.insts(block).count();
                 pending.extend(source.successors(block).filter(|&to| follows(block, to)));
             }
         }
-        for inst in source.insts(frame.addresses).filter(|&inst| !source.op(inst).is_terminator()) {
+        self.body.reserve(size + ROOM_FOR_ENTRY, 0);
+        self.copies.reserve(size);
+        if frame.settings.form == Form::AsLlvm {
+            // Each part gets every slot that any part uses.
+            let is_slot = |&inst: &Inst| source.alloca_size(module, inst).is_some();
+            for slot in
+                source.insts(source.entry()).filter(is_slot).filter(|&it| source.is_used(it))
+            {
+                self.value(module, slot.into());
+            }
+        }
+        let addresses = source.insts(frame.seams.addresses);
+        for inst in addresses.filter(|&inst| !source.op(inst).is_terminator()) {
             self.copy_inst(inst, Place::End(self.entry));
         }
         for original in source.blocks() {
@@ -144,10 +165,9 @@ impl<'a> Part<'a> {
         }
         for index in 0..self.copies.len() {
             let (original, copy) = self.copies[index];
-            self.connect(module, original, copy, &follows).ok_or_else(|| {
- let cause = "internal error: an operand is live across a suspend, but has no home in the frame";
- module.error_at(self.shape.function, source, original, cause)
-})?;
+            if self.connect(module, original, copy, &follows).is_none() {
+                return Err(module.error_at(self.shape.function, source, original, HOMELESS));
+            }
         }
         Ok(())
     }
@@ -202,9 +222,9 @@ impl<'a> Part<'a> {
         }
         for operand in &mut operands {
             // The tokens of the id and of saves only name what the split makes explicit.
-            let none = (source.type_of(module, *operand) == Type::TOKEN)
-                .then(|| module.zero(Type::TOKEN).into());
-            *operand = self.value(module, *operand).or(none)?;
+            let is_token = || source.type_of(module, *operand) == Type::TOKEN;
+            let none = || is_token().then(|| module.zero(Type::TOKEN).into());
+            *operand = self.value(module, *operand).or_else(none)?;
         }
         self.body.set_operands(copy, &operands);
         Some(())
@@ -212,71 +232,51 @@ impl<'a> Part<'a> {
 
     /// What a value of the source is in this part. Each part has its own copy of a stack slot.
     fn value(&mut self, module: &Module, value: Value) -> Option<Value> {
-        let (source, attributes) = (self.source, module.function_attributes(self.shape.function));
-        let start = self.body.first_inst(self.entry).map_or(Place::End(self.entry), Place::Before);
-        Some(match value {
-            Value::Block(block) => self.block(block).into(),
-            Value::Inst(inst) => {
-                if self.values[inst].is_none()
-                    && source.contains(inst)
-                    && source.alloca_size(module, inst).is_some()
-                {
-                    let last = self
-                        .body
-                        .last_inst(self.entry)
-                        .filter(|&last| self.body.op(last).is_terminator());
-                    self.copy_inst(inst, last.map_or(Place::End(self.entry), Place::Before));
-                    let (_, copy) = self.copies.pop().expect("it was just copied");
-                    self.body.set_operands(copy, source.operands(inst));
-                }
-                self.values[inst]?
+        match value {
+            Value::Block(block) => Some(self.block(block).into()),
+            Value::Inst(inst) => self.values[inst].or_else(|| self.own_slot(module, inst)),
+            Value::Arg(index) => self.slot_for_param(module, index as usize),
+            Value::Const(constant) => {
+                Some(self.own_block_address(module, constant).unwrap_or(value))
             }
-            Value::Arg(_) if swifterror_param(module, attributes, source) == Some(value) => {
-                *self.error_slot.get_or_insert_with(|| {
-                    let slot = Cursor::new(module, &mut self.body, start).alloca(
-                        Type::PTR,
-                        module.abi_align(Type::PTR),
-                        "",
-                    );
-                    self.body.set_flags(slot, Flags::SWIFTERROR);
-                    slot.into()
-                })
-            }
-            Value::Arg(index) => {
-                match module.type_attr(attributes.param(index as usize), AttrKind::ByVal) {
-                    Some(ty) => {
-                        // Arguments have no entry of their own in the map, so they borrow unused ones.
-                        let key = Inst::from_index(source.inst_capacity() + index as usize);
-                        let align = module
-                            .align_attr(attributes.param(index as usize))
-                            .unwrap_or(module.abi_align(ty));
-                        *self.values[key].get_or_insert_with(|| {
-                            Cursor::new(module, &mut self.body, start).alloca(ty, align, "").into()
-                        })
-                    }
-                    None => return None,
-                }
-            }
-            Value::Const(constant) => match *module.const_kind(constant) {
-                // LLVM 14 passes the targets of a `callbr` as arguments too.
-                ConstKind::BlockAddress(function, key) if function == self.shape.function => {
-                    let Some(block) =
-                        source.addressed_block(key).and_then(|block| self.blocks[block])
-                    else {
-                        return Some(value);
-                    };
-                    self.body.set_addressed_block(key, block);
-                    module
-                        .intern_const(
-                            module.const_type(constant),
-                            ConstKind::BlockAddress(self.function, key),
-                        )
-                        .into()
-                }
-                _ => value,
-            },
-            _ => value,
-        })
+            _ => Some(value),
+        }
+    }
+
+    fn own_slot(&mut self, module: &Module, alloca: Inst) -> Option<Value> {
+        let source = self.source;
+        source.contains(alloca).then(|| source.alloca_size(module, alloca))??;
+        self.copy_inst(alloca, Place::Start(self.entry));
+        let (_, copy) = self.copies.pop()?;
+        self.body.set_operands(copy, source.operands(alloca));
+        Some(copy.into())
+    }
+
+    /// For the parameters that point to the ramp's stack: `swifterror` and `byval`.
+    fn slot_for_param(&mut self, module: &Module, index: usize) -> Option<Value> {
+        let attributes = module.function_attributes(self.shape.function).param(index);
+        let mut cursor = Cursor::new(module, &mut self.body, Place::Start(self.entry));
+        if module.has_attr(attributes, AttrKind::SwiftError) {
+            return Some(*self.error_slot.get_or_insert_with(|| {
+                let slot = cursor.alloca(Type::PTR, module.abi_align(Type::PTR), "");
+                cursor.body.set_flags(slot, Flags::SWIFTERROR);
+                slot.into()
+            }));
+        }
+        let ty = module.type_attr(attributes, AttrKind::ByVal)?;
+        let align = module.align_attr(attributes).unwrap_or(module.abi_align(ty));
+        Some(*self.byval_slots.entry(index).or_insert_with(|| cursor.alloca(ty, align, "").into()))
+    }
+
+    /// LLVM 14 passes the targets of a `callbr` as arguments too.
+    fn own_block_address(&mut self, module: &Module, constant: Const) -> Option<Value> {
+        let ConstKind::BlockAddress(function, key) = *module.const_kind(constant) else {
+            return None;
+        };
+        let original = self.source.addressed_block(key).filter(|_| function == self.shape.function);
+        self.body.set_addressed_block(key, self.blocks[original?]?);
+        let own = ConstKind::BlockAddress(self.function, key);
+        Some(module.intern_const(module.const_type(constant), own).into())
     }
 
     /// Copies the debug records. The entry block must have its terminator.
@@ -285,7 +285,7 @@ impl<'a> Part<'a> {
         if !source.has_records() {
             return;
         }
-        self.blocks[frame.addresses] = Some(self.entry);
+        self.blocks[frame.seams.addresses] = Some(self.entry);
         let mut waiting = Vec::new();
         for block in source.blocks() {
             let Some(copy) = self.blocks[block] else { continue };
@@ -329,20 +329,19 @@ impl<'a> Part<'a> {
         cut_at(module, &mut self.body, first)
     }
 
-    /// Defines the part's function.
-    pub fn finish(mut self, module: &mut Module, frame: &Frame) {
-        self.body.remove_unreachable_blocks(module);
-        for local in frame.plan.residents[..frame.own_fields.start]
-            .iter()
-            .filter_map(|resident| resident.value?.as_inst())
-        {
-            if let Some(copy) = self.copy_of(local) {
+    /// `first` is the location at which the part starts, if it has just one.
+    pub fn finish(mut self, module: &Module, frame: &Frame, first: Option<Node>) -> NewFunction {
+        for resident in &frame.plan.residents[frame.locals.clone()] {
+            if let Some(copy) = resident.value.and_then(|local| self.copy_of(local.as_inst()?)) {
                 drop_if_unread(module, &mut self.body, copy);
             }
         }
-        debug::give_own_scopes(module, self.shape.function, self.function, &mut self.body);
         self.body.shrink_to_fit();
-        module.set_body(self.function, self.body);
+        let Self { function, body, shape, .. } = self;
+        let mut part = NewFunction { function, body, subprogram: None, nodes: Vec::new() };
+        let variable = frame.description.as_ref().map(|description| description.variable);
+        debug::give_own_scopes(module, shape.function, &mut part, first, variable);
+        part
     }
 }
 

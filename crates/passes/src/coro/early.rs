@@ -103,7 +103,14 @@ fn noop_frame(module: &mut Module) -> Const {
 
     let ty = module.named_struct_type(b"NoopCoro.Frame", &[Type::PTR; 2], false);
     let contents = module.aggregate(ty, &[module.address_of(nothing); 2]);
-    let mut data = GlobalData::new(ty, GlobalKind::Variable(Variable::constant(contents)));
+    let mut variable = Variable::constant(contents);
+    if module.dialect.llvm_21 {
+        // Every module has its own copy, which is no violation of the one-definition rule.
+        for keyword in ["no_sanitize_address", "no_sanitize_hwaddress"] {
+            variable.add_property(module.symbol(keyword));
+        }
+    }
+    let mut data = GlobalData::new(ty, GlobalKind::Variable(variable));
     data.linkage = Linkage::Private;
     let frame = module.add_global(NAME, data);
     module.address_of(frame)

@@ -154,7 +154,7 @@ pub(super) fn rebase(
 
 /// Copies an object. A load of its own type would lose padding and the spare bits of odd integers.
 pub(super) fn copy_object(
-    module: &mut Module,
+    module: &Module,
     body: &mut Body,
     place: Place,
     [to, from]: [Value; 2],
@@ -185,9 +185,9 @@ fn is_dense(module: &Module, ty: Type) -> bool {
 }
 
 /// Declares `llvm.coro.subfn.addr`.
-pub(super) fn declare_subfn_addr(module: &mut Module) -> Global {
+pub(super) fn declare_subfn_addr(module: &Module) -> Global {
     let signature = module.function_type(Type::PTR, &[Type::PTR, Type::I8], false);
-    module.declare_function("llvm.coro.subfn.addr", signature)
+    module.require_function("llvm.coro.subfn.addr", signature)
 }
 
 /// A call with the signature and the convention of `.resume` and `.destroy`.
@@ -244,6 +244,14 @@ pub(super) fn branch_target(
 
 /// Removes attributes from a function itself, its result and all its parameters.
 pub(super) fn drop_attributes(module: &mut Module, function: Global, kinds: &[AttrKind]) {
+    let (old, params) = (
+        module.function_attributes(function),
+        0..module.signature(module[function].ty).params.len(),
+    );
+    let mut sets = [old.function, old.result].into_iter().chain(params.map(|it| old.param(it)));
+    if !sets.any(|set| kinds.iter().any(|&kind| module.has_attr(set, kind))) {
+        return;
+    }
     let attrs = module.edit_attributes(module.function(function).attrs, |attributes| {
         attributes.function = module.without_attrs(attributes.function, kinds);
         attributes.result = module.without_attrs(attributes.result, kinds);

@@ -4,6 +4,7 @@
 //! `abi` `clone` the parts. What cannot be lowered soundly is an error, never wrong code.
 
 mod abi;
+mod additions;
 pub(crate) mod cleanup;
 mod clone;
 mod debug;
@@ -12,6 +13,7 @@ mod edit;
 pub(crate) mod elide;
 mod frame;
 mod normalize;
+mod ramp;
 mod shape;
 pub(crate) mod split;
 
@@ -25,5 +27,8 @@ fn functions_with_intrinsics(module: &Module) -> Vec<Global> {
         body.all_insts()
             .any(|inst| body.intrinsic(module, inst).is_some_and(Intrinsic::is_coroutine))
     };
-    module.bodies().filter(|(_, body)| calls_one(body)).map(|(function, _)| function).collect()
+    let found = module.map_each(module.bodies().collect(), |(function, body)| {
+        calls_one(body).then_some(function)
+    });
+    found.into_iter().flatten().collect()
 }

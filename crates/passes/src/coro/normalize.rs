@@ -9,36 +9,42 @@ use corolit_ir::{
 
 use super::edit::{after_call, route_through_stack, stack_slot};
 use super::shape::{Shape, calls_of, users_of};
+use super::split::Form;
 
 /// Returns the blocks that were put on edges.
 pub(super) fn normalize(
     module: &Module,
     body: &mut Body,
     shape: &mut Shape,
+    form: Form,
 ) -> Result<Vec<Block>, Error> {
-    if let Some(jump) = body.all_insts().find(|&inst| body.op(inst) == Op::IndirectBr) {
+    if let Some(jump) =
+        body.blocks().map(|it| body.terminator(it)).find(|&it| body.op(it) == Op::IndirectBr)
+    {
         let cause = "the address of a block means nothing in the other parts of a split coroutine";
         return Err(module.error_at(shape.function, body, jump, cause));
     }
     merge_begins(module, body, shape);
     begin_early(module, body, shape);
-    for frame in calls_of(module, body, Intrinsic::CoroFrame) {
-        body.replace(frame, shape.begin());
-    }
-    for marker in body.all_insts().collect::<Vec<_>>() {
-        point_marker_at_its_alloca(module, body, marker);
+    let calls = body.all_insts().filter_map(|inst| Some((inst, body.intrinsic(module, inst)?)));
+    for (inst, intrinsic) in calls.collect::<Vec<_>>() {
+        if intrinsic == Intrinsic::CoroFrame {
+            body.replace(inst, shape.begin());
+        } else if intrinsic.is_lifetime_marker() {
+            point_marker_at_its_alloca(module, body, inst);
+        }
     }
     route_swifterror(module, body, shape);
     for suspend in &shape.suspends {
         if suspend.save != suspend.inst {
-            isolate(body, suspend.save, "CoroSave");
-        } else if shape.is_switch() {
+            isolate(body, suspend.save, ["CoroSave", "AfterCoroSave"], form);
+        } else if shape.is_switch() && form == Form::AsLlvm {
             start_block_at(body, suspend.inst, "CoroSave");
             body.split_block(suspend.inst, "CoroSuspend");
         }
-        isolate(body, suspend.inst, "CoroSuspend");
+        isolate(body, suspend.inst, ["CoroSuspend", "AfterCoroSuspend"], form);
     }
-    shape.ends.iter().for_each(|&end| isolate(body, end, "CoroEnd"));
+    shape.ends.iter().for_each(|&end| isolate(body, end, ["CoroEnd", "AfterCoroEnd"], form));
     let first_edge = body.block_capacity();
     for block in body.blocks().collect::<Vec<_>>() {
         separate_phi_edges(module, body, block);
@@ -79,21 +85,18 @@ fn begin_early(module: &Module, body: &mut Body, shape: &Shape) {
 }
 
 /// Makes `inst` the first instruction of a block.
-pub(super) fn start_block_at(body: &mut Body, inst: Inst, name: &str) -> Block {
+fn start_block_at(body: &mut Body, inst: Inst, name: &str) {
     let block = body.block_of(inst);
     if body.previous(inst).is_some() || body.single_predecessor(block).is_none() {
-        return body.split_block(inst, name);
-    }
-    if !body.name(block).starts_with(name.as_bytes()) {
+        body.split_block(inst, name);
+    } else if !body.name(block).starts_with(name.as_bytes()) {
         body.set_name(block, name);
     }
-    block
 }
 
-fn isolate(body: &mut Body, inst: Inst, name: &str) {
-    start_block_at(body, inst, name);
-    let next = body.next(inst).expect("a call is not a terminator");
-    body.split_block(next, format!("After{name}"));
+fn isolate(body: &mut Body, inst: Inst, [own, after]: [&str; 2], form: Form) {
+    start_block_at(body, inst, form.name(own));
+    body.split_block(body.next(inst).expect("a call is not a terminator"), form.name(after));
 }
 
 /// Leads all paths through one `coro.begin`, and from there back to where each left off.
@@ -131,9 +134,7 @@ fn merge_begins(module: &Module, body: &mut Body, shape: &mut Shape) {
 
 /// A cast that only a lifetime marker needs must not look like an alias that crosses a suspend.
 fn point_marker_at_its_alloca(module: &Module, body: &mut Body, marker: Inst) {
-    if body.intrinsic(module, marker).is_some_and(Intrinsic::is_lifetime_marker)
-        && let Some(&pointer) = body.call_args(marker).last()
-    {
+    if let Some(&pointer) = body.call_args(marker).last() {
         let object = body.strip_pointer_casts(module, pointer);
         if body.type_of(module, object) == body.type_of(module, pointer) {
             body.set_operand(marker, body.call_args(marker).len(), object);
@@ -204,6 +205,9 @@ fn separate_phi_edges(module: &Module, body: &mut Body, block: Block) {
             || body.call_bundles(module, edge.user).any(|(tag, _)| tag == b"funclet")
     };
     if body.op(pad).is_pad() && edges.iter().any(leaves_funclet) {
+        if body.op(pad) == Op::CleanupPad {
+            dispatch_after_pad(module, body, pad, &edges);
+        }
         return;
     }
     let exception = (body.op(pad) == Op::LandingPad).then(|| {
@@ -242,9 +246,33 @@ fn separate_phi_edges(module: &Module, body: &mut Body, block: Block) {
     }
 }
 
+/// Moves a pad to a block of its own, which then asks which of `edges` was taken, and goes on
+/// through a block for each.
+fn dispatch_after_pad(module: &Module, body: &mut Body, pad: Inst, edges: &[Use]) {
+    let block = body.block_of(pad);
+    let hub = body.add_block(body.name_with(block, ".corodispatch"), Some(block));
+    let nowhere = body.add_block("unreachable", None);
+    Cursor::new(module, body, Place::End(nowhere)).unreachable();
+    let ty = if edges.len() <= 128 { Type::I8 } else { Type::I32 };
+    let mut cursor = Cursor::new(module, body, Place::End(hub));
+    let origin = cursor.emit(Op::Phi, ty, &[], "");
+    let switch = cursor.emit(Op::Switch, Type::VOID, &[origin.into(), nowhere.into()], "");
+    body.place(pad, Place::Before(switch));
+    for (edge, number) in edges.iter().zip(0..) {
+        let (source, case) = (body.block_of(edge.user), module.int(ty, number).into());
+        let name = [body.name(block), b".from.", body.name(source)].concat();
+        let middle = body.add_block(name, Some(block));
+        body.append_branch(middle, block);
+        body.rename_edge(block, source, middle);
+        body.set_operand(edge.user, edge.index, hub);
+        body.push_operands(origin, &[case, source.into()]);
+        body.push_operands(switch, &[case, middle.into()]);
+    }
+}
+
 /// Lowers `coro.alloca.*`: on the stack, or through `heap` where the memory outlives a suspend.
 pub(super) fn lower_dynamic_allocas(
-    module: &mut Module,
+    module: &Module,
     body: &mut Body,
     shape: &Shape,
     heap: Option<[corolit_ir::Global; 2]>,

@@ -182,6 +182,11 @@ impl Shape {
         self.begins[0]
     }
 
+    /// The calls after which the frame may be gone.
+    pub fn releases(&self, module: &Module, body: &Body) -> Vec<Inst> {
+        [users_of(module, body, self.id, Intrinsic::CoroFree), self.ends.clone()].concat()
+    }
+
     pub fn is_switch(&self) -> bool {
         self.kind == Intrinsic::CoroId
     }

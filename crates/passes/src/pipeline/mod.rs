@@ -63,9 +63,7 @@ fn run_steps(
 ) -> Result<(), Error> {
     // A body goes through neighbouring function passes in one go, while it is in the cache.
     for run in steps.chunk_by(|a, b| a.is_function_pass() && b.is_function_pass()) {
-        if context.cancellation.is_cancelled() {
-            return Err(Error::new(None, "interrupted"));
-        }
+        context.check_cancellation()?;
         match (&run[0], only) {
             (_, Some(function)) if module.body(function).is_none() => break,
             (Step::Verify, _) => verify(module, only)?,
@@ -79,6 +77,17 @@ fn run_steps(
                     changed.try_for_each(|&f| verify(module, Some(f))).map_err(blame(name))?;
                 }
             }
+            (Step::Pass(name, Pass::Batch(pass)), _) => {
+                let functions = only.map_or_else(|| order::bottom_up(module), |one| vec![one]);
+                pass(module, &functions, context)?;
+                if context.verify_each {
+                    let mut changed = context.added_functions.iter().chain(&functions);
+                    changed.try_for_each(|&f| verify(module, Some(f))).map_err(blame(name))?;
+                }
+                if only.is_none() {
+                    context.added_functions.clear();
+                }
+            }
             (Step::Pass(name, Pass::Module(pass)), _) => {
                 context.enter(module, None);
                 pass(module, context)?;
@@ -86,8 +95,10 @@ fn run_steps(
                     module.verify().map_err(blame(name))?;
                 }
             }
-            (Step::BottomUp(inner), None) => run_bottom_up(inner, module, context)?,
-            (Step::BottomUp(inner), Some(_)) => run_steps(inner, module, only, context)?,
+            (Step::BottomUp(inner), None) if inner.len() > 1 => {
+                run_bottom_up(inner, module, context)?
+            }
+            (Step::BottomUp(inner), _) => run_steps(inner, module, only, context)?,
             (Step::IfCoroutines(inner), _) => {
                 let is_coroutine = |f| module.intrinsic(f).is_some_and(Intrinsic::is_coroutine);
                 if module.globals().any(is_coroutine) {

@@ -3,6 +3,7 @@
 use corolit_ir::{Body, Error, Global, Module};
 
 use crate::coro::elide::{self, Callees};
+use crate::coro::split::{Form, Settings};
 use crate::{Context, coro, ipo, scalar};
 
 pub(super) static PASSES: &[Row] = &[
@@ -14,11 +15,13 @@ pub(super) static PASSES: &[Row] = &[
             (_, true) => coro::Packing::ReuseStorage,
             _ => coro::Packing::None,
         };
-        Pass::call_graph(move |module, function, context| {
-            coro::split::run(module, function, packing, context)
-        })
+        let is_lean = options.has("lean") || options.has("pack");
+        let settings = Settings { packing, form: if is_lean { Form::Lean } else { Form::AsLlvm } };
+        Pass::Batch(Box::new(move |module, functions, context| {
+            coro::split::run(module, functions, settings, context)
+        }))
     })
-    .with_options(&["pack", "reuse-storage"]),
+    .with_options(&["lean", "pack", "reuse-storage"]),
     Row::new("coro-cleanup", |_| Pass::module(|module, _| coro::cleanup::run(module))),
     // Heap elision.
     Row::new("coro-annotation-elide", |_| Pass::call_graph(elide::annotation::run)),
@@ -49,7 +52,7 @@ pub(super) static PASSES: &[Row] = &[
 
 /// The pipelines that `default<LEVEL>` stands for.
 pub(super) static LEVELS: &[(&str, &str)] = &[
-    ("O0", "always-inline,coro-cond(coro-early,cgscc(coro-split),coro-cleanup,globaldce)"),
+    ("O0", "always-inline,coro-cond(coro-early,cgscc(coro-split<lean>),coro-cleanup,globaldce)"),
     ("O1", OPTIMIZED),
     ("O2", OPTIMIZED),
     ("O3", OPTIMIZED),
@@ -103,12 +106,15 @@ impl Options<'_> {
 
 type ModulePass = dyn Fn(&mut Module, &mut Context) -> Result<(), Error> + Send + Sync;
 type CallGraphPass = dyn Fn(&mut Module, Global, &mut Context) -> Result<(), Error> + Send + Sync;
+type BatchPass = dyn Fn(&mut Module, &[Global], &mut Context) -> Result<(), Error> + Send + Sync;
 pub(super) type FunctionPass = dyn Fn(&Module, Global, &mut Body) + Send + Sync;
 
 pub(super) enum Pass {
     Module(Box<ModulePass>),
     /// Gets each defined function, callees first.
     CallGraph(Box<CallGraphPass>),
+    /// The same, but gets all at once where no other pass shares its group.
+    Batch(Box<BatchPass>),
     /// Gets each body that is not `optnone`, on any thread. It cannot see other bodies.
     Function(Box<FunctionPass>),
 }

@@ -221,10 +221,11 @@ fn describe_values(
             continue;
         }
         body.remove_record(record);
-        let first = declared.expression.as_node().and_then(|it| module.node_operands(it).next());
-        if first.is_some_and(|op| module.md_text(op) != Some(b"DW_OP_LLVM_fragment")) {
-            continue;
-        }
+        let ops = declared.expression.as_node().into_iter().flat_map(|it| module.node_operands(it));
+        let ops: Vec<_> = ops.take(2).map(|op| module.md_text(op)).collect();
+        // Any other expression means something else of a value than of its address.
+        let is_kept =
+            matches!(ops[..], [] | [Some(b"DW_OP_LLVM_fragment"), _] | [Some(b"DW_OP_deref")]);
         for definition in definitions.clone() {
             let (value, anchor) = match body.op(definition) {
                 Op::Store(_) => (body.operand(definition, 0), Some(definition)),
@@ -233,6 +234,8 @@ fn describe_values(
                 }
                 _ => continue,
             };
+            let value =
+                if is_kept { value } else { module.poison(body.type_of(module, value)).into() };
             let DebugRecord { variable, expression, location, .. } = declared;
             let record = DebugRecord::new(RecordKind::Value, value, variable, expression, location);
             if let Some(anchor) = anchor {

@@ -2,14 +2,16 @@
 //! and each suspend is a tail call that is handed its continuation.
 
 use corolit_ir::{
-    Align, Attr, AttrKind, Attributes, Body, CallConv, Cursor, Error, Global, GlobalKind, Inst,
+    Align, Attr, AttrKind, Attributes, Body, CallConv, Const, Cursor, Error, Global, Inst,
     Intrinsic, Module, Op, Place, Tail, Type, Value,
 };
 
-use super::{Abi, detach_continuation, forward_members, lower_unwind_end, receive};
+use super::{Abi, detach_continuation, first_location, forward_members, lower_unwind_end, receive};
+use crate::coro::additions::{Additions, Glue};
 use crate::coro::clone::{Part, cut_at, declare_part, inherited_attributes};
-use crate::coro::edit::{byte_offset, drop_attributes};
+use crate::coro::edit::byte_offset;
 use crate::coro::frame::{Frame, Resident};
+use crate::coro::ramp;
 use crate::coro::shape::{Shape, is_unwind_end};
 
 pub(super) struct Async {
@@ -91,31 +93,22 @@ impl Async {
         })
     }
 
-    fn publish_context_size(&self, module: &mut Module, size: u64) {
-        let Some(old) = module[self.descriptor].operands().next() else { return };
-        let (Some(function), Some(old_size)) =
-            (module.const_element(old, 0), module.const_element(old, 1))
-        else {
-            return;
-        };
-        let ty = module.const_type(old_size);
-        if module.int_bits(ty).is_some() && module.element_count(module.const_type(old)) == Some(2)
-        {
-            let new =
-                module.aggregate(module.const_type(old), &[function, module.int(ty, size.into())]);
-            if let GlobalKind::Variable(variable) = &mut module[self.descriptor].kind {
-                variable.initializer = Some(new);
-            }
-        }
+    /// The descriptor's contents with another size, if they are of the usual form.
+    fn resized_descriptor(&self, module: &Module, size: u64) -> Option<(Global, Const)> {
+        let old = module[self.descriptor].operands().next()?;
+        let (function, old_size) = (module.const_element(old, 0)?, module.const_element(old, 1)?);
+        let (whole, ty) = (module.const_type(old), module.const_type(old_size));
+        let is_usual = module.int_bits(ty).is_some() && module.element_count(whole) == Some(2);
+        let new = || module.aggregate(whole, &[function, module.int(ty, size.into())]);
+        is_usual.then(|| (self.descriptor, new()))
     }
 
     fn declare_continuation(
         &self,
-        module: &mut Module,
+        module: &Module,
         body: &Body,
         shape: &Shape,
         number: usize,
-        previous: Global,
     ) -> Global {
         let suspend = shape.suspends[number].inst;
         let (args, params) =
@@ -144,17 +137,19 @@ impl Async {
         let signature = (
             module.function_type(Type::VOID, params, false),
             module.function(shape.function).convention,
-            attributes,
+            module.attr_list(attributes),
         );
-        declare_part(module, shape.function, previous, &suffix, signature)
+        declare_part(module, shape.function, &suffix, signature)
     }
 }
 
-/// Ends a block with a tail call, if there is one to make, and a return.
+/// Ends a block with a call, if there is one to make, and a return. `otherwise` marks a call whose
+/// convention does not guarantee a tail call.
 fn leave(
     cursor: &mut Cursor<'_>,
     function: Global,
     target: Option<(Global, Vec<Value>)>,
+    otherwise: Option<Tail>,
 ) -> Option<Inst> {
     let module = cursor.module;
     let call = target.map(|(callee, args)| {
@@ -163,16 +158,29 @@ fn leave(
         let is_guaranteed = convention == module.function(function).convention
             && matches!(convention, CallConv::SWIFT_TAIL | CallConv::TAIL)
             && cursor.type_of(call) == Type::VOID;
-        cursor.body.edit_call(call, |call| call.tail = is_guaranteed.then_some(Tail::Must));
+        let tail = if is_guaranteed { Some(Tail::Must) } else { otherwise };
+        cursor.body.edit_call(call, |call| call.tail = tail);
         call
     });
     cursor.ret(None);
     call
 }
 
-fn lower_end(module: &Module, body: &mut Body, function: Global, end: Inst) -> Option<Inst> {
+fn lower_end(
+    module: &Module,
+    body: &mut Body,
+    function: Global,
+    end: Inst,
+    tail: Option<Tail>,
+) -> Option<Inst> {
     let target = tail_target(module, body, end, 2).map(|(callee, args)| (callee, args.to_vec()));
-    leave(&mut cut_at(module, body, end), function, target)
+    leave(&mut cut_at(module, body, end), function, target, tail)
+}
+
+fn uses_its_stack(module: &Module, body: &Body, function: Global) -> bool {
+    let attributes = module.function_attributes(function);
+    (0..body.args().len()).any(|index| module.has_attr(attributes.param(index), AttrKind::ByVal))
+        || body.all_insts().any(|inst| matches!(body.op(inst), Op::Alloca(..)))
 }
 
 impl Abi for Async {
@@ -182,27 +190,20 @@ impl Abi for Async {
 
     fn split(
         &self,
-        module: &mut Module,
+        module: &Module,
         body: &mut Body,
         shape: &Shape,
         frame: &mut Frame,
-    ) -> Result<Vec<Global>, Error> {
-        drop_attributes(module, shape.function, &[AttrKind::NoReturn]);
+    ) -> Result<Additions, Error> {
+        let mut additions = Additions { follow_ramp: true, ..Additions::default() };
         let offset = frame.plan.align.round_up(self.header);
-        self.publish_context_size(
-            module,
-            self.align.round_up(offset.saturating_add(frame.plan.size)),
-        );
+        let size = self.align.round_up(offset.saturating_add(frame.plan.size));
+        additions.new_initializer = self.resized_descriptor(module, size);
 
+        let tail = (!uses_its_stack(module, body, shape.function)).then_some(Tail::May);
         let (mut functions, mut starts, mut glue) = (Vec::new(), Vec::new(), Vec::new());
         for (number, suspend) in shape.suspends.iter().enumerate() {
-            functions.push(self.declare_continuation(
-                module,
-                body,
-                shape,
-                number,
-                *functions.last().unwrap_or(&shape.function),
-            ));
+            functions.push(self.declare_continuation(module, body, shape, number));
             let resume =
                 body.strip_pointer_casts(module, body.call_args(suspend.inst)[1]).as_inst();
             if let Some(resume) = resume
@@ -217,7 +218,7 @@ impl Abi for Async {
             body.append_branch(own, exit);
             let mut cursor = Cursor::new(module, body, Place::End(exit));
             cursor.location = cursor.body.location(suspend.inst);
-            glue.extend(leave(&mut cursor, shape.function, target));
+            glue.extend(leave(&mut cursor, shape.function, target, tail));
             starts.push(start);
         }
 
@@ -249,40 +250,36 @@ impl Abi for Async {
             for end in shape.ends.iter().filter_map(|&end| part.copy_of(end)).collect::<Vec<_>>() {
                 match is_unwind_end(module, &part.body, end) {
                     true => lower_unwind_end(module, &mut part.body, end),
-                    false => {
-                        calls.extend(lower_end(module, &mut part.body, functions[number], end))
-                    }
+                    false => calls.extend(lower_end(
+                        module,
+                        &mut part.body,
+                        functions[number],
+                        end,
+                        tail,
+                    )),
                 }
             }
-            part.finish(module, frame);
-            module.edit_body(functions[number], |module, body| {
-                inline_glue(module, functions[number], body, &calls)
-            });
+            additions.glue.push(Glue { function: part.function, calls, frame_pointer: pointer });
+            part.body.remove_unreachable_blocks(module);
+            additions.parts.push(part.finish(
+                module,
+                frame,
+                first_location(module, body, starts[number]),
+            ));
         }
 
-        frame.finish_ramp(module, body);
+        frame.finish_ramp(module, body, shape);
         let mut cursor = Cursor::new(module, body, Place::Before(shape.id));
         let pointer =
             byte_offset(&mut cursor, Value::Arg(self.context), offset as i64, "async.ctx.frameptr");
         body.replace(shape.begin(), pointer);
         for &end in &shape.ends {
             if !is_unwind_end(module, body, end) {
-                glue.extend(lower_end(module, body, shape.function, end));
+                glue.extend(lower_end(module, body, shape.function, end, tail));
             }
         }
-        body.remove_unreachable_blocks(module);
-        inline_glue(module, shape.function, body, &glue);
-        Ok(functions)
-    }
-}
-
-/// The functions that suspends and ends name are glue around the real tail call, which is only
-/// a tail call of the coroutine once the glue is inlined.
-fn inline_glue(module: &mut Module, function: Global, body: &mut Body, calls: &[Inst]) {
-    for &call in calls {
-        if body.contains(call) && matches!(body.op(call), Op::Call(_)) {
-            // What cannot be inlined is still right as a call.
-            let _ = crate::ipo::inline::inline_call(module, function, body, call);
-        }
+        additions.glue.push(Glue { function: shape.function, calls: glue, frame_pointer: pointer });
+        ramp::finish(module, body);
+        Ok(additions)
     }
 }

@@ -5,16 +5,18 @@ mod retcon;
 mod switch;
 
 use corolit_ir::{
-    Body, CastOp, Cursor, Error, Global, Inst, Intrinsic, Module, Op, Place, Type, Value,
+    Block, Body, CastOp, Cursor, Error, Global, Inst, Intrinsic, Md, Module, Node, Op, Place, Type,
+    Value,
 };
 
+use super::additions::Additions;
 use super::clone::{Part, cut_at};
 use super::frame::{Frame, Packing, Resident, after_suspend};
 use super::shape::Shape;
 
 pub(super) trait Abi {
     /// Lowers what the analyses should see as ordinary code.
-    fn prepare(&mut self, _module: &mut Module, _body: &mut Body, _shape: &mut Shape) {}
+    fn prepare(&mut self, _module: &Module, _body: &mut Body, _shape: &mut Shape) {}
 
     /// The functions that allocate and free memory for the coroutine, if it has any.
     fn heap(&self) -> Option<[Global; 2]> {
@@ -35,14 +37,14 @@ pub(super) trait Abi {
     /// Fixes offsets, and limits alignments to what the frame's memory will have.
     fn constrain(&self, module: &Module, body: &Body, shape: &Shape, residents: &mut [Resident]);
 
-    /// Defines the parts, and leaves `body` as the ramp.
+    /// Makes the parts, and leaves `body` as the ramp.
     fn split(
         &self,
-        module: &mut Module,
+        module: &Module,
         body: &mut Body,
         shape: &Shape,
         frame: &mut Frame,
-    ) -> Result<Vec<Global>, Error>;
+    ) -> Result<Additions, Error>;
 }
 
 /// The ABI that a coroutine's id asks for, once the coroutine has been checked against it.
@@ -94,7 +96,7 @@ fn detach_continuation(
     frame: &mut Frame,
     number: usize,
     suspend: Inst,
-) -> (corolit_ir::Block, corolit_ir::Block) {
+) -> (Block, Block) {
     let (own, after) = (body.block_of(suspend), after_suspend(body, suspend));
     let start = frame.on_resume.block(body, number);
     body.place_block(start, Some(after));
@@ -102,6 +104,13 @@ fn detach_continuation(
     body.place(suspend, Place::End(start));
     body.append_branch(start, after);
     (own, start)
+}
+
+/// Where in the source a continuation starts: at the first line after its suspend, or else at that.
+fn first_location(module: &Module, body: &Body, start: Block) -> Option<Node> {
+    let has_line = |&location: &Node| matches!(module.field(location, "line"), Md::Number(1..));
+    let blocks = body.successors(start).chain([start]);
+    blocks.flat_map(|block| body.insts(block)).filter_map(|inst| body.location(inst)).find(has_line)
 }
 
 /// Gives the result of a suspend in its continuation: one argument, or a structure of several.

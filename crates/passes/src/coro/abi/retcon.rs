@@ -6,11 +6,13 @@ use corolit_ir::{
 };
 
 use super::{
-    Abi, aggregate, allocate, detach_continuation, forward_members, lower_unwind_end, receive,
+    Abi, aggregate, allocate, detach_continuation, first_location, forward_members,
+    lower_unwind_end, receive,
 };
+use crate::coro::additions::Additions;
 use crate::coro::clone::{Part, cut_at, declare_part};
-use crate::coro::edit::drop_attributes;
 use crate::coro::frame::{Frame, Resident};
+use crate::coro::ramp;
 use crate::coro::shape::{Shape, is_unwind_end};
 
 pub(super) struct Retcon {
@@ -165,12 +167,12 @@ impl Abi for Retcon {
 
     fn split(
         &self,
-        module: &mut Module,
+        module: &Module,
         body: &mut Body,
         shape: &Shape,
         frame: &mut Frame,
-    ) -> Result<Vec<Global>, Error> {
-        drop_attributes(module, shape.function, &[AttrKind::NoReturn]);
+    ) -> Result<Additions, Error> {
+        let mut additions = Additions { follow_ramp: true, ..Additions::default() };
         let prototype = module.function(self.prototype).clone();
         let mut attributes = module.attributes(prototype.attrs).clone();
         let buffer = [
@@ -187,19 +189,12 @@ impl Abi for Retcon {
                 buffer[..4 + usize::from(self.capacity > 0)].iter().copied(),
             ),
         );
+        let signature =
+            (module[self.prototype].ty, prototype.convention, module.attr_list(attributes));
         let (mut functions, mut starts) = (Vec::new(), Vec::new());
         for (number, suspend) in shape.suspends.iter().enumerate() {
-            let (previous, signature) = (
-                *functions.last().unwrap_or(&shape.function),
-                (module[self.prototype].ty, prototype.convention, attributes.clone()),
-            );
-            functions.push(declare_part(
-                module,
-                shape.function,
-                previous,
-                &format!(".resume.{number}"),
-                signature,
-            ));
+            let suffix = format!(".resume.{number}");
+            functions.push(declare_part(module, shape.function, &suffix, signature));
             let values =
                 [&[module.address_of(functions[number]).into()], body.call_args(suspend.inst)]
                     .concat();
@@ -251,10 +246,15 @@ impl Abi for Retcon {
                     false,
                 );
             }
-            part.finish(module, frame);
+            part.body.remove_unreachable_blocks(module);
+            additions.parts.push(part.finish(
+                module,
+                frame,
+                first_location(module, body, starts[number]),
+            ));
         }
 
-        frame.finish_ramp(module, body);
+        frame.finish_ramp(module, body, shape);
         let buffer = body.call_args(shape.id)[2];
         let mut cursor = Cursor::new(module, body, Place::Before(shape.begin()));
         let heap_frame = (!is_inline).then(|| {
@@ -268,9 +268,9 @@ impl Abi for Retcon {
         });
         body.replace(shape.begin(), heap_frame.unwrap_or(buffer));
         body.remove_unreachable_blocks(module);
-        let dominators = corolit_ir::Dominators::new(body);
+
         for &end in shape.ends.iter().filter(|&&end| body.contains(end)).collect::<Vec<_>>() {
-            let has_frame = dominators.dominates(frame.addresses, body.block_of(end));
+            let has_frame = frame.flow.has_frame(body.block_of(end));
             self.lower_end(
                 module,
                 body,
@@ -280,6 +280,7 @@ impl Abi for Retcon {
                 true,
             );
         }
-        Ok(functions)
+        ramp::finish(module, body);
+        Ok(additions)
     }
 }

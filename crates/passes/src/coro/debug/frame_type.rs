@@ -1,53 +1,47 @@
 //! `__coro_frame`: an artificial variable through which a debugger can print the whole frame.
 
 use corolit_ir::{
-    Body, DebugRecord, Inst, Md, Module, Node, NodeData, RecordKind, Type, TypeKind, Value,
+    Body, DebugRecord, Md, Module, Node, NodeData, RecordKind, Type, TypeKind, Value,
 };
 use rustc_hash::FxHashMap;
 
 use crate::coro::frame::Frame;
 use crate::coro::shape::Shape;
 
-/// Declares the variable, in a C++ coroutine with full debug information. `homes` has the
-/// addresses of the first residents, which are locals.
+pub(in crate::coro) struct Description {
+    pub variable: Node,
+    /// The contents of the nodes that had to be referred to before they were complete.
+    pub nodes: Vec<(Node, NodeData)>,
+}
+
+/// Declares the variable, in a C++ coroutine with full debug information.
 pub(in crate::coro) fn declare_frame(
-    module: &mut Module,
+    module: &Module,
     body: &mut Body,
     shape: &Shape,
     frame: &Frame,
-    homes: &[Inst],
-) {
-    let Some(subprogram) =
-        module.attachment(module[shape.function].attachments, "dbg").filter(|_| shape.is_switch())
-    else {
-        return;
-    };
-    let of_unit = |key| {
-        module
-            .field(subprogram, "unit")
-            .as_node()
-            .and_then(|unit| module.md_text(module.field(unit, key)))
-    };
-    if !of_unit("language").is_some_and(|name| name.starts_with(b"DW_LANG_C_plus_plus"))
-        || of_unit("emissionKind") != Some(b"FullDebug")
+) -> Option<Description> {
+    let subprogram = module.attachment(module[shape.function].attachments, "dbg")?;
+    let unit = module.field(subprogram, "unit").as_node().filter(|_| shape.is_switch())?;
+    let of_unit = |key| module.md_text(module.field(unit, key));
+    if !of_unit("language")?.starts_with(b"DW_LANG_C_plus_plus")
+        || of_unit("emissionKind")? != b"FullDebug"
     {
-        return;
+        return None;
     }
     let (file, line) = (module.field(subprogram, "file"), module.field(subprogram, "line"));
     let name = [module.global_name(shape.function), b".coro_frame_ty"].concat();
-    let mut describer = Describer { module, file, line, described: FxHashMap::default() };
+    let mut describer =
+        Describer { module, file, line, described: FxHashMap::default(), pending: Vec::new() };
     let whole = describer.reserve();
 
     let mut order: Vec<usize> = (0..frame.plan.residents.len()).collect();
     order.sort_by_key(|&index| frame.plan.offsets[index]);
     let (mut members, mut unnamed) = (Vec::new(), 0);
     for index in order {
-        let (resident, module) = (&frame.plan.residents[index], &*describer.module);
-        let records = homes
-            .get(index)
-            .map(|&home| home.into())
-            .or(resident.value)
-            .map_or(Vec::new(), |value: Value| body.records_of(value));
+        let resident = &frame.plan.residents[index];
+        let value = frame.home(index).map(Value::from).or(resident.value);
+        let records = value.map_or(Vec::new(), |value| body.records_of(value));
         let is_whole = |record: &&DebugRecord| {
             record.expression.as_node().is_some_and(|node| module.node(node).fields.is_empty())
         };
@@ -56,7 +50,7 @@ pub(in crate::coro) fn declare_frame(
             .map(|&id| body.record(id))
             .find(is_whole)
             .and_then(|record| record.variable.as_node());
-        let (name, ty) = match (frame.own_fields.clone().position(|own| own == index), variable) {
+        let (name, ty) = match (Some(index).filter(|_| index < frame.locals.start), variable) {
             (Some(2), _) => (
                 module.md_string("__coro_index"),
                 describer.basic("__coro_index", resident.item.size * 8, "DW_ATE_unsigned_char"),
@@ -76,7 +70,7 @@ pub(in crate::coro) fn declare_frame(
         };
         members.push(describer.member(name, whole, ty, resident.ty, frame.plan.offsets[index]));
     }
-    describer.define(whole, &name, file, frame.plan.size, frame.plan.align.bytes(), members);
+    describer.define(whole, &name, Md::Null, frame.plan.size, frame.plan.align.bytes(), members);
 
     let variable = module.keyed_node(
         "DILocalVariable",
@@ -102,7 +96,17 @@ pub(in crate::coro) fn declare_frame(
         expression.into(),
         Some(location),
     );
-    body.add_record(record, body.first_non_phi(frame.addresses));
+    body.add_record(record, body.first_non_phi(frame.seams.addresses));
+
+    let retained = module.field(subprogram, "retainedNodes").as_node();
+    let retained = retained.into_iter().flat_map(|list| module.node_operands(list));
+    let retained = module.list_node(None, retained.chain([variable.into()])).into();
+    let mut nodes = describer.pending;
+    nodes.push((
+        subprogram,
+        module.with_fields(module.node(subprogram), &[("retainedNodes", retained)]),
+    ));
+    Some(Description { variable, nodes })
 }
 
 /// What a debugger shows for a type that has no name in the source.
@@ -115,15 +119,17 @@ fn type_name(module: &Module, ty: Type) -> String {
             String::from_utf8_lossy(module.text(name)).replace(['.', ':'], "_")
         }
         TypeKind::Struct { .. } => "__LiteralStructType_".to_owned(),
+        _ if module.store_size(ty) <= 1 => "UnknownType".to_owned(),
         _ => String::new(),
     }
 }
 
 struct Describer<'a> {
-    module: &'a mut Module,
+    module: &'a Module,
     file: Md,
     line: Md,
     described: FxHashMap<Type, Md>,
+    pending: Vec<(Node, NodeData)>,
 }
 
 impl Describer<'_> {
@@ -143,7 +149,7 @@ impl Describer<'_> {
         align: u64,
         members: Vec<Md>,
     ) {
-        let module = &*self.module;
+        let module = self.module;
         let contents = module.keyed_node(
             "DICompositeType",
             &[
@@ -158,11 +164,11 @@ impl Describer<'_> {
                 ("elements", module.list_node(None, members).into()),
             ],
         );
-        self.module.set_node(node, self.module.node(contents).clone());
+        self.pending.push((node, module.node(contents).clone()));
     }
 
     fn member(&self, name: Md, parent: Node, base: Md, ty: Type, offset: u64) -> Md {
-        let module = &*self.module;
+        let module = self.module;
         let offset =
             if offset == 0 { Md::Null } else { module.md_number(offset.saturating_mul(8)) };
         let node = module.keyed_node(
@@ -184,7 +190,7 @@ impl Describer<'_> {
     }
 
     fn basic(&self, name: &str, bits: u64, encoding: &str) -> Md {
-        let module = &*self.module;
+        let module = self.module;
         let fields = [
             ("name", module.md_string(name)),
             ("size", module.md_number(bits)),
@@ -195,7 +201,7 @@ impl Describer<'_> {
     }
 
     fn pointer(&self, name: Md, ty: Type) -> Md {
-        let module = &*self.module;
+        let module = self.module;
         let size = module.md_number(module.size_in_bits(ty));
         let fields = [
             ("tag", module.md_word("DW_TAG_pointer_type")),
@@ -210,7 +216,7 @@ impl Describer<'_> {
         if let Some(&known) = self.described.get(&ty) {
             return known;
         }
-        let (module, name) = (&*self.module, type_name(self.module, ty));
+        let (module, name) = (self.module, type_name(self.module, ty));
         let (size, align) = (module.store_size(ty), module.abi_align(ty).bytes());
         let description = match module.structural_kind(ty).clone() {
             TypeKind::Int(_) => self.basic(&name, size * 8, "DW_ATE_signed"),
@@ -239,6 +245,7 @@ impl Describer<'_> {
                 );
                 node.into()
             }
+            _ if size <= 1 => self.basic(&name, 8, "DW_ATE_unsigned_char"),
             _ => {
                 let range = module.keyed_node(
                     "DISubrange",

@@ -5,6 +5,8 @@ mod frame_type;
 mod locations;
 mod scopes;
 
-pub(super) use frame_type::declare_frame;
-pub(super) use locations::{declared_slot, keep_frame_pointer, locate_in_frame, locate_spill};
-pub(super) use scopes::{describe_artificial, give_own_scopes};
+pub(super) use frame_type::{Description, declare_frame};
+pub(super) use locations::{
+    declare_at_begin, declared_slot, keep_frame_pointer, locate_in_context, locate_in_frame,
+};
+pub(super) use scopes::{describe_artificial, give_own_scopes, resume_label};

@@ -3,29 +3,34 @@
 
 use corolit_ir::{Block, Body, Id, IdMap, Inst, IntPredicate, Intrinsic, Module, Op, Use, Value};
 
+use smallvec::SmallVec;
+
 use crate::coro::edit::branch_target;
 use crate::coro::shape::{Shape, is_unwind_end, users_of};
 
 /// What a switch-resumed coroutine's suspend gives when it returns to the caller.
-const SUSPENDED: i128 = -1;
+pub(in crate::coro) const SUSPENDED: i128 = -1;
 
+#[derive(Default)]
 pub(crate) struct Flow {
     /// The number of the suspend that each suspend's own block holds.
     pub suspend_in: IdMap<Block, Option<usize>>,
     /// The one successor that a resumed coroutine takes, or none, where it differs from the ramp.
     resumed_exit: IdMap<Block, Option<Option<Block>>>,
+    /// What can be reached without passing `coro.begin`.
+    frameless: IdMap<Block, bool>,
     /// Where the frame may have been freed, by this coroutine or by whoever it handed control to.
     pub released: IdMap<Block, bool>,
     /// Where another thread may already be running the coroutine: after a save, before the suspend.
     pub exposed: IdMap<Block, bool>,
-    /// Scratch marks for [`Self::crossing`], which hold the number of the query that set them.
+    /// Scratch marks for the walks of a live range, which hold the number of the query that set them.
     live_in: IdMap<Block, u32>,
     stale: IdMap<Block, u32>,
     query: u32,
     edges: Edges,
 }
 
-/// The edges that a resumed coroutine can take, laid out for the many walks of [`Flow::crossing`].
+/// The edges that a resumed coroutine can take, laid out for the many walks of live ranges.
 #[derive(Default)]
 struct Edges {
     /// Block `i` has its predecessors from `bounds[2 * i]` on, and then its successors.
@@ -60,13 +65,12 @@ impl Edges {
     }
 }
 
-/// How one value crosses suspends.
-pub(crate) struct Crossing {
-    /// The numbers of the suspends, in order.
+/// Where one value is live.
+#[derive(Default)]
+pub(crate) struct LiveRange {
+    /// The numbers of the suspends that it crosses, in order.
     pub suspends: Vec<usize>,
-    /// The uses that a resumed coroutine can reach without passing the definition, newest first.
-    pub uses: Vec<Use>,
-    /// The blocks at whose start the value is live.
+    /// The blocks at whose start it is live.
     pub live_in: Vec<Block>,
 }
 
@@ -102,11 +106,15 @@ pub(crate) fn ends_part(module: &Module, body: &Body, end: Inst) -> bool {
 }
 
 impl Flow {
-    pub fn new(module: &Module, body: &Body, shape: &Shape) -> Self {
-        let (suspend_in, resumed_exit, released, exposed, live_in, stale, edges) =
-            Default::default();
-        let mut flow =
-            Self { suspend_in, resumed_exit, released, exposed, live_in, stale, query: 0, edges };
+    /// `addresses` is the block that follows `coro.begin`.
+    pub fn new(module: &Module, body: &Body, shape: &Shape, addresses: Block) -> Self {
+        let mut flow = Self::default();
+        let mut pending = vec![body.entry()];
+        while let Some(block) = pending.pop() {
+            if block != addresses && !std::mem::replace(&mut flow.frameless[block], true) {
+                pending.extend(body.successors(block));
+            }
+        }
         for (number, suspend) in shape.suspends.iter().enumerate() {
             flow.suspend_in[body.block_of(suspend.inst)] = Some(number);
         }
@@ -125,6 +133,30 @@ impl Flow {
         }
         flow.find_released(module, body, shape);
         flow
+    }
+
+    /// Whether every path to a block passes `coro.begin`. The frame may have been released since.
+    pub fn has_frame(&self, block: Block) -> bool {
+        !self.frameless[block]
+    }
+
+    /// Whether a block runs before there is a frame.
+    pub fn is_early(&self, block: Block) -> bool {
+        self.frameless[block] && !self.released[block]
+    }
+
+    /// Appends a block to its predecessor, if they form a straight line in every part.
+    pub fn join_to_predecessor(&mut self, body: &mut Body, block: Block) {
+        let is_straight = |&head: &Block| {
+            self.resumed_exit[head].is_none()
+                && body.op(body.terminator(head)) == Op::Br
+                && body.single_successor(head).is_some()
+                && body.phis(block).next().is_none()
+        };
+        if let Some(head) = body.single_predecessor(block).filter(is_straight) {
+            body.join_blocks(head, block);
+            self.resumed_exit[head] = self.resumed_exit[block];
+        }
     }
 
     /// Whether a resumed coroutine can take an edge.
@@ -168,36 +200,16 @@ impl Flow {
             body.reachable_from(starts.into_iter().filter(|&block| !needs_frame[block]));
     }
 
-    /// How a value crosses suspends, if it does. This takes time in proportion to its live range.
-    pub fn crossing(&mut self, body: &Body, value: Value) -> Option<Crossing> {
-        let home = value.as_inst().map_or(body.entry(), |inst| body.block_of(inst));
-        let mut pending: Vec<Block> =
-            body.uses(value).map(|used| body.block_of_use(used)).filter(|&b| b != home).collect();
-        if pending.is_empty() {
-            return None;
-        }
-        // Every edit of edges since the last query has added a block.
-        if self.edges.bounds.len() != 2 * body.block_capacity() + 1 {
-            self.edges = Edges::of(body, self);
-        }
-        self.query += 1;
-        let (query, mut live_in, mut resumed) = (self.query, Vec::new(), Vec::new());
-        let mut suspends = Vec::new();
-        while let Some(block) = pending.pop() {
-            if std::mem::replace(&mut self.live_in[block], query) == query {
-                continue;
-            }
-            live_in.push(block);
-            for &from in self.edges.before(block).iter().filter(|&&from| from != home) {
-                pending.push(from);
-                if let Some(number) = self.suspend_in[from] {
-                    suspends.push(number);
-                    resumed.push(block);
-                }
-            }
-        }
-        if suspends.is_empty() {
-            return None;
+    /// The uses of a value that a resumed coroutine can reach without passing its definition,
+    /// newest first. This looks no further back from a use than the nearest suspends.
+    pub fn stale_uses(&mut self, body: &Body, value: Value) -> Vec<Use> {
+        let mut resumed = Vec::new();
+        let query = self.walk_back(body, value, |block, suspend| {
+            resumed.extend(suspend.map(|_| block));
+            suspend.is_none()
+        });
+        if resumed.is_empty() {
+            return Vec::new();
         }
         while let Some(block) = resumed.pop() {
             if self.live_in[block] == query
@@ -206,9 +218,53 @@ impl Flow {
                 resumed.extend_from_slice(self.edges.after(block));
             }
         }
-        suspends.sort_unstable();
-        let uses =
-            body.uses(value).filter(|&used| self.stale[body.block_of_use(used)] == query).collect();
-        Some(Crossing { suspends, uses, live_in })
+        body.uses(value).filter(|&used| self.stale[body.block_of_use(used)] == query).collect()
+    }
+
+    /// Whether a value is live across a suspend.
+    pub fn crosses(&mut self, body: &Body, value: Value) -> bool {
+        !self.stale_uses(body, value).is_empty()
+    }
+
+    /// This takes time in proportion to the range.
+    pub fn live_range(&mut self, body: &Body, value: Value) -> LiveRange {
+        let mut range = LiveRange::default();
+        self.walk_back(body, value, |block, suspend| {
+            range.live_in.push(block);
+            range.suspends.extend(suspend);
+            true
+        });
+        range.suspends.sort_unstable();
+        range
+    }
+
+    /// Visits the blocks between a value's uses and its definition, each with the suspend that it
+    /// follows, and goes past those for which `visit` says so. Returns the number of the query.
+    fn walk_back(
+        &mut self,
+        body: &Body,
+        value: Value,
+        mut visit: impl FnMut(Block, Option<usize>) -> bool,
+    ) -> u32 {
+        let home = value.as_inst().map_or(body.entry(), |inst| body.block_of(inst));
+        let uses = body.uses(value).map(|used| body.block_of_use(used));
+        let mut pending: SmallVec<[Block; 8]> = uses.filter(|&block| block != home).collect();
+        // Every edit of edges since the last query has added a block.
+        if !pending.is_empty() && self.edges.bounds.len() != 2 * body.block_capacity() + 1 {
+            self.edges = Edges::of(body, self);
+        }
+        self.query += 1;
+        while let Some(block) = pending.pop() {
+            if std::mem::replace(&mut self.live_in[block], self.query) == self.query {
+                continue;
+            }
+            let sources = self.edges.before(block);
+            // The block after a suspend has no other predecessor.
+            let suspend = sources.first().filter(|&&from| from != home);
+            if visit(block, suspend.and_then(|&from| self.suspend_in[from])) {
+                pending.extend(sources.iter().copied().filter(|&from| from != home));
+            }
+        }
+        self.query
     }
 }

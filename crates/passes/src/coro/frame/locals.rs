@@ -2,9 +2,10 @@
 
 use corolit_ir::{Align, AttrKind, Body, Error, Flags, Inst, Intrinsic, Module, Op, Type, Value};
 
-use super::Walk;
 use super::flow::Flow;
+use super::layout::Lifetime;
 use super::pointers::Pointers;
+use super::{Resident, Walk};
 use crate::coro::shape::{Shape, calls_of};
 
 /// A local that moves to the frame.
@@ -13,10 +14,27 @@ pub(crate) struct Local {
     pub value: Value,
     pub ty: Type,
     pub align: Align,
+    pub is_promise: bool,
     pub pointers: Pointers,
     /// The suspends across which it holds something.
     pub suspends: Vec<usize>,
     pub reason: &'static str,
+}
+
+impl Local {
+    /// Whether it may hold something by the time there is a frame.
+    pub fn is_copied_in(&self, body: &Body, flow: &Flow) -> bool {
+        self.value.as_inst().is_none()
+            || self.pointers.writes.iter().any(|&write| flow.is_early(body.block_of(write)))
+    }
+
+    pub fn resident(&self, module: &Module, lifetime: Lifetime) -> Resident {
+        let mut resident =
+            Resident::new(module, Some(self.value), self.ty, self.align, self.reason);
+        resident.suspends.clone_from(&self.suspends);
+        resident.item.lifetime = lifetime;
+        resident
+    }
 }
 
 /// The verdict on every local of a coroutine.
@@ -55,7 +73,16 @@ impl Locals {
                 _ if is_pinned || body.flags(alloca).contains(Flags::SWIFTERROR) => {}
                 Some(count) if !module.is_scalable(element) => {
                     let ty = if count == 1 { element } else { module.array_type(element, count) };
+                    let moved = locals.in_frame.len();
                     locals.judge(module, body, shape, flow, (alloca.into(), ty, align));
+                    if body.block_of(alloca) != body.entry()
+                        && (locals.in_frame.len() > moved || flow.crosses(body, alloca.into()))
+                        && has_several_lives_at_once(module, body, flow, alloca)
+                    {
+                        let cause = "an alloca in a loop cannot be live across a suspend while \
+                                     the memory of its last turn is still in use";
+                        return Err(module.error_at(shape.function, body, alloca, cause));
+                    }
                 }
                 _ if outlives_a_suspend(module, body, shape, flow, alloca) => {
                     let cause = "an alloca of run-time size cannot be live across a suspend";
@@ -75,20 +102,14 @@ impl Locals {
         flow: &mut Flow,
         (value, ty, align): (Value, Type, Align),
     ) {
-        let pointers = Pointers::of(module, body, value, module.store_size(ty));
+        let pointers = Pointers::of(module, body, flow, value, module.store_size(ty));
         let (starts, ends) = pointers.lifetime();
         let escaped = Walk::forward(body, &pointers.escapes, ends);
         let mut written = pointers.writes.clone();
         written.extend(body.first_inst(body.entry()).filter(|_| value.as_inst().is_none()));
-        let needed_later = Walk::new(
-            body,
-            &pointers.accesses,
-            &[starts, ends, &pointers.overwrites].concat(),
-            false,
-            |block, next| {
-                next.extend(body.predecessors(block).filter(|&from| flow.can_take(from, block)));
-            },
-        );
+        let stops = [starts, ends, &pointers.overwrites].concat();
+        let needed_later =
+            Walk::backward(body, &pointers.accesses, &stops, |from, to| flow.can_take(from, to));
         let mut carried = suspends_in(flow, &needed_later);
         if !carried.is_empty() {
             let holds_something = Walk::forward(body, &written, ends);
@@ -96,13 +117,18 @@ impl Locals {
         }
         let lent = suspends_in(flow, &escaped);
 
-        let reason = if shape.promise(module, body).map(Value::from) == Some(value) {
+        let is_promise = shape.promise(module, body).map(Value::from) == Some(value);
+        let reason = if is_promise {
             "it is the promise"
         } else if !lent.is_empty() {
             "its address escapes"
+        } else if pointers.escapes.iter().any(|&it| is_returned(body, it))
+            && !shape.suspends.is_empty()
+        {
+            "the ramp returns its address"
         } else if !carried.is_empty() {
             "it is written before and read after"
-        } else if pointers.aliases.keys().skip(1).any(|&alias| flow.crossing(body, alias).is_some())
+        } else if pointers.aliases.keys().skip(1).any(|&alias| flow.crosses(body, alias))
             || is_held_across(body, flow, &pointers)
         {
             "a pointer into it is live"
@@ -136,7 +162,7 @@ impl Locals {
         let mut suspends = [lent, carried].concat();
         suspends.sort_unstable();
         suspends.dedup();
-        self.in_frame.push(Local { value, ty, align, pointers, suspends, reason });
+        self.in_frame.push(Local { value, ty, align, is_promise, pointers, suspends, reason });
     }
 }
 
@@ -151,6 +177,10 @@ impl Pointers {
     }
 }
 
+fn is_returned(body: &Body, escape: Inst) -> bool {
+    !matches!(body.op(escape), Op::ICmp(_)) && super::relocate::only_names(body, escape)
+}
+
 fn suspends_in(flow: &Flow, walk: &Walk) -> Vec<usize> {
     let mut suspends: Vec<usize> =
         walk.blocks().filter_map(|block| flow.suspend_in[block]).collect();
@@ -163,9 +193,7 @@ fn is_held_across(body: &Body, flow: &Flow, pointers: &Pointers) -> bool {
     let is_load = |&inst: &Inst| matches!(body.op(inst), Op::Load(_));
     let loads: Vec<Inst> =
         pointers.aliases.keys().filter_map(|alias| alias.as_inst()).filter(is_load).collect();
-    let loaded_later = Walk::new(body, &loads, &pointers.held_by, false, |block, next| {
-        next.extend(body.predecessors(block))
-    });
+    let loaded_later = Walk::backward(body, &loads, &pointers.held_by, |_, _| true);
     !suspends_in(flow, &loaded_later).is_empty()
 }
 
@@ -190,10 +218,29 @@ fn outlives_a_suspend(
     flow: &mut Flow,
     alloca: Inst,
 ) -> bool {
-    let pointers = Pointers::of(module, body, alloca.into(), u64::MAX);
+    let pointers = Pointers::of(module, body, flow, alloca.into(), u64::MAX);
     let ends = [calls_of(module, body, Intrinsic::StackRestore), pointers.ends.clone()].concat();
     let lent = Walk::forward(body, &pointers.escapes, &ends);
     shape.suspends.iter().any(|suspend| lent.contains(body, suspend.inst))
-        || pointers.aliases.keys().any(|&alias| flow.crossing(body, alias).is_some())
+        || pointers.aliases.keys().any(|&alias| flow.crosses(body, alias))
         || is_held_across(body, flow, &pointers)
+}
+
+/// Each run of an `alloca` gives new memory, and a frame has room for only one.
+fn has_several_lives_at_once(module: &Module, body: &Body, flow: &Flow, alloca: Inst) -> bool {
+    let pointers = Pointers::of(module, body, flow, alloca.into(), u64::MAX);
+    let ends = [calls_of(module, body, Intrinsic::StackRestore), pointers.ends.clone()].concat();
+    // Only a phi or memory can carry an old address past the alloca.
+    let is_phi = |&inst: &Inst| body.op(inst) == Op::Phi;
+    let mut carriers = [&pointers.escapes[..], &pointers.held_by].concat();
+    for phi in pointers.aliases.keys().filter_map(|alias| alias.as_inst()).filter(is_phi) {
+        let carried = Walk::forward(body, &[phi], &ends);
+        let from_alloca = Walk::forward(body, &[alloca], &[phi]);
+        if carried.contains(body, alloca)
+            && body.users(phi).any(|it| from_alloca.contains(body, it))
+        {
+            carriers.push(phi);
+        }
+    }
+    Walk::forward(body, &carriers, &ends).contains(body, alloca)
 }

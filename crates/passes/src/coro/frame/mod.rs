@@ -2,35 +2,42 @@
 //! so that after a resume it needs nothing but the frame's address.
 
 mod flow;
+mod holders;
 mod layout;
+mod lent;
 mod locals;
 mod occupancy;
 mod plan;
 mod pointers;
 mod relocate;
 mod remat;
+mod seams;
 mod spills;
 mod walk;
 
+use std::ops::Range;
+
 use corolit_ir::{
-    AttrKind, BinaryOp, Block, Body, CastOp, Cursor, Dominators, Error, Flags, IdMap, Inst,
-    Intrinsic, Module, Place, Type, Value,
+    AttrKind, BinaryOp, Block, Body, CastOp, Cursor, Error, Flags, Id, Inst, Intrinsic, Module,
+    Place, Type, Value,
 };
 
-pub(super) use flow::{Flow, after_suspend, dispatch};
+pub(super) use flow::{Flow, SUSPENDED, after_suspend, dispatch};
 pub(crate) use plan::Packing;
 pub(super) use plan::{FramePlan, Resident};
 pub(super) use walk::Walk;
 
 use super::abi::Abi;
 use super::debug;
-use super::edit::{address_bits, byte_offset, pointer_as};
-use super::shape::{Shape, calls_of, users_of};
-use crate::Context;
-use layout::Lifetime;
+use super::edit::{address_bits, byte_offset, erase_dead_casts, pointer_as};
+use super::normalize::pin_phi_edges;
+use super::shape::{Shape, calls_of};
+use super::split::{Form, Settings};
+use lent::Lent;
 use locals::{Local, Locals};
 use occupancy::Occupancy;
 use relocate::Relocator;
+use seams::Seams;
 
 /// For each suspend, a block that runs only when the coroutine is resumed there. Each is made
 /// when first needed, and has no terminator until the ABI connects it.
@@ -42,155 +49,101 @@ impl OnResume {
         self.0.resize(self.0.len().max(suspend + 1), None);
         *self.0[suspend].get_or_insert_with(|| body.add_block(format!("resume.{suspend}"), None))
     }
+
+    /// Whether anything has been put in the block.
+    pub fn has_code(&self, suspend: usize) -> bool {
+        self.0.get(suspend).is_some_and(Option::is_some)
+    }
 }
 
 pub(super) struct Frame {
+    /// Its residents are the ABI's own fields, then the locals, then the spills.
     pub plan: FramePlan,
-    pub packing: Packing,
-    /// Which residents are the ABI's own.
-    pub own_fields: std::ops::Range<usize>,
+    pub settings: Settings,
+    /// Which residents are locals.
+    pub locals: Range<usize>,
     pub flow: Flow,
-    /// The block after `coro.begin` that finds the addresses of locals. Every part starts with it.
-    pub addresses: Block,
+    pub seams: Seams,
     pub on_resume: OnResume,
-    /// The locals whose address escaped before `coro.begin` .
-    lent_early: Vec<relocate::Lent>,
+    pub description: Option<debug::Description>,
+    /// Each local's place on the stack, and its address in the frame.
+    homes: Vec<(Value, Inst)>,
+    lent: Vec<Lent>,
 }
 
 impl Frame {
     pub fn build(
-        module: &mut Module,
+        module: &Module,
         body: &mut Body,
         shape: &Shape,
         abi: &dyn Abi,
-        packing: Packing,
-        context: &mut Context,
+        settings: Settings,
+        will_be_explained: bool,
     ) -> Result<Self, Error> {
-        // With these cuts, a whole block either has a frame or not.
-        let addresses = body.split_block(
-            body.next(shape.begin()).expect("a call is not a terminator"),
-            "AllocaSpillBB",
-        );
-        let prologue = body.split_block(body.first_non_phi(addresses), "PostSpill");
-        for free in users_of(module, body, shape.id, Intrinsic::CoroFree) {
-            body.split_block(body.next(free).expect("a call is not a terminator"), "");
+        let packing = settings.packing;
+        let fail = |body: &Body, inst, cause| module.error_at(shape.function, body, inst, cause);
+        let seams = Seams::cut(module, body, shape, settings.form);
+        let mut flow = Flow::new(module, body, shape, seams.addresses);
+        if let Some(early) = shape.suspends.iter().find(|s| !flow.has_frame(body.block_of(s.inst)))
+        {
+            return Err(fail(body, early.inst, "this suspend can be reached without coro.begin"));
         }
-        let mut flow = Flow::new(module, body, shape);
         if !module.function_has(shape.function, AttrKind::OptNone) {
             remat::rematerialize(module, body, &mut flow, shape.begin(), packing == Packing::Tight);
         }
-        let Locals { in_frame: mut locals, restarts, .. } =
+
+        let Locals { in_frame: locals, restarts, .. } =
             Locals::classify(module, body, shape, &mut flow, packing == Packing::Tight)?;
-        let dominators = Dominators::new(body);
-        if let Some(early) =
-            shape.suspends.iter().find(|s| !dominators.dominates(addresses, body.block_of(s.inst)))
-        {
-            return Err(module.error_at(
-                shape.function,
-                body,
-                early.inst,
-                "this suspend can be reached without coro.begin",
-            ));
-        }
-        let positions = Positions::of(body);
-        let occupancy = Occupancy::new(module, body, shape, &flow, &dominators, &positions);
-        let mut residents: Vec<Resident> = locals
-            .iter()
-            .map(|local| resident(module, local, occupancy.of(local, packing)))
-            .collect();
+        let occupancy = Occupancy::new(module, body, shape, packing);
+        let mut residents = abi.own_fields(module, body, shape, packing);
+        let local_range = residents.len()..residents.len() + locals.len();
+        residents.extend(
+            locals.iter().map(|local| local.resident(module, occupancy.of(body, &flow, local))),
+        );
 
         let mut on_resume = OnResume::default();
         for (start, suspend) in restarts {
             let (again, block) = (body.duplicate(start), on_resume.block(body, suspend));
             body.place(again, Place::End(block));
         }
-        let mut relocator = Relocator {
-            module,
-            body,
-            shape,
-            flow: &flow,
-            dominators: &dominators,
-            addresses,
-            prologue: Place::Start(prologue),
-            on_resume: &mut on_resume,
-        };
-        // A local that holds another's address is moved last, once that address is up to date.
-        let mut order: Vec<usize> = (0..locals.len()).collect();
-        order.sort_by_key(|&index| locals[index].pointers.held_by.is_empty());
-        let mut homes: Vec<(usize, Inst)> =
-            order.into_iter().map(|index| (index, relocator.relocate(&locals[index]))).collect();
-        homes.sort_unstable();
-        let prologue_end = relocator.prologue;
+        let restores_stack =
+            !locals.is_empty() && !calls_of(module, body, Intrinsic::StackRestore).is_empty();
+        let relocator = Relocator { module, shape, flow: &flow, seams: &seams, restores_stack };
+        let stand_ins = relocator.relocate_all(body, &locals, &mut on_resume);
 
         spills::renew_stack_state(module, body, &mut flow, &mut on_resume);
-        let spills = spills::find(module, body, shape, &mut flow, addresses, packing)?;
-        residents.extend(abi.own_fields(module, body, shape, packing));
-        let first_spill = residents.len();
-        residents
-            .extend(spills.iter().map(|spill| spill.resident(module, body, &positions, packing)));
+        let wants_ranges = will_be_explained || packing == Packing::Tight;
+        let spills = spills::find(module, body, shape, &mut flow, seams.addresses, wants_ranges)?;
+        residents.extend(spills.iter().map(|spill| spill.resident(module, body, &occupancy)));
         abi.constrain(module, body, shape, &mut residents);
 
-        let name = [module.global_name(shape.function), b".Frame"].concat();
-        let mut plan = FramePlan::new(module, &name, residents, packing).map_err(|_| {
-            module.error_at(
-                shape.function,
-                body,
-                shape.begin(),
-                "internal error: the frame's layout is unsound",
-            )
-        })?;
+        let mut plan = FramePlan::new(module, &type_name(module, shape), residents, packing)
+            .map_err(|_| {
+                fail(body, shape.begin(), "internal error: the frame's layout is unsound")
+            })?;
         // LLVM describes a frame by its size rounded up, so that much must really be allocated.
-        if packing != Packing::Tight && calls_of(module, body, Intrinsic::CoroAlign).is_empty() {
-            plan.size = plan.align.round_up(plan.size);
+        let rounded = plan.align.round_up(plan.size);
+        if rounded != plan.size
+            && packing != Packing::Tight
+            && calls_of(module, body, Intrinsic::CoroAlign).is_empty()
+        {
+            plan.size = rounded;
         }
-        if context.explain_frames {
-            context.explain(plan.explain(module, body));
-        }
+
+        let (description, homes, lent) = Default::default();
         let mut frame = Self {
             plan,
-            packing,
-            own_fields: locals.len()..first_spill,
+            settings,
+            locals: local_range,
             flow,
-            addresses,
+            seams,
             on_resume,
-            lent_early: Vec::new(),
+            description,
+            homes,
+            lent,
         };
-        let site = spills::Site { shape, dominators: &dominators, prologue_end };
-        spills::insert(module, body, &mut frame, &site, &spills, first_spill);
-        debug::declare_frame(
-            module,
-            body,
-            shape,
-            &frame,
-            &homes.iter().map(|home| home.1).collect::<Vec<_>>(),
-        );
-        let spilled =
-            frame.plan.residents[first_spill..].iter().zip(&frame.plan.offsets[first_spill..]);
-        for (resident, &offset) in spilled.filter(|(resident, _)| {
-            packing != Packing::Tight && resident.align == resident.item.align
-        }) {
-            debug::locate_spill(
-                module,
-                body,
-                resident.value.expect("a spill is a value"),
-                shape.begin(),
-                offset,
-            );
-        }
-        for ((index, stand_in), local) in homes.into_iter().zip(locals.drain(..)) {
-            let home = frame.settle(module, body, shape, index, stand_in, &local);
-            let is_early = |&escape: &Inst| !dominators.dominates(addresses, body.block_of(escape));
-            let escapes = &local.pointers.escapes;
-            if let Place::After(filled) = prologue_end
-                && escapes.iter().any(is_early)
-            {
-                let is_promise = frame.plan.residents[index].item.fixed.is_some();
-                frame.lent_early.push(relocate::Lent::new(
-                    module, body, shape, local, is_promise, home, filled,
-                ));
-            }
-        }
-        debug::locate_in_frame(module, body, shape.begin(), addresses);
+        spills::insert(module, body, &mut frame, shape.begin(), &spills);
+        frame.move_in(module, body, shape, locals, stand_ins);
         Ok(frame)
     }
 
@@ -228,70 +181,82 @@ impl Frame {
         address
     }
 
-    /// Replaces the stand-in for a local's home with its address.
-    fn settle(
-        &self,
+    /// Replaces the stand-in for each local's home with its address.
+    fn move_in(
+        &mut self,
         module: &Module,
         body: &mut Body,
         shape: &Shape,
-        resident: usize,
-        stand_in: Inst,
-        local: &Local,
-    ) -> Inst {
-        let ty = body.result_type(stand_in);
-        let mut cursor = Cursor::new(module, body, Place::Before(stand_in));
-        let address = self.address(&mut cursor, shape.begin().into(), resident, "");
-        let home =
-            pointer_as(&mut cursor, address.into(), ty).as_inst().expect("an address is computed");
-        body.replace(stand_in, home);
-        if shape.promise(module, body).map(Value::from) == Some(local.value) {
-            body.set_operand(shape.id, 2, module.zero(Type::PTR));
-            crate::coro::edit::erase_dead_casts(body, local.value);
-        }
-        match local.value {
-            Value::Inst(alloca) if !body.is_used(alloca) => {
-                let name =
-                    body.name_with(alloca, if shape.is_switch() { ".reload.addr" } else { "" });
-                body.erase(alloca);
-                body.set_name(home, name);
+        locals: Vec<Local>,
+        stand_ins: Vec<Inst>,
+    ) {
+        for ((resident, local), stand_in) in self.locals.clone().zip(&locals).zip(stand_ins) {
+            let ty = body.result_type(stand_in);
+            let mut cursor = Cursor::new(module, body, Place::Before(stand_in));
+            let address = self.address(&mut cursor, shape.begin().into(), resident, "");
+            let home = pointer_as(&mut cursor, address.into(), ty).as_inst().unwrap_or(address);
+            body.replace(stand_in, home);
+            self.homes.push((local.value, home));
+            if local.is_promise {
+                body.set_operand(shape.id, 2, module.zero(Type::PTR));
+                erase_dead_casts(body, local.value);
             }
-            _ => {}
         }
-        home
+        for (local, &(_, home)) in locals.into_iter().zip(&self.homes) {
+            let is_early = |&escape: &Inst| self.flow.is_early(body.block_of(escape));
+            if local.pointers.escapes.iter().any(is_early) {
+                self.lent.push(Lent::new(module, body, shape, local, home, self.seams.rest));
+            }
+        }
+    }
+
+    /// The locals whose address escapes before `coro.begin`.
+    pub fn lent_early(&self) -> impl Iterator<Item = Value> {
+        self.lent.iter().map(|lent| lent.local.value)
+    }
+
+    /// The address in the frame of a resident that is a local.
+    pub fn home(&self, resident: usize) -> Option<Inst> {
+        Some(self.homes.get(resident.checked_sub(self.locals.start)?)?.1)
+    }
+
+    /// Describes the frame to debuggers, and clears away what only building it needed. `edges` are
+    /// the blocks that were put on the edges into phis.
+    pub fn settle(&mut self, module: &Module, body: &mut Body, shape: &Shape, edges: &[Block]) {
+        self.description = debug::declare_frame(module, body, shape, self);
+        debug::locate_in_frame(module, body, shape.begin(), self);
+        let is_as_llvm = self.settings.form == Form::AsLlvm;
+        if is_as_llvm {
+            pin_phi_edges(module, body, edges);
+        }
+        self.seams.close(body, shape, self.settings.form, &mut self.flow);
+        for &(local, home) in &self.homes {
+            let name = body.name_with(local, if shape.is_switch() { ".reload.addr" } else { "" });
+            if let Some(alloca) = local.as_inst().filter(|&alloca| !body.is_used(alloca))
+                && !(is_as_llvm && shape.is_switch())
+            {
+                body.erase(alloca);
+            }
+            let is_needed = body.is_used(home)
+                || self.lent.iter().any(|lent| lent.home == home)
+                || !body.records_of(home).is_empty();
+            match is_needed {
+                true => body.set_name(home, name),
+                false => body.erase(home),
+            }
+        }
     }
 
     /// The rewrites that are only for the ramp, to be made once the other parts have been cloned.
-    pub fn finish_ramp(&self, module: &mut Module, body: &mut Body) {
-        self.lent_early.iter().for_each(|lent| lent.keep_in_step(module, body));
+    pub fn finish_ramp(&self, module: &Module, body: &mut Body, shape: &Shape) {
+        self.lent.iter().for_each(|lent| lent.keep_in_step(module, body));
+        debug::declare_at_begin(module, body, shape.begin(), self.seams.addresses);
     }
 }
 
-/// A numbering of instructions, in which lifetimes are ranges.
-struct Positions {
-    of_inst: IdMap<Inst, Option<u32>>,
-    of_block: IdMap<Block, Option<std::ops::Range<u32>>>,
-}
-
-impl Positions {
-    fn of(body: &Body) -> Self {
-        let (mut positions, mut next) =
-            (Self { of_inst: IdMap::default(), of_block: IdMap::default() }, 0);
-        for block in body.blocks() {
-            let start = next;
-            for inst in body.insts(block) {
-                positions.of_inst[inst] = Some(next);
-                next += 1;
-            }
-            positions.of_block[block] = Some(start..next);
-        }
-        positions
+fn type_name(module: &Module, shape: &Shape) -> Vec<u8> {
+    match module.global_name(shape.function) {
+        [] => format!(".{}.Frame", shape.function.index()).into_bytes(),
+        name => [name, b".Frame"].concat(),
     }
-}
-
-fn resident(module: &Module, local: &Local, lifetime: Lifetime) -> Resident {
-    let mut resident =
-        Resident::new(module, Some(local.value), local.ty, local.align, local.reason);
-    resident.suspends.clone_from(&local.suspends);
-    resident.item.lifetime = lifetime;
-    resident
 }

@@ -66,7 +66,7 @@ pub(crate) struct FramePlan {
 impl FramePlan {
     /// Lays the residents out. The error is one that the checker found misplaced.
     pub fn new(
-        module: &mut Module,
+        module: &Module,
         name: &[u8],
         mut residents: Vec<Resident>,
         packing: Packing,

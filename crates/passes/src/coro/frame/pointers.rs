@@ -4,6 +4,9 @@ use corolit_ir::{AttrKind, Body, CastOp, Flags, Inst, Intrinsic, Module, Op, Use
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use super::Flow;
+use super::holders::Holders;
+
 /// How a pointer relates to the local.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Alias {
@@ -27,6 +30,8 @@ pub(crate) struct Pointers {
     pub escapes: Vec<Inst>,
     /// The stores of the address into other locals that are only loaded and stored.
     pub held_by: Vec<Inst>,
+    /// Where any other local may have the address at `coro.begin`.
+    pub early_holders: Holders,
     /// The lifetime markers.
     pub starts: Vec<Inst>,
     pub ends: Vec<Inst>,
@@ -35,12 +40,20 @@ pub(crate) struct Pointers {
 }
 
 impl Pointers {
-    pub fn of(module: &Module, body: &Body, local: Value, size: u64) -> Self {
+    pub fn of(module: &Module, body: &Body, flow: &Flow, local: Value, size: u64) -> Self {
         let mut found = Self::default();
         found.aliases.insert(local, Alias::At(0));
         let mut next = 0;
         while let Some((&pointer, &alias)) = found.aliases.get_index(next) {
-            body.uses(pointer).for_each(|used| found.visit(module, body, used, alias, size));
+            for used in body.uses(pointer) {
+                found.visit(module, body, used, alias, size);
+                if matches!((body.op(used.user), used.index), (Op::Store(_), 0))
+                    && flow.is_early(body.block_of(used.user))
+                {
+                    let loads = found.early_holders.add(module, body, flow, used.user);
+                    found.aliases.extend(loads.into_iter().map(|load| (load.into(), Alias::Maybe)));
+                }
+            }
             next += 1;
         }
         found

@@ -21,7 +21,10 @@ pub(super) fn rematerialize(
     let candidates: Vec<Inst> = body.all_insts().filter(|&inst| is_cheap(body, inst)).collect();
     let mut copies: FxHashMap<(Inst, Block), Inst> = FxHashMap::default();
     for inst in candidates.into_iter().rev() {
-        let Some(crossing) = flow.crossing(body, inst.into()) else { continue };
+        let uses = flow.stale_uses(body, inst.into());
+        if uses.is_empty() {
+            continue;
+        }
         let Some((chain, inputs)) = expression(body, inst) else { continue };
         // After the suspend, the address of a thread-local variable may be another thread's.
         if chain.iter().flat_map(|&it| body.operands(it)).any(|&it| is_thread_dependent(module, it))
@@ -32,10 +35,10 @@ pub(super) fn rematerialize(
             input.as_inst().is_some_and(|i| i == begin || matches!(body.op(i), Op::Alloca(..)))
         };
         if only_if_smaller {
+            let crossed = flow.live_range(body, inst.into()).suspends;
             let mut is_kept_anyway = |input| {
-                flow.crossing(body, input).is_some_and(|own| {
-                    crossing.suspends.iter().all(|s| own.suspends.binary_search(s).is_ok())
-                })
+                let own = flow.live_range(body, input).suspends;
+                crossed.iter().all(|suspend| own.binary_search(suspend).is_ok())
             };
             let added =
                 inputs.iter().copied().filter(|&input| !is_free(input) && !is_kept_anyway(input));
@@ -44,35 +47,34 @@ pub(super) fn rematerialize(
                 continue;
             }
         }
-        for used in crossing.uses {
+        for used in uses {
             let block = body.block_of_use(used);
-            let mut place = start_of(module, body, block);
-            for &original in &chain {
-                let copy = copies
-                    .get(&(original, block))
-                    .copied()
-                    .filter(|_| original == inst)
-                    .unwrap_or_else(|| {
-                        let copy = body.duplicate(original);
-                        body.place(copy, place);
-                        body.set_name(copy, body.name_with(original, ""));
-                        for (index, operand) in
-                            body.operands(original).to_vec().into_iter().enumerate()
-                        {
-                            if let Some(inner) =
-                                operand.as_inst().filter(|inner| chain.contains(inner))
-                            {
-                                body.set_operand(copy, index, copies[&(inner, block)]);
-                            }
-                        }
-                        copy
-                    });
-                copies.insert((original, block), copy);
-                place = Place::After(copy);
-            }
-            set_use(body, used, copies[&(inst, block)].into());
+            let copy = *copies.entry((inst, block)).or_insert_with(|| {
+                let place = start_of(module, body, block);
+                repeat(body, &chain, place)
+            });
+            set_use(body, used, copy.into());
         }
     }
+}
+
+/// Copies a chain of instructions. Returns the copy of the last.
+fn repeat(body: &mut Body, chain: &[Inst], mut place: Place) -> Inst {
+    let mut copies: Vec<Inst> = Vec::with_capacity(chain.len());
+    for &original in chain {
+        let copy = body.duplicate(original);
+        body.place(copy, place);
+        body.set_name(copy, body.name_with(original, ""));
+        for index in 0..body.operands(copy).len() {
+            let operand = body.operand(copy, index);
+            if let Some(inner) = chain.iter().position(|&inner| operand == inner.into()) {
+                body.set_operand(copy, index, copies[inner]);
+            }
+        }
+        copies.push(copy);
+        place = Place::After(copy);
+    }
+    *copies.last().expect("a chain ends with its root")
 }
 
 fn is_cheap(body: &Body, inst: Inst) -> bool {

@@ -19,8 +19,21 @@ impl Walk {
         Self::new(body, starts, stops, true, |block, next| next.extend(body.successors(block)))
     }
 
+    /// All from which one of `starts` can be reached along the edges that `follows` allows, as far
+    /// back as one of `stops`.
+    pub fn backward(
+        body: &Body,
+        starts: &[Inst],
+        stops: &[Inst],
+        follows: impl Fn(Block, Block) -> bool,
+    ) -> Self {
+        Self::new(body, starts, stops, false, |block, next| {
+            next.extend(body.predecessors(block).filter(|&from| follows(from, block)));
+        })
+    }
+
     /// Walks along or against the edges that `neighbours` gives. A start may also be a stop.
-    pub fn new(
+    fn new(
         body: &Body,
         starts: &[Inst],
         stops: &[Inst],
