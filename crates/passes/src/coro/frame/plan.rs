@@ -44,6 +44,11 @@ impl Resident {
         Self { value, ty, align, margins: [0; 2], item, suspends: Vec::new(), reason }
     }
 
+    /// What its own address is aligned to, which for one that lies below another is less.
+    pub fn access_align(&self) -> Align {
+        self.align.at_offset(self.margins[1])
+    }
+
     /// Makes do with a frame that is only aligned to `limit`, by leaving room to round up.
     pub fn realign_within(&mut self, limit: Align) {
         if self.align > limit && self.item.size > 0 {

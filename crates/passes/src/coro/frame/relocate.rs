@@ -4,8 +4,7 @@
 //! copied at both borders, and pointers into it that cross a border are moved along.
 
 use corolit_ir::{
-    Align, Block, Body, Cursor, Flags, Inst, IntPredicate, Intrinsic, Module, Op, Place, Type, Use,
-    Value,
+    Block, Body, Cursor, Flags, Inst, IntPredicate, Intrinsic, Module, Op, Place, Type, Use, Value,
 };
 use rustc_hash::FxHashSet;
 
@@ -28,6 +27,15 @@ pub(super) struct Relocator<'a> {
     pub restores_stack: bool,
 }
 
+/// The uses of pointers into a local, where the frame may be gone.
+#[derive(Default)]
+struct LateUses {
+    /// Those of pointers that were made while the frame was there, which need the contents.
+    of_contents: Vec<(Use, Alias)>,
+    /// Those that only compare or return the address.
+    of_address: Vec<(Use, Alias)>,
+}
+
 impl Relocator<'_> {
     /// Returns a stand-in for each local's address in the frame.
     pub fn relocate_all(
@@ -42,27 +50,35 @@ impl Relocator<'_> {
             home
         };
         let homes: Vec<Inst> = locals.iter().map(stand_in).collect();
+        // A pointer may be into several locals, so its uses are found before any local is moved.
+        let late = locals.iter().map(|local| self.uses_after_release(body, local));
+        let mut order: Vec<_> = locals.iter().zip(&homes).zip(late).collect();
         // A local that holds another's address is moved last, once that address is up to date.
-        let mut order: Vec<_> = locals.iter().zip(&homes).collect();
-        order.sort_by_key(|(local, _)| local.pointers.early_holders.cells.is_empty());
-        order.into_iter().for_each(|(local, &home)| self.relocate(body, local, home, on_resume));
+        order.sort_by_key(|((local, _), _)| local.pointers.early_holders.cells.is_empty());
+        for ((local, &home), late) in order {
+            self.relocate(body, local, home, late, on_resume);
+        }
         homes
     }
 
-    fn relocate(&self, body: &mut Body, local: &Local, home: Inst, on_resume: &mut OnResume) {
+    fn relocate(
+        &self,
+        body: &mut Body,
+        local: &Local,
+        home: Inst,
+        late: LateUses,
+        on_resume: &mut OnResume,
+    ) {
         for &marker in local.pointers.starts.iter().chain(&local.pointers.ends) {
             body.erase(marker);
         }
-        // The handle is made from the promise's address, so that never points to the stack.
-        let late = if local.is_promise { Vec::new() } else { self.uses_after_release(body, local) };
-        let identities = self.identities_after_release(body, local);
         self.move_in(body, local, home);
-        if !late.is_empty() {
-            self.move_out(body, local, home, &late, on_resume);
+        if !late.of_contents.is_empty() {
+            self.move_out(body, local, home, &late.of_contents, on_resume);
         }
-        identities
-            .into_iter()
-            .for_each(|(used, alias)| self.keep_identity(body, local, home, used, alias));
+        for (used, alias) in late.of_address {
+            self.keep_identity(body, local, home, used, alias);
+        }
         local.value.as_inst().into_iter().for_each(|alloca| self.keep_alive(body, alloca));
         for record in body.records_of(local.value) {
             let mut moved = body.record(record).clone();
@@ -72,42 +88,32 @@ impl Relocator<'_> {
         }
     }
 
-    /// The uses, where the frame may be gone, of pointers that were made while it was there.
-    fn uses_after_release(&self, body: &Body, local: &Local) -> Vec<(Use, Alias)> {
-        let (pointers, released) = (&local.pointers, &self.flow.released);
-        let mut late = Vec::new();
+    fn uses_after_release(&self, body: &Body, local: &Local) -> LateUses {
+        let (pointers, flow, mut late) = (&local.pointers, self.flow, LateUses::default());
+        let is_made_late =
+            |inst| flow.released[body.block_of(inst)] && !matches!(body.op(inst), Op::Load(_));
         for (&pointer, &alias) in &pointers.aliases {
-            let is_made_late =
-                |inst| released[body.block_of(inst)] && !matches!(body.op(inst), Op::Load(_));
-            if pointer == local.value || !pointer.as_inst().is_some_and(is_made_late) {
-                let uses = body.uses(pointer).filter(|used| released[body.block_of(used.user)]);
-                late.extend(uses.map(|used| (used, alias)));
+            let is_older = pointer == local.value || !pointer.as_inst().is_some_and(is_made_late);
+            for used in body.uses(pointer).filter(|used| flow.released[body.block_of(used.user)]) {
+                // The handle is made from the promise's address, so that never points to the stack.
+                if only_names(body, used.user) {
+                    let is_settled = local.is_promise && flow.has_frame(body.block_of(used.user));
+                    late.of_address.extend((!is_settled).then_some((used, alias)));
+                } else if is_older && !local.is_promise {
+                    late.of_contents.push((used, alias));
+                }
             }
         }
-        if !late.is_empty() {
+        if !late.of_contents.is_empty() {
             let accesses: FxHashSet<_> = pointers.accesses.iter().chain(&pointers.writes).collect();
-            late.retain(|&(Use { user, .. }, _)| {
-                !only_names(body, user)
-                    && (accesses.contains(&user) || pointers.aliases.contains_key(&user.into()))
+            late.of_contents.retain(|&(Use { user, .. }, _)| {
+                accesses.contains(&user) || pointers.aliases.contains_key(&Value::from(user))
             });
         }
         late
     }
 
-    /// The uses, where the frame may be gone, that need the address but not the contents.
-    fn identities_after_release(&self, body: &Body, local: &Local) -> Vec<(Use, Alias)> {
-        let is_late = |used: &Use| {
-            self.flow.released[body.block_of(used.user)] && only_names(body, used.user)
-        };
-        let aliases = local.pointers.aliases.iter();
-        aliases
-            .flat_map(|(&pointer, &alias)| {
-                body.uses(pointer).filter(is_late).map(move |used| (used, alias))
-            })
-            .collect()
-    }
-
-    /// Gives such a use the address that others know the local by: the frame's, if there was one.
+    /// Gives a late use the address that others know the local by: the frame's, if there was one.
     fn keep_identity(&self, body: &mut Body, local: &Local, home: Inst, used: Use, alias: Alias) {
         let (module, pointer) = (self.module, body.operand(used.user, used.index));
         if pointer == home.into() {
@@ -268,7 +274,7 @@ fn move_held_pointer(cursor: &mut Cursor<'_>, cell: Cell, copies: [Value; 2], si
     };
     let holder =
         if offset == 0 { local } else { byte_offset(cursor, local.into(), offset as i64, "") };
-    let align = Align::new(1 << (align.bytes() | offset).trailing_zeros()).unwrap_or_default();
+    let align = align.at_offset(offset);
     let held = cursor.load(ty, holder, align, "");
     let held = cursor.emit(Op::Freeze, ty, &[held.into()], "");
     let moved = rebase(cursor, held.into(), copies, Some(size));

@@ -151,7 +151,8 @@ pub(super) fn insert(
         let mut cursor = Cursor::new(module, body, place);
         let name = cursor.body.name_with(spill.value, ".spill.addr");
         let address = frame.address(&mut cursor, begin.into(), resident, name);
-        let store = cursor.store(spill.value, address, frame.plan.residents[resident].align);
+        let store =
+            cursor.store(spill.value, address, frame.plan.residents[resident].access_align());
         if let Place::Start(block) = place
             && frame.settings.packing != Packing::Tight
         {
@@ -161,7 +162,8 @@ pub(super) fn insert(
     let mut reloads = FxHashMap::default();
     for (spill, resident) in spills.iter().zip(residents) {
         let reload = |body: &mut Body, frame: &Frame, place| {
-            let Resident { ty, align, .. } = frame.plan.residents[resident];
+            let (ty, align) =
+                (frame.plan.residents[resident].ty, frame.plan.residents[resident].access_align());
             let name = body.name_with(spill.value, ".reload.addr");
             let mut cursor = Cursor::new(module, body, place);
             cursor.location = None;
