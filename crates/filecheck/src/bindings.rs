@@ -29,11 +29,11 @@ pub(crate) type Snapshot = Vec<(VariableId, Option<Vec<u8>>, Option<BigInt>)>;
 impl<'a> Bindings<'a> {
     /// Starts from the definitions on the command line.
     pub fn new(file: &'a CheckFile) -> Self {
-        let count = file.patterns.variables.all.len();
+        let count = file.patterns.variables.count();
         let (strings, numbers) = (vec![None; count], vec![None; count]);
         let mut bindings = Self { file, strings, numbers, bound: Vec::new() };
         for (variable, value) in &file.defines.strings {
-            bindings.set_string(*variable, file.text(value));
+            bindings.set_string(*variable, file.text(value.clone()));
         }
         for (variable, value) in &file.defines.numbers {
             bindings.set_number(*variable, Some(value.clone()));
@@ -42,40 +42,43 @@ impl<'a> Bindings<'a> {
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        let copy =
-            |&id: &usize| (id, self.strings[id].map(<[u8]>::to_vec), self.numbers[id].clone());
+        let copy = |&id: &VariableId| {
+            (id, self.strings[id.index()].map(<[u8]>::to_vec), self.numbers[id.index()].clone())
+        };
         self.bound.iter().map(copy).collect()
     }
 
     pub fn restore(file: &'a CheckFile, snapshot: &'a Snapshot) -> Self {
         let mut bindings = Self::new(file);
         for (id, string, number) in snapshot {
-            (bindings.strings[*id], bindings.numbers[*id]) = (string.as_deref(), number.clone());
+            (bindings.strings[id.index()], bindings.numbers[id.index()]) =
+                (string.as_deref(), number.clone());
         }
         bindings
     }
 
+    #[inline]
     fn note_bound(&mut self, variable: VariableId) {
-        if self.strings[variable].is_none() && self.numbers[variable].is_none() {
+        if self.strings[variable.index()].is_none() && self.numbers[variable.index()].is_none() {
             self.bound.push(variable);
         }
     }
 
     fn set_string(&mut self, variable: VariableId, value: &'a [u8]) {
         self.note_bound(variable);
-        self.strings[variable] = Some(value);
+        self.strings[variable.index()] = Some(value);
     }
 
     fn set_number(&mut self, variable: VariableId, value: Option<BigInt>) {
         self.note_bound(variable);
-        self.numbers[variable] = value;
+        self.numbers[variable.index()] = value;
     }
 
     pub fn forget_locals(&mut self) {
         self.bound.retain(|&id| {
-            let is_global = self.file.patterns.variables.all[id].name.starts_with('$');
+            let is_global = self.file.patterns.variables[id].name.starts_with('$');
             if !is_global {
-                (self.strings[id], self.numbers[id]) = (None, None);
+                (self.strings[id.index()], self.numbers[id.index()]) = (None, None);
             }
             is_global
         });
@@ -85,10 +88,10 @@ impl<'a> Bindings<'a> {
     pub fn substitute(&self, part: &Part) -> Option<(Span, Value<'a>)> {
         let (span, value) = match part {
             Part::Use { variable, name } => {
-                let value = self.strings[*variable].map(Cow::Borrowed);
-                (name, value.ok_or_else(|| vec![Fault::Undefined(name.clone())]))
+                let value = self.strings[variable.index()].map(Cow::Borrowed);
+                (Span::from(*name), value.ok_or_else(|| vec![Fault::Undefined((*name).into())]))
             }
-            Part::Computed { block, text } => (text, self.compute(block)?),
+            Part::Computed(block) => (block.text.clone(), self.compute(block)?),
             _ => return None,
         };
         let describe = |fault| describe_fault(fault, &self.file.source.text, span.clone());
@@ -96,7 +99,7 @@ impl<'a> Bindings<'a> {
     }
 
     fn compute(&self, block: &Block) -> Option<Result<Cow<'a, [u8]>, Vec<Fault>>> {
-        let value = block.expression.as_ref()?.evaluate(|id| self.numbers[id].as_ref());
+        let value = block.expression.as_ref()?.evaluate(|id| self.numbers[id.index()].as_ref());
         let write = |value| block.format.write(&value).ok_or_else(|| vec![Fault::Overflow]);
         Some(value.and_then(write).map(|text| Cow::Owned(text.into_bytes())))
     }
@@ -106,19 +109,22 @@ impl<'a> Bindings<'a> {
         let (file, mut problems) = (self.file, Vec::new());
         pieces.clear();
         if check.parts.is_empty() {
-            pieces.push(Piece::Text(file.text(&check.text).into()));
+            pieces.push(Piece::Text(file.text(check.text).into()));
         }
         for part in file.parts(check) {
-            match part {
+            match *part {
                 Part::Text(span) => pieces.push(Piece::Text(file.text(span).into())),
-                Part::BackReference(group) => pieces.push(Piece::BackReference(*group)),
-                Part::Regex { id, group, .. } => {
-                    let regex = &file.patterns.regexes[*id];
-                    let (group_base, is_group) = (*group, regex.is_group);
-                    let piece = |program| Piece::Regex { program, group_base, is_group };
-                    pieces.extend(regex.programs.iter().map(piece));
+                Part::BackReference(group) => pieces.push(Piece::BackReference(group)),
+                Part::Impossible => pieces.push(Piece::Impossible),
+                Part::Regex { id, group_base, .. } => {
+                    for program in &file.patterns.regex(id).programs {
+                        pieces.push(Piece::Regex { program, group_base: group_base.into() });
+                    }
                 }
-                Part::Use { .. } | Part::Computed { .. } => match self.substitute(part) {
+                Part::Use { variable, .. } if let Some(value) = self.strings[variable.index()] => {
+                    pieces.push(Piece::Text(value.into()));
+                }
+                Part::Use { .. } | Part::Computed(_) => match self.substitute(part) {
                     Some((_, Ok(value))) => pieces.push(Piece::Text(value)),
                     Some((_, Err(found))) => problems.extend(found),
                     None => {}
@@ -134,7 +140,7 @@ impl<'a> Bindings<'a> {
             match capture {
                 Capture::String(variable) => self.set_string(variable, &text[span]),
                 Capture::Number(variable) => {
-                    let format = self.file.patterns.variables.all[variable].format;
+                    let format = self.file.patterns.variables[variable].format;
                     self.set_number(variable, format.and_then(|format| format.read(&text[span])));
                 }
             }
@@ -142,18 +148,14 @@ impl<'a> Bindings<'a> {
     }
 }
 
-/// Each part of `check`, with the index of its first piece.
+/// Each part of `check`, with the indices of its pieces.
 pub(crate) fn parts_with_pieces<'a>(
     file: &'a CheckFile,
     check: &Check,
-) -> impl Iterator<Item = (&'a Part, usize)> + use<'a> {
+) -> impl Iterator<Item = (&'a Part, Span)> + use<'a> {
     file.parts(check).iter().scan(0, |next, part| {
-        let first = *next;
-        *next += match part {
-            Part::Regex { id, .. } => file.patterns.regexes[*id].programs.len(),
-            _ => 1,
-        };
-        Some((part, first))
+        let first = std::mem::replace(next, *next + file.patterns.piece_count(part));
+        Some((part, first..*next))
     })
 }
 
@@ -163,13 +165,8 @@ pub(crate) fn captures<'a>(
     check: &Check,
     bounds: &'a [usize],
 ) -> impl Iterator<Item = (Capture, Span)> + use<'a> {
-    parts_with_pieces(file, check).filter_map(|(part, piece)| {
-        let capture = match part {
-            Part::Regex { capture, .. } => (*capture)?,
-            Part::Computed { block, .. } => Capture::Number(block.defines?),
-            _ => return None,
-        };
-        Some((capture, bounds[piece]..bounds[piece + 1]))
+    parts_with_pieces(file, check).filter_map(|(part, pieces)| {
+        Some((part.capture()?, bounds[pieces.start]..bounds[pieces.end]))
     })
 }
 

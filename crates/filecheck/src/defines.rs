@@ -5,9 +5,10 @@ use num_bigint::BigInt;
 
 use crate::Span;
 use crate::bindings::describe_fault;
+use crate::cursor::Cursor;
 use crate::error::Problem;
 use crate::numeric::parse_block;
-use crate::source::{Cursor, Source};
+use crate::source::Source;
 use crate::variables::{VariableId, Variables, is_pseudo, take_name};
 
 #[derive(Debug, Default)]

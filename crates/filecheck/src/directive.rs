@@ -1,10 +1,16 @@
 //! Finding the directives of a check file, without reading their patterns.
 
+use memchr::arch::all::is_prefix;
 use memchr::memmem::Finder;
 
+use self::DirectiveKind::{Count, Dag, Empty, Label, Next, Not, Plain, Same};
+use crate::cursor::Cursor;
 use crate::error::Problem;
-use crate::source::{Cursor, end_of_line};
+use crate::source::end_of_line;
 use crate::{Options, Span};
+
+/// The place of a prefix that does not occur again.
+const NOWHERE: usize = usize::MAX;
 
 /// What a directive asks of the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,7 +95,17 @@ struct Prefix<'a> {
     name: &'a str,
     finder: Finder<'a>,
     /// Its next occurrence, so that a rare prefix is not searched for at each directive.
-    next: Option<usize>,
+    next: usize,
+}
+
+impl Prefix<'_> {
+    #[inline]
+    fn find(&self, text: &[u8]) -> Option<usize> {
+        // Most directives come straight after another, past a newline and a comment's marker.
+        let name = self.name.as_bytes();
+        let near = text.iter().take(8).position(|byte| name.first() == Some(byte));
+        near.filter(|&at| is_prefix(&text[at..], name)).or_else(|| self.finder.find(text))
+    }
 }
 
 pub(crate) struct Scanner<'a> {
@@ -101,6 +117,7 @@ pub(crate) struct Scanner<'a> {
     pub offset: usize,
 }
 
+#[inline]
 pub(crate) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
 }
@@ -111,110 +128,147 @@ impl<'a> Scanner<'a> {
         let check_count = checks.len();
         let prefixes = checks.into_iter().chain(options.comments()).map(|name| {
             let finder = Finder::new(name);
-            Prefix { name, next: finder.find(text).filter(|_| !name.is_empty()), finder }
+            let next = finder.find(text).filter(|_| !name.is_empty()).unwrap_or(NOWHERE);
+            Prefix { name, finder, next }
         });
         let keeps_blanks = options.keeps_outer_blanks();
         Self { text, prefixes: prefixes.collect(), check_count, keeps_blanks, offset: 0 }
     }
 
     /// The place and index of the nearest prefix; the longest, if several start there.
+    #[inline]
     fn next_prefix(&mut self) -> Option<(usize, usize)> {
         let (text, offset) = (self.text, self.offset);
-        let candidates = self.prefixes.iter_mut().enumerate().filter_map(|(index, prefix)| {
-            if prefix.next? < offset {
-                prefix.next = prefix.finder.find(&text[offset..]).map(|at| offset + at);
+        let (mut nearest, mut longest, mut chosen) = (NOWHERE, 0, 0);
+        for (index, prefix) in self.prefixes.iter_mut().enumerate() {
+            if prefix.next < offset {
+                prefix.next = prefix.find(&text[offset..]).map_or(NOWHERE, |at| offset + at);
             }
-            Some((prefix.next?, std::cmp::Reverse(prefix.name.len()), index))
-        });
-        candidates.min().map(|(start, _, index)| (start, index))
+            if prefix.next < nearest || (prefix.next == nearest && prefix.name.len() > longest) {
+                (nearest, longest, chosen) = (prefix.next, prefix.name.len(), index);
+            }
+        }
+        (nearest != NOWHERE).then_some((nearest, chosen))
+    }
+
+    /// Reads the directive, if there is one, whose prefix is at `start`.
+    #[inline]
+    fn directive(&mut self, start: usize, prefix: usize) -> Option<Result<Found, Problem>> {
+        let name = self.prefixes[prefix].name;
+        let after_prefix = Cursor::new(self.text, start + name.len()..self.text.len());
+        let mut cursor = after_prefix;
+        let suffix = read_suffix(&mut cursor)?;
+        self.offset = end_of_line(self.text, cursor.offset);
+        if after_prefix.peek() == Some(b'_') {
+            let written = Cursor::new(self.text, start..cursor.offset).show();
+            return Some(Err(Problem::at(start, format!("misspelled directive '{written}'"))));
+        }
+        // Where the suffix ends the file, LLVM reads it again as the pattern.
+        let rest = if cursor.is_empty() { after_prefix.offset } else { cursor.offset };
+        let (kind, literal) = match suffix {
+            Ok(suffix) => suffix,
+            Err(fault) => {
+                return Some(Err(Problem::at(rest, format!("{fault} on prefix '{name}'"))));
+            }
+        };
+        let mut pattern = Cursor::new(self.text, rest..self.offset);
+        if !self.keeps_blanks {
+            pattern.skip_blanks();
+        }
+        Some(Ok(Found { prefix, kind, literal, start, pattern: pattern.span() }))
     }
 }
 
 impl Iterator for Scanner<'_> {
     type Item = Result<Found, Problem>;
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             let (start, prefix) = self.next_prefix()?;
-            let name = self.prefixes[prefix].name;
-            let after_prefix = Cursor::new(self.text, start + name.len()..self.text.len());
-            let mut cursor = after_prefix;
+            let end = start + self.prefixes[prefix].name.len();
             let starts_word = start == 0 || !is_word_byte(self.text[start - 1]);
-            if starts_word && prefix >= self.check_count {
-                if cursor.eat(":") {
-                    self.offset = end_of_line(self.text, cursor.offset);
-                    continue;
-                }
-            } else if starts_word && let Some(suffix) = read_suffix(&mut cursor, name) {
-                self.offset = end_of_line(self.text, cursor.offset);
-                if after_prefix.peek() == Some(b'_') {
-                    let written = Cursor::new(self.text, start..cursor.offset).show();
-                    let message = format!("misspelled directive '{written}'");
-                    return Some(Err(Problem::at(start, message)));
-                }
-                let mut pattern = Cursor::new(self.text, cursor.offset..self.offset);
-                if !self.keeps_blanks {
-                    pattern.skip_blanks();
-                }
-                let pattern = pattern.span();
-                let found = |(kind, literal)| Found { prefix, kind, literal, start, pattern };
-                return Some(suffix.map(found));
+            let is_comment = prefix >= self.check_count;
+            if starts_word && is_comment && self.text.get(end) == Some(&b':') {
+                self.offset = end_of_line(self.text, end);
+            } else if starts_word
+                && !is_comment
+                && let Some(directive) = self.directive(start, prefix)
+            {
+                return Some(directive);
+            } else {
+                let word = self.text[end..].iter().take_while(|&&byte| is_word_byte(byte));
+                self.offset = end + word.count();
             }
-            cursor = after_prefix;
-            cursor.take_while(is_word_byte);
-            self.offset = cursor.offset;
         }
     }
 }
 
+/// The kind of a directive and whether it is `{LITERAL}`, or else what is wrong with it.
+type Suffix = Result<(DirectiveKind, bool), &'static str>;
+
 /// Reads from the end of a prefix through the colon, if this is meant as a directive.
-fn read_suffix(
-    cursor: &mut Cursor<'_>,
-    prefix: &str,
-) -> Option<Result<(DirectiveKind, bool), Problem>> {
-    use DirectiveKind::{Count, Dag, Empty, Label, Next, Not, Plain, Same};
+#[inline]
+fn read_suffix(cursor: &mut Cursor<'_>) -> Option<Suffix> {
     let kind = if !cursor.eat("-") && !cursor.eat("_") {
         Plain
     } else if cursor.eat("COUNT-") {
-        let sign = *cursor;
-        let is_negative = cursor.eat("-");
-        let count = cursor.take_number::<i64>();
-        if count.is_none() {
-            *cursor = sign;
-        }
-        let is_complete = !is_negative && matches!(cursor.peek(), Some(b':' | b'{'));
-        match count.filter(|_| is_complete).and_then(|count| i32::try_from(count).ok()) {
+        match read_count(cursor) {
             Some(1) => Plain,
             Some(count @ 2..) => Count(count.unsigned_abs()),
-            _ => {
-                let message = format!("invalid count in -COUNT specification on prefix '{prefix}'");
-                return Some(Err(Problem::at(cursor.offset, message)));
-            }
+            _ => return Some(Err("invalid count in -COUNT specification")),
         }
     } else {
         let start = *cursor;
-        let kinds = [Next, Same, Not, Dag, Label, Empty];
-        let kind = kinds.into_iter().find(|kind| cursor.eat(&kind.suffix()[1..]))?;
-        let combines = |other: DirectiveKind| {
-            let mut after = *cursor;
-            after.eat(other.suffix()) && after.eat(":")
-        };
-        if cursor.peek() == Some(b'-')
-            && match kind {
-                Not => [Next, Same, Dag, Empty].into_iter().any(combines),
-                _ => kind != Label && combines(Not),
-            }
-        {
+        let kind = read_kind(cursor)?;
+        if cursor.peek() == Some(b'-') && is_combined_with_not(kind, *cursor) {
             *cursor = start;
-            let message = format!("unsupported -NOT combo on prefix '{prefix}'");
-            return Some(Err(Problem::at(start.offset, message)));
+            return Some(Err("unsupported -NOT combo"));
         }
         kind
     };
     Some(Ok((kind, read_modifiers(cursor)?)))
 }
 
+#[inline]
+fn read_kind(cursor: &mut Cursor<'_>) -> Option<DirectiveKind> {
+    let kind = match cursor.rest {
+        [b'N', b'E', b'X', b'T', ..] => Next,
+        [b'S', b'A', b'M', b'E', ..] => Same,
+        [b'N', b'O', b'T', ..] => Not,
+        [b'D', b'A', b'G', ..] => Dag,
+        [b'L', b'A', b'B', b'E', b'L', ..] => Label,
+        [b'E', b'M', b'P', b'T', b'Y', ..] => Empty,
+        _ => return None,
+    };
+    cursor.take(kind.suffix().len() - 1);
+    Some(kind)
+}
+
+/// Reads the number of a `-COUNT-`. If it is not valid, the cursor is left where LLVM points.
+fn read_count(cursor: &mut Cursor<'_>) -> Option<i32> {
+    let mut after = *cursor;
+    let is_negative = after.eat("-");
+    let count: i64 = after.take_number()?;
+    *cursor = after;
+    let is_complete = !is_negative && matches!(cursor.peek(), Some(b':' | b'{'));
+    i32::try_from(count).ok().filter(|_| is_complete)
+}
+
+/// Whether `kind` and the `rest` are like `DAG-NOT:` or `NOT-DAG:`.
+fn is_combined_with_not(kind: DirectiveKind, rest: Cursor<'_>) -> bool {
+    let follows = |other: DirectiveKind| {
+        let mut rest = rest;
+        rest.eat(other.suffix()) && rest.eat(":")
+    };
+    match kind {
+        Not => [Next, Same, Dag, Empty].into_iter().any(follows),
+        _ => kind != Label && follows(Not),
+    }
+}
+
 /// Reads through the colon, and says whether there was a `{LITERAL}`.
+#[inline]
 fn read_modifiers(cursor: &mut Cursor<'_>) -> Option<bool> {
     if !cursor.eat("{") {
         return cursor.eat(":").then_some(false);

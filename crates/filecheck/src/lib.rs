@@ -21,7 +21,7 @@
 mod bindings;
 mod check_file;
 mod cli;
-mod dag_index;
+mod cursor;
 mod defines;
 mod directive;
 mod error;
@@ -30,10 +30,13 @@ mod numeric;
 mod options;
 mod outcome;
 mod pattern;
+mod reader;
 mod regex;
 mod report;
 mod source;
+mod span;
 mod variables;
+mod whitespace;
 
 pub use check_file::CheckFile;
 pub use cli::{command, run, run_as_link};
@@ -41,6 +44,4 @@ pub use directive::{Directive, DirectiveKind, directives};
 pub use error::Error;
 pub use options::Options;
 pub use outcome::{Failure, FailureKind, Outcome};
-
-/// A range of byte offsets.
-type Span = std::ops::Range<usize>;
+use span::{PackedSpan, Span};

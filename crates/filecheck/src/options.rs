@@ -3,6 +3,8 @@
 use crate::Error;
 use crate::directive::is_word_byte;
 
+const MAX_PREFIXES: usize = 10_000;
+
 /// How to read and match a check file. Each field is the FileCheck flag of that name.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -44,6 +46,9 @@ impl Options {
     }
 
     pub(crate) fn validate_prefixes(&self) -> Result<(), Error> {
+        if self.check_prefixes.len() + self.comment_prefixes.len() > MAX_PREFIXES {
+            return Err(Error::general(format!("more than {MAX_PREFIXES} prefixes are supplied")));
+        }
         let groups = [
             ("check", &self.check_prefixes, self.checks()),
             ("comment", &self.comment_prefixes, self.comments()),

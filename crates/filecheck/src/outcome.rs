@@ -64,7 +64,7 @@ impl Outcome<'_> {
             Some(Failure {
                 kind,
                 directive: check.kind,
-                line: self.file.source.line_in_file(check.text.start),
+                line: self.file.source.line_in_file(check.text.start()),
                 input_line: self.input.line_index(event.span.start) + 1,
                 message: report::llvm::headline(self, event),
             })

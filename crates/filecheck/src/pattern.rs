@@ -3,12 +3,13 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::cursor::Cursor;
 use crate::error::Problem;
 use crate::numeric::{Block, parse_block};
 use crate::regex::{MAX_BACK_REFERENCE, Regex};
-use crate::source::{Cursor, is_blank};
-use crate::variables::{VariableId, Variables, is_pseudo, take_name};
-use crate::{DirectiveKind, Options, Span};
+use crate::variables::{VariableId, Variables, is_pseudo, name_length, take_name};
+use crate::whitespace::is_blank;
+use crate::{DirectiveKind, Options, PackedSpan};
 
 /// The search recurses once for each piece.
 const MAX_PIECES: usize = 4096;
@@ -21,73 +22,90 @@ pub(crate) enum Capture {
 
 #[derive(Debug)]
 pub(crate) enum Part {
-    Text(Span),
-    /// `group` is the number of the last group that opened before the regex's own.
+    Text(PackedSpan),
+    /// The regex's own group `n` is group `group_base + n` of the pattern. Only the first few
+    /// groups can be referred to, so the base saturates.
     Regex {
-        id: usize,
-        group: usize,
+        id: u32,
+        group_base: u8,
         capture: Option<Capture>,
     },
     /// A string variable that an earlier directive defines.
     Use {
         variable: VariableId,
-        name: Span,
+        name: PackedSpan,
     },
     /// A string variable that this pattern defines.
     BackReference(usize),
     /// A numeric block that has an expression.
-    Computed {
-        block: Box<Block>,
-        text: Span,
-    },
+    Computed(Box<Block>),
+    /// Stands for a mistake that LLVM does not report, but that lets nothing match.
+    Impossible,
+}
+
+impl Part {
+    /// The variable that it defines.
+    pub fn capture(&self) -> Option<Capture> {
+        match self {
+            Self::Regex { capture, .. } => *capture,
+            Self::Computed(block) => block.defines.map(Capture::Number),
+            _ => None,
+        }
+    }
 }
 
 /// What all the patterns of a check file share.
 #[derive(Debug, Default)]
 pub(crate) struct Patterns {
     pub parts: Vec<Part>,
-    pub regexes: Vec<Regex>,
+    regexes: Vec<Regex>,
     pub variables: Variables,
     /// Indexed by whether the regex is a group.
-    regex_ids: [FxHashMap<Box<[u8]>, usize>; 2],
+    regex_ids: [FxHashMap<Box<[u8]>, u32>; 2],
 }
 
 impl Patterns {
-    /// Adds the parts of a pattern, and returns their indices. Fixed text needs no parts.
+    /// Adds the parts of a pattern, or those before its first mistake. Fixed text needs no parts.
+    #[inline]
     pub fn parse(
         &mut self,
-        mut text: Cursor<'_>,
+        text: Cursor<'_>,
         kind: DirectiveKind,
-        line: &mut dyn FnMut() -> Option<usize>,
+        line: &dyn Fn() -> Option<usize>,
         options: &Options,
-    ) -> Result<Span, Problem> {
-        let first = self.parts.len();
+    ) -> Result<(), Problem> {
         let is_full_line = options.match_full_lines && kind != DirectiveKind::Not;
         if kind != DirectiveKind::Empty && !is_full_line && next_block(text.rest).is_none() {
-            return Ok(first..first);
+            return Ok(());
         }
-        let (start, defined) = (text.offset, SmallVec::new());
+        let defined = SmallVec::new();
         let mut parser = Parser { patterns: self, options, line, groups: 0, pieces: 0, defined };
-        if kind == DirectiveKind::Empty {
-            parser.regex(b"\n$", start, None)?;
-            return Ok(first..self.parts.len());
+        match kind {
+            DirectiveKind::Empty => parser.regex(b"\n$", text.offset, None),
+            _ if is_full_line => parser.full_line(text),
+            _ => parser.parts(text),
         }
-        let margins = if options.strict_whitespace { ["^", "$"] } else { ["^ *", " *$"] };
-        if is_full_line {
-            parser.regex(margins[0].as_bytes(), start, None)?;
+    }
+
+    pub fn regex(&self, id: u32) -> &Regex {
+        &self.regexes[id as usize]
+    }
+
+    /// How many pieces a part becomes.
+    pub fn piece_count(&self, part: &Part) -> usize {
+        if let Part::Regex { id, .. } = *part { self.regex(id).programs.len() } else { 1 }
+    }
+
+    /// The id of a regex, which is compiled when it is first seen.
+    fn intern(&mut self, text: &[u8], is_group: bool, ignore_case: bool) -> Result<u32, &str> {
+        let ids = &mut self.regex_ids[usize::from(is_group)];
+        if let Some(&id) = ids.get(text) {
+            return Ok(id);
         }
-        while !text.is_empty() {
-            parser.part(&mut text)?;
-            parser.pieces += 1;
-            if parser.pieces > MAX_PIECES {
-                let message = format!("pattern has more than {MAX_PIECES} parts");
-                return Err(Problem::at(start, message));
-            }
-        }
-        if is_full_line {
-            parser.regex(margins[1].as_bytes(), start, None)?;
-        }
-        Ok(first..self.parts.len())
+        let id = self.regexes.len() as u32;
+        self.regexes.push(Regex::new(text, is_group, ignore_case)?);
+        ids.insert(text.into(), id);
+        Ok(id)
     }
 }
 
@@ -100,7 +118,7 @@ struct Parser<'a> {
     patterns: &'a mut Patterns,
     options: &'a Options,
     /// Counting lines is left until a pattern needs it.
-    line: &'a mut dyn FnMut() -> Option<usize>,
+    line: &'a dyn Fn() -> Option<usize>,
     groups: usize,
     pieces: usize,
     /// The string variables of this pattern, with their groups.
@@ -108,27 +126,71 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    fn part(&mut self, text: &mut Cursor<'_>) -> Result<(), Problem> {
+    fn full_line(&mut self, text: Cursor<'_>) -> Result<(), Problem> {
+        let [before, after] =
+            if self.options.strict_whitespace { ["^", "$"] } else { ["^ *", " *$"] };
+        self.regex(before.as_bytes(), text.offset, None)?;
+        self.parts(text)?;
+        self.regex(after.as_bytes(), text.offset, None)
+    }
+
+    fn parts(&mut self, mut text: Cursor<'_>) -> Result<(), Problem> {
         let start = text.offset;
-        if text.eat("{{") {
-            let unclosed = || Problem::at(start, "found start of regex string with no end '}}'");
-            let length =
-                text.rest.windows(2).position(|pair| pair == b"}}").ok_or_else(unclosed)?;
-            // LLVM parenthesizes a block if there is a `|` in it or anywhere after it.
-            let is_group = length > 0 && text.rest.contains(&b'|');
-            let regex = text.take(length);
-            text.take(2);
-            return self.add_regex(regex.rest, regex.offset, None, is_group);
+        while !text.is_empty() {
+            self.part(&mut text)?;
+            self.pieces += 1;
+            if self.pieces > MAX_PIECES {
+                return Err(Problem::at(
+                    start,
+                    format!("pattern has more than {MAX_PIECES} parts"),
+                ));
+            }
         }
-        if !text.rest.starts_with(b"[[[") && text.eat("[[") {
-            let unclosed = || Problem::at(start, "Invalid substitution block, no ]] found");
-            let mut block = text.take(block_length(*text)?.ok_or_else(unclosed)?);
-            text.take(2);
-            return if block.eat("#") { self.numeric(block, false) } else { self.string(block) };
-        }
-        let length = next_block(&text.rest[1..]).map_or(text.rest.len(), |at| at + 1);
-        self.patterns.parts.push(Part::Text(text.take(length).span()));
         Ok(())
+    }
+
+    fn part(&mut self, text: &mut Cursor<'_>) -> Result<(), Problem> {
+        match text.rest {
+            [b'{', b'{', ..] => self.regex_block(text),
+            [b'[', b'[', rest @ ..] if rest.first() != Some(&b'[') => self.variable_block(text),
+            _ => {
+                let length = next_block(&text.rest[1..]).map_or(text.rest.len(), |at| at + 1);
+                self.patterns.parts.push(Part::Text(text.take(length).span().into()));
+                Ok(())
+            }
+        }
+    }
+
+    /// Reads `{{...}}`.
+    fn regex_block(&mut self, text: &mut Cursor<'_>) -> Result<(), Problem> {
+        let start = text.take(2).offset;
+        let unclosed = || Problem::at(start, "found start of regex string with no end '}}'");
+        let length = text.rest.windows(2).position(|pair| pair == b"}}").ok_or_else(unclosed)?;
+        // LLVM parenthesizes a block if there is a `|` in it or anywhere after it.
+        let is_group = length > 0 && text.rest.contains(&b'|');
+        let regex = text.take(length);
+        text.take(2);
+        self.add_regex(regex.rest, regex.offset, None, is_group)
+    }
+
+    /// Reads `[[...]]`.
+    fn variable_block(&mut self, text: &mut Cursor<'_>) -> Result<(), Problem> {
+        let start = text.take(2).offset;
+        let mut block = *text;
+        let name = text.take(name_length(text.rest));
+        let unclosed = || Problem::at(start, "Invalid substitution block, no ]] found");
+        let mut rest = text.take(block_length(*text)?.ok_or_else(unclosed)?);
+        text.take(2);
+        let is_string = !name.is_empty() && !is_pseudo(name);
+        if is_string && rest.is_empty() {
+            self.use_string(name)
+        } else if is_string && rest.eat(":") {
+            self.define_string(name, rest)
+        } else if name.is_empty() && rest.eat("#") {
+            self.numeric(rest, false)
+        } else {
+            self.line_or_mistake(block.take(name.rest.len() + rest.rest.len()))
+        }
     }
 
     fn regex(&mut self, text: &[u8], at: usize, capture: Option<Capture>) -> Result<(), Problem> {
@@ -142,55 +204,55 @@ impl Parser<'_> {
         capture: Option<Capture>,
         is_group: bool,
     ) -> Result<(), Problem> {
-        let Patterns { regexes, regex_ids, parts, .. } = &mut *self.patterns;
-        let ids = &mut regex_ids[usize::from(is_group)];
-        let id = match ids.get(text) {
-            Some(&id) => id,
-            None => {
-                // `[[X:]]` captures nothing, though an empty regex is an error.
-                let source = if text.is_empty() && is_group { b"()" } else { text };
-                let mut regex = Regex::new(source, is_group, self.options.ignore_case)
-                    .map_err(|cause| Problem::at(at, format!("invalid regex: {cause}")))?;
-                if text.is_empty() {
-                    (regex.text, regex.inner_groups) = (Box::default(), 0);
-                }
-                ids.insert(text.into(), regexes.len());
-                regexes.push(regex);
-                regexes.len() - 1
+        let patterns = &mut *self.patterns;
+        let id = match patterns.intern(text, is_group, self.options.ignore_case) {
+            Ok(id) => id,
+            Err(cause) => {
+                let problem = Problem::at(at, format!("invalid regex: {cause}"));
+                // The group stays open in what there is of the pattern.
+                patterns.parts.extend(is_group.then_some(Part::Impossible));
+                return Err(problem);
             }
         };
-        self.groups += usize::from(is_group);
-        parts.push(Part::Regex { id, group: self.groups, capture });
-        self.groups += regexes[id].inner_groups;
-        self.pieces += regexes[id].programs.len() - 1;
+        let regex = patterns.regex(id);
+        let group_base = self.groups + usize::from(is_group);
+        let is_impossible = regex.refers_to_open_group(group_base);
+        self.groups = group_base + regex.inner_groups;
+        self.pieces += regex.programs.len() - 1;
+        let group_base = u8::try_from(group_base).unwrap_or(u8::MAX);
+        patterns.parts.push(Part::Regex { id, group_base, capture });
+        if is_impossible {
+            patterns.parts.push(Part::Impossible);
+        }
         Ok(())
     }
 
-    fn string(&mut self, block: Cursor<'_>) -> Result<(), Problem> {
+    fn define_string(&mut self, name: Cursor<'_>, regex: Cursor<'_>) -> Result<(), Problem> {
+        let variable = self.patterns.variables.define_string(name)?;
+        self.defined.push((variable, self.groups + 1));
+        self.regex(regex.rest, regex.offset, Some(Capture::String(variable)))
+    }
+
+    /// Reads a block without a `#` that neither defines nor uses a string: `[[@LINE+1]]`, at best.
+    fn line_or_mistake(&mut self, block: Cursor<'_>) -> Result<(), Problem> {
         let colon = block.position(b':');
         let head = &block.rest[..colon.unwrap_or(block.rest.len())];
         if let Some(blank) = head.iter().position(|&byte| is_blank(byte)) {
             return Err(Problem::at(block.offset + blank, "unexpected whitespace"));
         }
-        let mut rest = block;
-        let name = take_name(&mut rest)?;
-        if colon.is_some() {
-            if is_pseudo(name) || !rest.eat(":") {
-                return Err(Problem::at(name.offset, "invalid name in string variable definition"));
-            }
-            let variable = self.patterns.variables.define_string(name)?;
-            self.defined.push((variable, self.groups + 1));
-            return self.regex(rest.rest, rest.offset, Some(Capture::String(variable)));
-        }
-        if is_pseudo(name) {
-            return self.numeric(block, true);
-        }
-        if !rest.is_empty() {
-            return Err(Problem::at(name.offset, "invalid name in string variable use"));
-        }
+        let name = take_name(&mut { block })?;
+        let role = match colon {
+            None if is_pseudo(name) => return self.numeric(block, true),
+            None => "use",
+            Some(_) => "definition",
+        };
+        Err(Problem::at(name.offset, format!("invalid name in string variable {role}")))
+    }
+
+    fn use_string(&mut self, name: Cursor<'_>) -> Result<(), Problem> {
         let (variable, _) = self.patterns.variables.intern(name);
         let part = match self.defined.iter().rfind(|(defined, _)| *defined == variable) {
-            None => Part::Use { variable, name: name.span() },
+            None => Part::Use { variable, name: name.span().into() },
             Some(&(_, group @ ..=MAX_BACK_REFERENCE)) => Part::BackReference(group),
             Some(_) => {
                 let limit = MAX_BACK_REFERENCE;
@@ -209,12 +271,13 @@ impl Parser<'_> {
             return self.regex(block.format.wildcard().as_bytes(), text.offset, capture);
         }
         self.groups += usize::from(block.defines.is_some());
-        self.patterns.parts.push(Part::Computed { block: Box::new(block), text: text.span() });
+        self.patterns.parts.push(Part::Computed(Box::new(block)));
         Ok(())
     }
 }
 
 /// The distance to the `]]` that ends a block, past any brackets and escapes of its regex.
+#[inline]
 fn block_length(text: Cursor<'_>) -> Result<Option<usize>, Problem> {
     let (mut at, mut depth) = (0, 0);
     while let Some(byte) = text.rest.get(at) {

@@ -1,12 +1,21 @@
 //! The names of variables. Each becomes an index once, so matching never hashes a name.
 
+use std::ops::Index;
+
 use rustc_hash::FxHashMap;
 
+use crate::cursor::Cursor;
 use crate::error::Problem;
 use crate::numeric::Format;
-use crate::source::Cursor;
 
-pub(crate) type VariableId = usize;
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct VariableId(u32);
+
+impl VariableId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct Variable {
@@ -22,18 +31,34 @@ pub(crate) struct Variable {
 #[derive(Debug, Default)]
 pub(crate) struct Variables {
     ids: FxHashMap<Box<[u8]>, VariableId>,
-    pub all: Vec<Variable>,
+    all: Vec<Variable>,
+}
+
+impl Index<VariableId> for Variables {
+    type Output = Variable;
+
+    fn index(&self, id: VariableId) -> &Variable {
+        &self.all[id.index()]
+    }
 }
 
 impl Variables {
+    pub fn count(&self) -> usize {
+        self.all.len()
+    }
+
+    #[inline]
     pub fn intern(&mut self, name: Cursor<'_>) -> (VariableId, &mut Variable) {
-        let id = self.ids.get(name.rest).copied().unwrap_or_else(|| {
-            self.ids.insert(name.rest.into(), self.all.len());
-            let name = name.show().into_owned();
-            self.all.push(Variable { name, is_string: false, format: None, defined_on: None });
-            self.all.len() - 1
-        });
-        (id, &mut self.all[id])
+        let id = self.ids.get(name.rest).copied().unwrap_or_else(|| self.add(name));
+        (id, &mut self.all[id.index()])
+    }
+
+    fn add(&mut self, name: Cursor<'_>) -> VariableId {
+        let id = VariableId(self.all.len() as u32);
+        self.ids.insert(name.rest.into(), id);
+        let name = name.show().into_owned();
+        self.all.push(Variable { name, is_string: false, format: None, defined_on: None });
+        id
     }
 
     pub fn define_string(&mut self, name: Cursor<'_>) -> Result<VariableId, Problem> {
@@ -48,22 +73,39 @@ impl Variables {
 }
 
 /// Takes a name, with its `$` or `@`. On failure the cursor stays where it was.
+#[inline]
 pub(crate) fn take_name<'a>(cursor: &mut Cursor<'a>) -> Result<Cursor<'a>, Problem> {
-    let mut after = *cursor;
-    let role = match cursor.peek() {
-        Some(b'$') => "global ",
-        Some(b'@') => "pseudo ",
-        _ => "",
-    };
-    after.take(usize::from(!role.is_empty()));
-    match after.peek() {
-        None => Err(Problem::at(after.offset, format!("empty {role}variable name")).spaced()),
-        Some(b'_' | b'a'..=b'z' | b'A'..=b'Z') => {
-            after.take_while(|byte| byte == b'_' || byte.is_ascii_alphanumeric());
-            Ok(cursor.take(after.offset - cursor.offset))
-        }
-        Some(_) => Err(Problem::at(cursor.offset, "invalid variable name").spaced()),
+    match name_length(cursor.rest) {
+        0 => Err(missing_name(*cursor)),
+        length => Ok(cursor.take(length)),
     }
+}
+
+/// The length of the name that `text` starts with, or 0.
+#[inline]
+pub(crate) fn name_length(text: &[u8]) -> usize {
+    const IS_NAME_BYTE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte == b'_' || byte.is_ascii_alphanumeric();
+            byte += 1;
+        }
+        table
+    };
+    let sigil = usize::from(matches!(text, [b'$' | b'@', ..]));
+    let word = text[sigil..].iter().take_while(|&&byte| IS_NAME_BYTE[usize::from(byte)]).count();
+    if word == 0 || text[sigil].is_ascii_digit() { 0 } else { sigil + word }
+}
+
+#[cold]
+fn missing_name(text: Cursor<'_>) -> Problem {
+    let problem = match text.rest {
+        b"" => Problem::at(text.offset, "empty variable name"),
+        b"$" => Problem::at(text.offset + 1, "empty global variable name"),
+        b"@" => Problem::at(text.offset + 1, "empty pseudo variable name"),
+        _ => Problem::at(text.offset, "invalid variable name"),
+    };
+    problem.spaced()
 }
 
 pub(crate) fn is_pseudo(name: Cursor<'_>) -> bool {

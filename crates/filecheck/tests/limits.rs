@@ -1,6 +1,7 @@
 //! Hostile, large and damaged check files get a verdict or an error: never a panic or a hang.
 
 use corolit_filecheck::{CheckFile, FailureKind, Options};
+use fastrand::Rng;
 
 fn refusal(checks: impl Into<Vec<u8>>) -> String {
     CheckFile::parse("checks", checks, &Options::default()).unwrap_err().message().to_owned()
@@ -43,28 +44,111 @@ fn an_indexed_dag_group_matches_each_line_once() {
 }
 
 #[test]
-fn damaged_files_are_reported_whole() {
-    const CHECKS: &[u8] = b"CHECK-LABEL: f\nCHECK-NEXT: [[X:[a-c]+]] {{(x|y){1,2} }}[[X]]\n\
-        CHECK-NOT: [[X]]z\nCHECK-DAG: [[#%.2x,N:]]\nCHECK-SAME: [[#add(N,1)]] [[@LINE-1]]\nCHECK-EMPTY:\n";
-    const NOISE: &[u8] = b"[]{}()|*+\\#:,%^$-1 \n\r\0\xff";
+fn identical_dag_checks_each_take_a_match() {
+    for pattern in ["nop", "[[X:%.*]] = nop", "{{n.p}}"] {
+        let (check, input) = (format!("CHECK-DAG: {pattern}\n"), "%a = nop\n".repeat(20_000));
+        assert_eq!(failures(&check.repeat(20_000), &input), []);
+        assert_eq!(
+            failures(&check.repeat(20_001), &input),
+            [(FailureKind::NotFound, Some(20_001))]
+        );
+    }
+}
+
+#[test]
+fn a_dag_check_resumes_only_if_its_variables_are_unchanged() {
+    let uses = "CHECK-DAG: use [[X]]\n".repeat(30);
+    let checks = format!("CHECK-DAG: first [[X:.]]\n{uses}CHECK-DAG: second [[X:.]]\n{uses}");
+    let input = ["use b\n".repeat(30), "use a\n".repeat(30), "first a\nsecond b\n".into()].concat();
+    assert_eq!(failures(&checks, &input), []);
+}
+
+#[test]
+fn simple_regexes_do_not_backtrack_for_ever() {
+    let found =
+        failures(&format!("CHECK: {}{{{{[bc]}}}}", "{{.*}}a".repeat(20)), &"a".repeat(5000));
+    assert_eq!(found, [(FailureKind::NotFound, Some(1))]);
+}
+
+/// Calls `test` as often as `COROLIT_FUZZ_CASES` says.
+fn fuzz(mut test: impl FnMut(&mut Rng)) {
     let rounds = std::env::var("COROLIT_FUZZ_CASES").map_or(2000, |count| count.parse().unwrap());
-    let mut state = 1_u64;
-    let mut below = |bound: usize| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (state >> 33) as usize % bound
-    };
-    for _ in 0..rounds {
-        let mut texts = [CHECKS.to_vec(), b"f\nab xy ab\n0f 10 4\n\n".to_vec()];
-        for _ in 0..3 {
-            let text = &mut texts[below(4) / 3];
-            let at = below(text.len());
-            text.splice(at..at + below(2), [NOISE[below(NOISE.len())]]);
-        }
-        let [checks, input] = texts;
-        if let Ok(file) = CheckFile::parse("checks", checks, &Options::default()) {
+    let mut rng = Rng::with_seed(1);
+    (0..rounds).for_each(|_| test(&mut rng));
+}
+
+/// `text` after a few edits, each with a byte, a word of `noise` or a part of the text itself.
+fn damage(rng: &mut Rng, text: &[u8], noise: &str) -> Vec<u8> {
+    let mut text = text.to_vec();
+    for _ in 0..rng.usize(1..=3) {
+        let (at, other) = (rng.usize(..=text.len()), rng.usize(..=text.len()));
+        let inserted = match rng.u32(..8) {
+            0 => vec![rng.u8(..)],
+            1 => text[at.min(other)..at.max(other)].to_vec(),
+            _ => rng.choice(noise.split('¦').collect::<Vec<_>>()).unwrap().into(),
+        };
+        text.splice(at..text.len().min(at + rng.usize(..3)), inserted);
+    }
+    text
+}
+
+/// Checks with random options, and prints whatever comes of it.
+fn assert_is_reported_whole(rng: &mut Rng, checks: Vec<u8>, input: Vec<u8>) {
+    let mut options = Options::default();
+    for option in [
+        &mut options.ignore_case,
+        &mut options.match_full_lines,
+        &mut options.strict_whitespace,
+        &mut options.enable_var_scope,
+    ] {
+        *option = rng.u32(..6) == 0;
+    }
+    match CheckFile::parse("checks", checks, &options) {
+        Err(error) => assert!(error.to_string().contains(error.message().trim_end())),
+        Ok(file) => {
             let outcome = file.check("input", input);
+            assert_eq!(outcome.passed(), outcome.failures().is_empty());
             assert_eq!(outcome.passed(), outcome.short_report(false).is_empty());
             assert_eq!(outcome.passed(), outcome.llvm_report(false).is_empty());
         }
     }
+}
+
+#[test]
+fn damaged_check_files_are_reported_whole() {
+    const NOISE: &str = "[¦]¦[[¦]]¦{{¦}}¦(¦)¦|¦*¦+¦\\¦#¦:¦,¦%¦^¦$¦@LINE¦-¦1¦ ¦\n¦\r¦\0¦¦-NOT¦-DAG¦\
+        -NEXT¦-COUNT-9¦[[X]]¦[[X:.*]]¦[[#N:]]¦[[#N+1]]¦%.9x,¦mul(¦\nCHECK-EMPTY:\n¦\nCHECK-LABEL: ";
+    let recorded = |line| {
+        let case: serde_json::Value = serde_json::from_str(line).unwrap();
+        ["check", "input"].map(|key| case[key].as_str().unwrap().as_bytes().to_vec())
+    };
+    let cases: Vec<_> = include_str!("recorded.jsonl").lines().map(recorded).collect();
+    fuzz(|rng| {
+        let [checks, input] = rng.choice(&cases).unwrap();
+        let checks = damage(rng, checks, NOISE);
+        let input = if rng.bool() { damage(rng, input, NOISE) } else { input.clone() };
+        assert_is_reported_whole(rng, checks, input);
+    });
+}
+
+#[test]
+fn damaged_regexes_are_reported_whole() {
+    const NOISE: &str = "a¦.¦(¦)¦()¦(a|ab)¦|¦*¦+¦?¦{2}¦{0}¦{0,9}¦{2,}¦{255}¦{¦\\¦\\1¦\\2¦^¦$¦[¦]¦[^¦-¦\
+        [:¦[.¦[=¦[[:<:]]¦[[:>:]]¦[[:space:]]¦";
+    const REGEXES: [&str; 6] = [
+        "%.*",
+        "(a|ab)*(b|1)+ ?",
+        "([a-c]+)(.?) \\1\\2",
+        "^[^]x-]{1,3}[[:digit:][.hyphen.][=a=]]$",
+        "((a*)+|[[:<:]]b{2,})[[:>:]]",
+        "(^a|b$)[[:space:]]*\\1",
+    ];
+    fuzz(|rng| {
+        let regex = rng.choice(REGEXES).unwrap();
+        let regex = damage(rng, regex.as_bytes(), NOISE);
+        let blocks = [("{{", "}}"), ("[[X:", "]]"), ("{{(a?)}}[[X:", "]]{{.?}}[[X]]")];
+        let (open, close) = rng.choice(blocks).unwrap();
+        let checks = [b"CHECK: ", open.as_bytes(), &regex, close.as_bytes(), b"\n"].concat();
+        assert_is_reported_whole(rng, checks, b"%a = aabab1 ab ab\nx-1\n\nbb\nb".to_vec());
+    });
 }

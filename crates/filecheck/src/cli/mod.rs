@@ -23,21 +23,29 @@ const UNUSABLE: Status = 2;
 
 /// Runs `corolit filecheck`. Failures are short diffs, unless a flag asks for LLVM's format.
 pub fn run(invocation: &mut Invocation<'_>) -> Status {
-    execute(invocation, true)
+    execute(invocation, Manner { prefers_short: true, is_link: false })
 }
 
 /// Runs `FileCheck`. Failures are in LLVM's format, unless `COROLIT_FILECHECK_REPORT` is `short`.
 pub fn run_as_link(invocation: &mut Invocation<'_>) -> Status {
     let report = invocation.env.get("COROLIT_FILECHECK_REPORT");
-    execute(invocation, report.is_some_and(|report| report == "short"))
+    let prefers_short = report.is_some_and(|report| report == "short");
+    execute(invocation, Manner { prefers_short, is_link: true })
 }
 
-fn execute(invocation: &mut Invocation<'_>, prefers_short: bool) -> Status {
+/// What depends on the name that the tool is called by.
+#[derive(Clone, Copy)]
+struct Manner {
+    prefers_short: bool,
+    is_link: bool,
+}
+
+fn execute(invocation: &mut Invocation<'_>, manner: Manner) -> Status {
     let (status, report) = match Flags::parse(invocation) {
         Err(message) => (FAILED, message.into_bytes()),
         Ok(flags) => match information(invocation, &flags) {
             Some(text) => return print(invocation, &text),
-            None => check(invocation, &flags, prefers_short).unwrap_or_else(|refusal| refusal),
+            None => check(invocation, &flags, manner).unwrap_or_else(|refusal| refusal),
         },
     };
     // There is nowhere left to report a failure to report.
@@ -81,7 +89,7 @@ fn unusable(message: String) -> Exit {
 fn check(
     invocation: &mut Invocation<'_>,
     flags: &Flags,
-    prefers_short: bool,
+    Manner { prefers_short, is_link }: Manner,
 ) -> Result<Exit, Exit> {
     let unspecified = || unusable("<check-file> not specified\n".to_owned());
     let check_path = flags.check_file.as_deref().ok_or_else(unspecified)?;
@@ -96,7 +104,15 @@ fn check(
     };
     flags.options.validate_prefixes().map_err(refuse)?;
     let (name, text) = read(invocation, "check", check_path)?;
-    let file = CheckFile::parse(&name, text, &flags.options).map_err(refuse)?;
+    // LLVM reports a mistake in `--implicit-check-not`, and then checks all the same.
+    let mut tolerate = |error: crate::Error| {
+        if !is_link || error.message() == UNBALANCED_BRACKET {
+            return Err(error);
+        }
+        let _ = invocation.stderr.write_all(error.rendered(color));
+        Ok(())
+    };
+    let file = CheckFile::parse_with(&name, text, &flags.options, &mut tolerate).map_err(refuse)?;
 
     let input_path = flags.input_file.as_deref().unwrap_or(Path::new("-"));
     let (name, input) = read(invocation, "input", input_path)?;

@@ -3,17 +3,27 @@
 use num_bigint::BigInt;
 
 use super::{Expression, Format, Operator, Step};
+use crate::Span;
+use crate::cursor::Cursor;
 use crate::error::Problem;
-use crate::source::Cursor;
 use crate::variables::{VariableId, Variables, is_pseudo, take_name};
 
 const MAX_NESTING: usize = 250;
 
 #[derive(Debug)]
 pub(crate) struct Block {
+    /// As written.
+    pub text: Span,
     pub format: Format,
     pub defines: Option<VariableId>,
     pub expression: Option<Expression>,
+}
+
+impl Block {
+    pub fn uses(&self, variable: VariableId) -> bool {
+        let mut steps = self.expression.iter().flat_map(|expression| &expression.0);
+        steps.any(|step| matches!(step, Step::Variable(used, _) if *used == variable))
+    }
 }
 
 /// The format that an expression takes from its variables. A conflict is an error only if the
@@ -46,6 +56,7 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn block(mut self) -> Result<Block, Problem> {
+        let text = self.cursor.span();
         let call = self.cursor.position(b'(').unwrap_or(usize::MAX);
         let has_format = self.cursor.position(b',').is_some_and(|comma| comma < call);
         let (explicit, precision) = match has_format.then(|| self.cursor.take_through(b',')) {
@@ -68,7 +79,7 @@ impl<'a> Parser<'a> {
         let format = format.unwrap_or(Format { precision, ..Format::UNSIGNED });
         let defines = name.map(|name| self.define(name, format)).transpose()?;
         let expression = (!self.steps.is_empty()).then_some(Expression(self.steps));
-        Ok(Block { format, defines, expression })
+        Ok(Block { text, format, defines, expression })
     }
 
     fn define(&mut self, mut text: Cursor<'_>, format: Format) -> Result<VariableId, Problem> {

@@ -4,6 +4,9 @@
 pub(super) struct ByteSet([u64; 4]);
 
 impl ByteSet {
+    /// What `.` matches: all but the newline.
+    pub const ANY: Self = Self([!(1 << b'\n'), !0, !0, !0]);
+
     pub fn of(bytes: impl IntoIterator<Item = u8>) -> Self {
         let mut set = Self::default();
         for byte in bytes {
@@ -12,6 +15,7 @@ impl ByteSet {
         set
     }
 
+    #[inline]
     pub fn contains(&self, byte: u8) -> bool {
         self.0[usize::from(byte / 64)] >> (byte % 64) & 1 != 0
     }
@@ -31,6 +35,12 @@ impl ByteSet {
         let letters = (self.0[1] | self.0[1] >> 32) & UPPER;
         self.0[1] |= letters | letters << 32;
         self
+    }
+
+    /// Its member, if it has just one.
+    pub fn only(self) -> Option<u8> {
+        let mut members = self.members();
+        members.next().filter(|_| members.next().is_none())
     }
 
     pub fn members(self) -> impl Iterator<Item = u8> {

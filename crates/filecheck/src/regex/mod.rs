@@ -2,42 +2,74 @@
 //!
 //! Each distinct regex of a check file is compiled once, apart from the patterns that use it. A
 //! pattern is matched as a row of [`Piece`]s, so a variable's new value costs no compilation.
+//!
+//! `search` finds the places where a match may start. From there `backtrack` matches the simple
+//! rows that most tests have, and `simulate` matches any row.
 
+mod anchor;
+mod backtrack;
 mod byte_set;
 mod literal;
 mod memo;
+mod names;
+mod node;
 mod parse;
+mod piece;
 mod program;
+mod recheck;
 mod search;
+mod simulate;
 
 pub(crate) use literal::find_literal;
-use parse::Node;
-pub(crate) use program::Program;
-pub(crate) use search::{Piece, Searcher, Stop};
+use node::Node;
+pub(crate) use piece::Piece;
+use program::Program;
+pub(crate) use search::{Searcher, Stop};
 
 /// The highest group that may be referred back to.
 pub(crate) const MAX_BACK_REFERENCE: usize = 9;
+/// Bounds multiply when they nest, as in `((a{255}){255}){255}`.
+const MAX_INSTRUCTIONS: usize = 1 << 17;
 
 #[derive(Debug)]
 pub(crate) struct Regex {
     pub text: Box<[u8]>,
-    /// Whether it counts as being in parentheses.
+    /// Whether it counts as being in parentheses, which are its group 0.
     pub is_group: bool,
     /// The groups that it opens itself.
     pub inner_groups: usize,
-    /// The parts that each take their longest match, from left to right. A group has one.
+    /// The parts that each take their longest match, from left to right.
     pub programs: Vec<Program>,
+    references: Vec<parse::Reference>,
 }
 
 impl Regex {
+    /// An empty `text` is valid only as a group: `[[X:]]` captures nothing.
     pub fn new(text: &[u8], is_group: bool, ignore_case: bool) -> Result<Self, &'static str> {
-        let (node, inner_groups) = parse::parse(text, ignore_case)?;
-        let programs: Result<_, _> = match &node {
-            Node::Sequence(nodes) if !is_group => {
-                nodes.split_inclusive(Node::varies_in_length).map(Program::new).collect()
-            }
-            _ => Program::new(&[node]).map(|program| vec![program]),
+        let parse::Tree { mut root, groups, references, line_anchors, counts_anchors } = match text
+        {
+            [] if is_group => parse::Tree::default(),
+            _ => parse::parse(text, ignore_case)?,
         };
-        Ok(Self { text: text.into(), is_group, inner_groups, programs: programs? })
+        if is_group {
+            root = Node::group(0, root);
+        }
+        if root.size() > MAX_INSTRUCTIONS {
+            return Err("too large: it expands to more than 131072 steps");
+        }
+        let compile = |part: Vec<Node>| Program::new(&part, counts_anchors);
+        let mut programs: Vec<_> = root.parts().into_iter().map(compile).collect();
+        programs[0].line_anchors = line_anchors;
+        Ok(Self { text: text.into(), is_group, inner_groups: groups, programs, references })
+    }
+
+    /// Whether it refers back to a group from inside that group, and so can never match. A `\1`
+    /// counts the groups of the whole pattern, in which this regex's group 0 is `group_base`.
+    pub fn refers_to_open_group(&self, group_base: usize) -> bool {
+        self.references.iter().any(|reference| match reference.group.checked_sub(group_base) {
+            Some(0) => self.is_group,
+            Some(own) => reference.inside.contains(&own),
+            None => false,
+        })
     }
 }

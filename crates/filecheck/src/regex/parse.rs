@@ -1,10 +1,13 @@
 //! The syntax of POSIX extended regular expressions, accepting and refusing what LLVM does.
 
+use super::anchor::{Anchor, LineAnchors};
 use super::byte_set::ByteSet;
-use crate::source::Cursor;
+use super::names::{named_byte, named_class};
+use super::node::Node;
+use crate::cursor::Cursor;
 
 const MAX_NESTING: usize = 250;
-const MAX_REPEAT: u32 = 255;
+const MAX_REPEAT: usize = 255;
 
 const BAD_BRACKETS: &str = "brackets ([ ]) not balanced";
 const BAD_CLASS: &str = "invalid character class";
@@ -17,43 +20,38 @@ const BAD_REPEAT: &str = "repetition-operator operand invalid";
 
 type Parsed<T> = Result<T, &'static str>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Anchor {
-    LineStart,
-    LineEnd,
-    WordStart,
-    WordEnd,
+/// A regex, and what was seen in it on the way.
+#[derive(Default)]
+pub(super) struct Tree {
+    pub root: Node,
+    pub groups: usize,
+    pub references: Vec<Reference>,
+    pub line_anchors: LineAnchors,
+    /// Whether it has a word anchor, or an anchor in a repetition.
+    pub counts_anchors: bool,
 }
 
+/// A back-reference.
 #[derive(Debug)]
-pub(super) enum Node {
-    Byte(ByteSet),
-    Anchor(Anchor),
-    BackReference(usize),
-    Group(usize, Box<Node>),
-    Repeat { node: Box<Node>, min: u32, max: Option<u32> },
-    Sequence(Vec<Node>),
-    Choice(Vec<Node>),
+pub(super) struct Reference {
+    pub group: usize,
+    /// The groups that it stands in.
+    pub inside: Vec<usize>,
 }
 
-impl Node {
-    pub fn varies_in_length(&self) -> bool {
-        !matches!(self, Self::Byte(_) | Self::Anchor(_))
-    }
-}
-
-/// The tree, and the number of groups in it.
-pub(super) fn parse(text: &[u8], ignore_case: bool) -> Parsed<(Node, usize)> {
+pub(super) fn parse(text: &[u8], ignore_case: bool) -> Parsed<Tree> {
     let cursor = Cursor::new(text, 0..text.len());
-    let mut parser = Parser { cursor, ignore_case, groups: 0, open: Vec::new() };
-    Ok((parser.choice()?, parser.groups))
+    let mut parser = Parser { cursor, ignore_case, open: Vec::new(), tree: Tree::default() };
+    let root = parser.choice()?;
+    Ok(Tree { root, ..parser.tree })
 }
 
 struct Parser<'a> {
     cursor: Cursor<'a>,
     ignore_case: bool,
-    groups: usize,
+    /// The groups that have started and not ended.
     open: Vec<usize>,
+    tree: Tree,
 }
 
 impl Parser<'_> {
@@ -62,26 +60,32 @@ impl Parser<'_> {
     }
 
     fn choice(&mut self) -> Parsed<Node> {
-        let mut branches = Vec::new();
-        loop {
-            let mut nodes = Vec::new();
-            while let Some(byte) = self.cursor.peek()
-                && byte != b'|'
-                && (byte != b')' || self.open.is_empty())
-            {
-                self.cursor.take(1);
-                let atom = self.atom(byte)?;
-                nodes.push(self.repeated(atom)?);
-            }
-            if nodes.is_empty() {
-                return Err("empty (sub)expression");
-            }
-            branches.push(Node::Sequence(nodes));
-            if !self.cursor.eat("|") {
-                break;
-            }
+        let mut branches = vec![self.branch()?];
+        while self.cursor.eat("|") {
+            branches.push(self.branch()?);
         }
         Ok(if branches.len() == 1 { branches.remove(0) } else { Node::Choice(branches) })
+    }
+
+    fn branch(&mut self) -> Parsed<Node> {
+        let mut nodes = Vec::new();
+        while let Some(byte) = self.cursor.peek()
+            && byte != b'|'
+            && (byte != b')' || self.open.is_empty())
+        {
+            self.cursor.take(1);
+            let anchors_before = self.tree.line_anchors;
+            let atom = self.atom(byte)?;
+            if !self.at_repetition() {
+                nodes.push(atom);
+                continue;
+            }
+            self.tree.counts_anchors |= self.tree.line_anchors != anchors_before;
+            let (min, max) = self.repetition(&atom)?;
+            // `x{0}` counts for nothing, so a branch must have more than that.
+            nodes.extend((max != Some(0)).then(|| Node::Repeat { node: atom.into(), min, max }));
+        }
+        if nodes.is_empty() { Err("empty (sub)expression") } else { Ok(Node::Sequence(nodes)) }
     }
 
     fn atom(&mut self, first: u8) -> Parsed<Node> {
@@ -90,11 +94,11 @@ impl Parser<'_> {
             b')' => return Err(BAD_PARENTHESES),
             b'*' | b'+' | b'?' => return Err(BAD_REPEAT),
             b'{' if matches!(self.cursor.peek(), Some(b'0'..=b'9')) => return Err(BAD_REPEAT),
-            b'^' => Node::Anchor(Anchor::LineStart),
-            b'$' => Node::Anchor(Anchor::LineEnd),
-            b'.' => Node::Byte(ByteSet::default().negated()),
-            b'[' if self.cursor.eat("[:<:]]") => Node::Anchor(Anchor::WordStart),
-            b'[' if self.cursor.eat("[:>:]]") => Node::Anchor(Anchor::WordEnd),
+            b'^' => self.anchor(Anchor::LineStart),
+            b'$' => self.anchor(Anchor::LineEnd),
+            b'.' => Node::Byte(ByteSet::ANY),
+            b'[' if self.cursor.eat("[:<:]]") => self.anchor(Anchor::WordStart),
+            b'[' if self.cursor.eat("[:>:]]") => self.anchor(Anchor::WordEnd),
             b'[' => Node::Byte(self.bracket()?),
             b'\\' => match self.next().ok_or("trailing backslash (\\)")? {
                 digit @ b'1'..=b'9' => self.back_reference(usize::from(digit - b'0'))?,
@@ -104,10 +108,22 @@ impl Parser<'_> {
         })
     }
 
-    fn back_reference(&self, group: usize) -> Parsed<Node> {
-        let exists = (1..=self.groups).contains(&group);
-        let is_closed = exists && !self.open.contains(&group);
-        is_closed.then_some(Node::BackReference(group)).ok_or(BAD_REFERENCE)
+    fn anchor(&mut self, anchor: Anchor) -> Node {
+        match anchor {
+            Anchor::LineStart => self.tree.line_anchors.starts += 1,
+            Anchor::LineEnd => self.tree.line_anchors.ends += 1,
+            Anchor::WordStart | Anchor::WordEnd => self.tree.counts_anchors = true,
+        }
+        Node::Anchor(anchor)
+    }
+
+    fn back_reference(&mut self, group: usize) -> Parsed<Node> {
+        if group > self.tree.groups || self.open.contains(&group) {
+            return Err(BAD_REFERENCE);
+        }
+        let inside = self.open.iter().copied().take_while(|&open| open < group).collect();
+        self.tree.references.push(Reference { group, inside });
+        Ok(Node::BackReference(group))
     }
 
     fn folded(&self, set: ByteSet) -> ByteSet {
@@ -118,41 +134,36 @@ impl Parser<'_> {
         if self.open.len() == MAX_NESTING {
             return Err("parentheses are nested more than 250 deep");
         }
-        self.groups += 1;
-        let number = self.groups;
+        self.tree.groups += 1;
+        let number = self.tree.groups;
         self.open.push(number);
         let inner = match self.cursor.peek().ok_or(BAD_PARENTHESES)? {
-            b')' => Node::Sequence(Vec::new()),
+            b')' => Node::default(),
             _ => self.choice()?,
         };
         self.open.pop();
-        self.cursor.eat(")").then(|| Node::Group(number, Box::new(inner))).ok_or(BAD_PARENTHESES)
+        self.cursor.eat(")").then(|| Node::group(number, inner)).ok_or(BAD_PARENTHESES)
     }
 
     fn at_repetition(&self) -> bool {
         matches!(self.cursor.rest, [b'*' | b'+' | b'?', ..] | [b'{', b'0'..=b'9', ..])
     }
 
-    fn repeated(&mut self, atom: Node) -> Parsed<Node> {
-        if !self.at_repetition() {
-            return Ok(atom);
-        }
+    /// The least and the most times that `atom` repeats.
+    fn repetition(&mut self, atom: &Node) -> Parsed<(usize, Option<usize>)> {
         if matches!(atom, Node::Anchor(Anchor::LineStart)) {
             return Err(BAD_REPEAT);
         }
-        let (min, max) = match self.next() {
+        let bounds = match self.next() {
             Some(b'*') => (0, None),
             Some(b'+') => (1, None),
             Some(b'?') => (0, Some(1)),
             _ => self.bounds()?,
         };
-        match self.at_repetition() {
-            true => Err(BAD_REPEAT),
-            false => Ok(Node::Repeat { node: Box::new(atom), min, max }),
-        }
+        if self.at_repetition() { Err(BAD_REPEAT) } else { Ok(bounds) }
     }
 
-    fn bounds(&mut self) -> Parsed<(u32, Option<u32>)> {
+    fn bounds(&mut self) -> Parsed<(usize, Option<usize>)> {
         let min = self.count()?;
         let max = match (self.cursor.eat(","), self.cursor.peek()) {
             (false, _) => Some(min),
@@ -170,7 +181,7 @@ impl Parser<'_> {
         Ok((min, max))
     }
 
-    fn count(&mut self) -> Parsed<u32> {
+    fn count(&mut self) -> Parsed<usize> {
         self.cursor.take_number().filter(|&count| count <= MAX_REPEAT).ok_or(BAD_COUNT)
     }
 
@@ -234,51 +245,4 @@ impl Parser<'_> {
             _ => named_byte(&name.show()).ok_or(BAD_COLLATION),
         }
     }
-}
-
-fn named_class(name: &[u8]) -> Option<ByteSet> {
-    let is_member: fn(&u8) -> bool = match name {
-        b"alnum" => u8::is_ascii_alphanumeric,
-        b"alpha" => u8::is_ascii_alphabetic,
-        b"blank" => |byte| matches!(byte, b' ' | b'\t'),
-        b"cntrl" => |byte| matches!(byte, 1..32 | 127),
-        b"digit" => u8::is_ascii_digit,
-        b"graph" => u8::is_ascii_graphic,
-        b"lower" => u8::is_ascii_lowercase,
-        b"print" => |byte| matches!(byte, b' '..=b'~'),
-        b"punct" => u8::is_ascii_punctuation,
-        b"space" => |byte| matches!(byte, b' ' | b'\t'..=b'\r'),
-        b"upper" => u8::is_ascii_uppercase,
-        b"xdigit" => u8::is_ascii_hexdigit,
-        _ => return None,
-    };
-    Some(ByteSet::of((0..128).filter(is_member)))
-}
-
-/// The names of POSIX's portable character set, as in `[[.hyphen.]]`.
-fn named_byte(name: &str) -> Option<u8> {
-    // Each run names consecutive bytes, with `/` between the names of one byte.
-    const RUNS: [(u8, &str); 3] = [
-        (
-            0,
-            "NUL SOH STX ETX EOT ENQ ACK BEL/alert BS/backspace HT/tab LF/newline VT/vertical-tab \
-             FF/form-feed CR/carriage-return SO SI DLE DC1 DC2 DC3 DC4 NAK SYN ETB CAN EM SUB ESC \
-             IS4/FS IS3/GS IS2/RS IS1/US space exclamation-mark quotation-mark number-sign \
-             dollar-sign percent-sign ampersand apostrophe left-parenthesis right-parenthesis \
-             asterisk plus-sign comma hyphen/hyphen-minus period/full-stop slash/solidus zero one \
-             two three four five six seven eight nine colon semicolon less-than-sign equals-sign \
-             greater-than-sign question-mark commercial-at",
-        ),
-        (
-            b'[',
-            "left-square-bracket backslash/reverse-solidus right-square-bracket \
-             circumflex/circumflex-accent underscore/low-line grave-accent",
-        ),
-        (
-            b'{',
-            "left-brace/left-curly-bracket vertical-line right-brace/right-curly-bracket tilde DEL",
-        ),
-    ];
-    let mut named = RUNS.iter().flat_map(|(first, names)| (*first..).zip(names.split(' ')));
-    named.find(|(_, names)| names.split('/').any(|known| known == name)).map(|(byte, _)| byte)
 }

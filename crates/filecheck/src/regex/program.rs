@@ -1,13 +1,14 @@
 //! A regex as a nondeterministic automaton, with the facts that let a search skip ahead.
 
+use std::hash::{Hash, Hasher};
+
 use smallvec::SmallVec;
 
+use super::anchor::{Anchor, LineAnchors};
+use super::backtrack::Run;
 use super::byte_set::ByteSet;
 use super::literal::find_literal;
-use super::parse::{Anchor, Node};
-
-/// Bounds multiply when they nest, as in `((a{255}){255}){255}`.
-const MAX_INSTRUCTIONS: usize = 1 << 17;
+use super::node::Node;
 
 /// An instruction that paths can share has a `slot`, under which a search remembers its visits.
 #[derive(Debug)]
@@ -24,7 +25,7 @@ pub(super) enum Instruction {
         group: usize,
         is_end: bool,
     },
-    /// Goes on both to the next instruction and to `other`.
+    /// Goes on to the next instruction and, as a second choice, to `other`.
     Fork {
         other: usize,
         slot: usize,
@@ -32,14 +33,27 @@ pub(super) enum Instruction {
     Jump(usize),
 }
 
+impl Instruction {
+    pub fn is_save(&self) -> bool {
+        matches!(self, Self::Save { .. })
+    }
+}
+
+/// Two programs are equal only if they are the same one, as each regex is compiled once.
 #[derive(Debug, Default)]
 pub(crate) struct Program {
     pub(super) code: Vec<Instruction>,
+    /// The same program, if it is that simple.
+    pub(super) run: Option<Run>,
     /// The slots in use. Slot 0 stands for the end of the program.
     pub(super) slots: usize,
     /// A bit for each group that is referred back to.
     pub(super) references: u32,
     pub(super) spans_lines: bool,
+    /// Those of the whole regex, in its first program.
+    pub(super) line_anchors: LineAnchors,
+    /// Whether the regex has a word anchor or repeats one, so that the limits on anchors matter.
+    pub(super) counts_anchors: bool,
     /// What every match starts with.
     prefix: SmallVec<[u8; 16]>,
     /// The bytes that a match can start with, unless it can be empty.
@@ -48,22 +62,35 @@ pub(crate) struct Program {
     few_first: SmallVec<[u8; 4]>,
 }
 
+impl PartialEq for Program {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Program {}
+
+impl Hash for Program {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}
+
 impl Program {
-    pub(super) fn new(nodes: &[Node]) -> Result<Self, &'static str> {
-        let mut program = Self { slots: 1, ..Self::default() };
-        nodes.iter().try_for_each(|node| program.emit(node))?;
-        let only_byte = |node: &Node| {
-            let Node::Byte(set) = node else { return None };
-            let mut members = set.members();
-            members.next().filter(|_| members.next().is_none())
-        };
-        program.prefix = nodes.iter().map_while(only_byte).collect();
+    pub(super) fn new(nodes: &[Node], counts_anchors: bool) -> Self {
+        let mut program = Self { slots: 1, counts_anchors, ..Self::default() };
+        nodes.iter().for_each(|node| program.emit(node));
+        let is_plain = !program.spans_lines && !program.counts_anchors;
+        program.run = is_plain.then(|| Run::new(&program.code)).flatten();
+        let only_byte = |node: &Node| if let Node::Byte(set) = node { set.only() } else { None };
+        let consuming = nodes.iter().filter(|node| !matches!(node, Node::Save { .. }));
+        program.prefix = consuming.map_while(only_byte).collect();
         let mut first = ByteSet::default();
-        if nodes.iter().any(|node| add_first_bytes(node, &mut first)) {
+        if nodes.iter().any(|node| node.add_first_bytes(&mut first)) {
             program.first = Some(first);
             program.few_first = first.members().take(4).collect();
         }
-        Ok(program)
+        program
     }
 
     /// The first place in `text` where a match might start.
@@ -80,72 +107,65 @@ impl Program {
         }
     }
 
-    fn emit(&mut self, node: &Node) -> Result<(), &'static str> {
-        if self.code.len() > MAX_INSTRUCTIONS {
-            return Err("too large: it expands to more than 131072 steps");
-        }
-        match node {
+    fn emit(&mut self, node: &Node) {
+        match *node {
             Node::Byte(set) => {
                 self.spans_lines |= set.contains(b'\n');
-                self.code.push(Instruction::Byte(*set));
+                self.code.push(Instruction::Byte(set));
             }
-            Node::Anchor(anchor) => self.code.push(Instruction::Anchor(*anchor)),
+            Node::Anchor(anchor) => self.code.push(Instruction::Anchor(anchor)),
             Node::BackReference(group) => {
                 self.references |= 1 << group;
-                self.code.push(Instruction::BackReference(*group));
+                self.code.push(Instruction::BackReference(group));
             }
-            Node::Group(group, inner) => {
-                self.code.push(Instruction::Save { group: *group, is_end: false });
-                self.emit(inner)?;
-                self.code.push(Instruction::Save { group: *group, is_end: true });
-            }
-            Node::Sequence(nodes) => nodes.iter().try_for_each(|node| self.emit(node))?,
-            Node::Choice(branches) => {
-                let mut exits = Vec::new();
-                for branch in &branches[..branches.len() - 1] {
-                    let fork = self.placeholder();
-                    self.emit(branch)?;
-                    exits.push(self.placeholder());
-                    self.fork_to_here(fork);
-                }
-                self.emit(&branches[branches.len() - 1])?;
-                for exit in exits {
-                    self.code[exit] = Instruction::Jump(self.code.len());
-                }
-            }
-            Node::Repeat { node, min, max } => {
-                (0..*min).try_for_each(|_| self.emit(node))?;
+            Node::Save { group, is_end } => self.code.push(Instruction::Save { group, is_end }),
+            Node::Sequence(ref nodes) => nodes.iter().for_each(|node| self.emit(node)),
+            Node::Choice(ref branches) => self.emit_choice(branches),
+            Node::Repeat { ref node, min, max } => {
+                (0..min).for_each(|_| self.emit(node));
                 match max {
-                    Some(max) => self.emit_up_to(node, max - min)?,
-                    None => self.emit_star(node)?,
+                    Some(max) => self.emit_up_to(node, max - min),
+                    None => self.emit_star(node),
                 }
             }
         }
-        Ok(())
     }
 
-    fn emit_up_to(&mut self, node: &Node, count: u32) -> Result<(), &'static str> {
+    fn emit_choice(&mut self, branches: &[Node]) {
+        let Some((last, earlier)) = branches.split_last() else { return };
+        let mut exits = Vec::new();
+        for branch in earlier {
+            let fork = self.placeholder();
+            self.emit(branch);
+            exits.push(self.placeholder());
+            self.fork_to_here(fork);
+        }
+        self.emit(last);
+        for exit in exits {
+            self.code[exit] = Instruction::Jump(self.code.len());
+        }
+    }
+
+    fn emit_up_to(&mut self, node: &Node, count: usize) {
         let mut forks = Vec::new();
         for _ in 0..count {
             forks.push(self.placeholder());
-            self.emit(node)?;
+            self.emit(node);
         }
         forks.into_iter().for_each(|fork| self.fork_to_here(fork));
-        Ok(())
     }
 
-    fn emit_star(&mut self, node: &Node) -> Result<(), &'static str> {
+    fn emit_star(&mut self, node: &Node) {
         if let Node::Byte(set) = node {
             self.spans_lines |= set.contains(b'\n');
             self.code.push(Instruction::Star { set: *set, slot: self.slots });
             self.slots += 1;
         } else {
             let fork = self.placeholder();
-            self.emit(node)?;
+            self.emit(node);
             self.code.push(Instruction::Jump(fork));
             self.fork_to_here(fork);
         }
-        Ok(())
     }
 
     fn placeholder(&mut self) -> usize {
@@ -156,26 +176,5 @@ impl Program {
     fn fork_to_here(&mut self, placeholder: usize) {
         self.code[placeholder] = Instruction::Fork { other: self.code.len(), slot: self.slots };
         self.slots += 1;
-    }
-}
-
-/// Adds the bytes that `node` can start with, and says whether it must consume one.
-fn add_first_bytes(node: &Node, first: &mut ByteSet) -> bool {
-    match node {
-        Node::Byte(set) => {
-            *first = first.union(*set);
-            true
-        }
-        Node::Anchor(_) => false,
-        Node::BackReference(_) => {
-            *first = ByteSet::of(0..=u8::MAX);
-            false
-        }
-        Node::Group(_, inner) => add_first_bytes(inner, first),
-        Node::Repeat { node, min, .. } => add_first_bytes(node, first) && *min > 0,
-        Node::Sequence(nodes) => nodes.iter().any(|node| add_first_bytes(node, first)),
-        Node::Choice(nodes) => {
-            nodes.iter().filter(|node| !add_first_bytes(node, first)).count() == 0
-        }
     }
 }

@@ -147,11 +147,11 @@ impl Aligner<'_> {
     fn changed(&mut self, check: usize, line: usize, span: Span) -> Diff {
         let progress = self.progress(check, span);
         let mut parts = parts_with_pieces(self.file, &self.file.checks[check]);
-        let culprit = parts.find(|&(_, piece)| piece == progress.piece);
+        let culprit = parts.find(|(_, pieces)| pieces.contains(&progress.piece));
         let summary = match culprit.and_then(|(part, _)| self.bindings.substitute(part)) {
             Some((name, Ok(value))) => format!(
                 "[[{}]] is bound to '{}', but the input has something else",
-                String::from_utf8_lossy(self.file.text(&name)),
+                String::from_utf8_lossy(self.file.text(name)),
                 String::from_utf8_lossy(&value).replace('\n', "\\n"),
             ),
             _ => DIFFERS.to_owned(),
@@ -229,17 +229,17 @@ impl Aligner<'_> {
 
     fn expected(&self, index: usize) -> Row {
         let check = &self.file.checks[index];
-        let (mut text, mut copied) = (Vec::new(), check.text.start);
+        let (mut text, mut copied) = (Vec::new(), check.text.start());
         for part in self.file.parts(check) {
             if let Some((name, Ok(value))) = self.bindings.substitute(part) {
-                let has_hash = matches!(part, Part::Computed { .. })
+                let has_hash = matches!(part, Part::Computed(_))
                     && self.file.source.text[name.start - 1] == b'#';
-                text.extend(self.file.text(&(copied..name.start - 2 - usize::from(has_hash))));
+                text.extend(self.file.text(copied..name.start - 2 - usize::from(has_hash)));
                 text.extend(&*value);
                 copied = name.end + 2;
             }
         }
-        text.extend(self.file.text(&(copied..check.text.end)));
+        text.extend(self.file.text(copied..check.text.end()));
         Row::Expected(index, text)
     }
 }

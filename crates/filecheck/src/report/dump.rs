@@ -106,7 +106,7 @@ fn add_labels(outcome: &Outcome<'_>, annotations: &mut [Annotation]) {
             (_, DirectiveKind::Plain) => "check".to_owned(),
             (_, kind) => kind.suffix()[1..].to_ascii_lowercase(),
         };
-        annotation.label = match outcome.file.source.line_in_file(check.text.start) {
+        annotation.label = match outcome.file.source.line_in_file(check.text.start()) {
             Some(line) => format!("{kind}:{line}"),
             None => format!("{kind}:imp{}", annotation.check + 1),
         };

@@ -39,27 +39,27 @@ pub(super) fn intended_match(
 /// The pattern as one regex, without the values of variables.
 fn example(file: &CheckFile, check: &Check) -> Vec<u8> {
     if check.parts.is_empty() {
-        return file.text(&check.text).to_vec();
+        return file.text(check.text).to_vec();
     }
     let mut example = Vec::new();
     for part in file.parts(check) {
         match part {
             Part::Text(span) => {
-                for byte in file.text(span) {
+                for byte in file.text(*span) {
                     example.extend(b"()^$|*+?.[]\\{}\0".contains(byte).then_some(b'\\'));
                     example.push(*byte);
                 }
             }
             Part::Regex { id, .. } => {
-                let regex = &file.patterns.regexes[*id];
+                let regex = file.patterns.regex(*id);
                 let is_group = regex.is_group || check.kind == crate::DirectiveKind::Empty;
                 example.extend(is_group.then_some(b'('));
                 example.extend(&regex.text);
                 example.extend(is_group.then_some(b')'));
             }
             Part::BackReference(group) => example.extend(format!("\\{group}").bytes()),
-            Part::Computed { block, .. } if block.defines.is_some() => example.extend(b"()"),
-            Part::Computed { .. } | Part::Use { .. } => {}
+            Part::Computed(block) if block.defines.is_some() => example.extend(b"()"),
+            Part::Computed(_) | Part::Use { .. } | Part::Impossible => {}
         }
     }
     example

@@ -2,7 +2,8 @@
 
 use super::diagnostic::{Printer, Severity};
 use super::fuzzy::intended_match;
-use crate::matcher::{Event, Verdict, line_starts};
+use crate::matcher::{Event, Verdict};
+use crate::source::line_starts;
 use crate::{DirectiveKind, Outcome, Span};
 
 /// Prints the failures, and with `remarks` the other events too.
@@ -19,7 +20,7 @@ pub(crate) fn print(outcome: &Outcome<'_>, remarks: bool, printer: &mut Printer)
                 );
             }
         } else {
-            let at = outcome.file.checks[event.check].text.start;
+            let at = outcome.file.checks[event.check].text.start();
             let severity =
                 if event.verdict.is_failure() { Severity::Error } else { Severity::Remark };
             printer.diagnostic(source, at..at, severity, &headline(outcome, event));
@@ -100,7 +101,7 @@ pub(super) fn guess(outcome: &Outcome<'_>, event: &Event) -> Option<usize> {
 pub(super) fn variable_notes(outcome: &Outcome<'_>, event: &Event) -> Vec<(Span, String)> {
     let start = event.span.start;
     let used = event.substitutions.iter().map(|(name, value)| {
-        let name = escape(outcome.file.text(name));
+        let name = escape(outcome.file.text(name.clone()));
         let value = match value.iter().all(|byte| matches!(byte, b' '..=b'~') && *byte != b'"') {
             true => format!("\"{}\"", String::from_utf8_lossy(value)),
             false => format!("\"{}\" (escaped value)", escape(value)),
@@ -108,7 +109,7 @@ pub(super) fn variable_notes(outcome: &Outcome<'_>, event: &Event) -> Vec<(Span,
         (start..start, format!("with \"{name}\" equal to {value}"))
     });
     let captured = event.captures.iter().map(|(variable, span)| {
-        let name = &outcome.file.patterns.variables.all[*variable].name;
+        let name = &outcome.file.patterns.variables[*variable].name;
         (span.clone(), format!("captured var \"{name}\""))
     });
     used.chain(captured).collect()

@@ -23,19 +23,19 @@ fn print_failure(outcome: &Outcome<'_>, event: &Event, printer: &mut Printer) {
     let check = &file.checks[event.check];
     let Some(diff) = diff(outcome, event) else {
         let message = super::llvm::headline(outcome, event);
-        return printer.heading(&file.source, check.text.start, Severity::Error, &message);
+        return printer.heading(&file.source, check.text.start(), Severity::Error, &message);
     };
     let mut message = format!("{}: {}", file.describe(check), diff.summary);
     if let DirectiveKind::Count(count) = check.kind {
         message += &format!(" (match {} of {count})", event.repetition);
     }
-    printer.heading(&file.source, check.text.start, Severity::Error, &message);
-    let directive = &file.source.text[file.source.place(check.text.start).line_span];
+    printer.heading(&file.source, check.text.start(), Severity::Error, &message);
+    let directive = &file.source.text[file.source.place(check.text.start()).line_span];
     printer.text(format!("  {}\n", excerpt(directive.trim_ascii(), 0).0));
     let label = file.checks[..event.check].iter().rfind(|it| it.kind == DirectiveKind::Label);
     if let Some(label) = label.filter(|_| check.kind != DirectiveKind::Label) {
         printer
-            .styled(GRAY, format!("  in the block of {}\n", excerpt(file.text(&label.text), 0).0));
+            .styled(GRAY, format!("  in the block of {}\n", excerpt(file.text(label.text), 0).0));
     }
 
     let last_line = input.newlines().len().max(file.source.newlines().len()) + 1;
@@ -45,7 +45,7 @@ fn print_failure(outcome: &Outcome<'_>, event: &Event, printer: &mut Printer) {
     for row in &diff.rows {
         let (line, style, sign, offset) = match row {
             Row::Expected(check, text) => {
-                let number = file.source.place(file.checks[*check].text.start).line;
+                let number = file.source.place(file.checks[*check].text.start()).line;
                 let text = excerpt(text.trim_ascii_start(), 0).0;
                 printer.styled(RED, format!("  - {number:>width$} | {text}\n"));
                 continue;

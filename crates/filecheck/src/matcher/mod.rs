@@ -3,69 +3,26 @@
 //! Labels cut the input into blocks, and a failure ends only its own block. Within a block, each
 //! positive check is preceded by any number of `DAG` and `NOT` checks.
 
-use std::collections::BTreeSet;
+mod dag;
+mod dag_index;
+mod event;
 
 use corolit_tool::Cancellation;
 
 use crate::DirectiveKind::{Count, Dag, Empty, Label, Next, Not, Same};
-use crate::bindings::{Bindings, Snapshot, captures};
+use crate::bindings::{Bindings, captures};
 use crate::check_file::{Check, Origin};
-use crate::dag_index::DagIndex;
 use crate::error::Problem;
-use crate::pattern::{Capture, Part};
+use crate::pattern::Capture;
 use crate::regex::{Piece, Searcher, Stop, find_literal};
+use crate::source::line_starts;
 use crate::variables::VariableId;
 use crate::{CheckFile, Span};
+pub(crate) use event::{Event, Verbosity, Verdict};
 
-/// A `DAG` group with fewer checks is faster without an index.
-const INDEXED_GROUP: usize = 48;
+const SEARCHES_BETWEEN_POLLS: usize = 256;
 /// How many failures keep the values of all variables, which a diff needs.
 pub(crate) const DETAILED_FAILURES: usize = 20;
-
-/// Which events to record.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Verbosity {
-    #[default]
-    Failures,
-    Matches,
-    Everything,
-}
-
-#[derive(Debug)]
-pub(crate) enum Verdict {
-    Found,
-    /// A `DAG` match was given up because it overlaps this earlier one.
-    Discarded(Span),
-    /// A `NOT` pattern was not found.
-    Absent,
-    Missing,
-    /// A `NOT` pattern was found.
-    Excluded,
-    /// The match is on the wrong line, counting from this offset.
-    WrongLine(usize),
-    Invalid(Vec<Problem>),
-}
-
-impl Verdict {
-    pub fn is_failure(&self) -> bool {
-        !matches!(self, Self::Found | Self::Discarded(_) | Self::Absent)
-    }
-}
-
-#[derive(Debug)]
-pub(crate) struct Event {
-    pub check: usize,
-    pub verdict: Verdict,
-    /// What matched, or else what was searched.
-    pub span: Span,
-    /// Which match of a `COUNT` this is, from 1.
-    pub repetition: u32,
-    /// Each variable or expression that was used, and its value.
-    pub substitutions: Vec<(Span, Vec<u8>)>,
-    pub captures: Vec<(VariableId, Span)>,
-    /// For a failure: the end of the block, and the values of the variables.
-    pub context: Option<(usize, Snapshot)>,
-}
 
 pub(crate) fn run(
     file: &CheckFile,
@@ -77,6 +34,7 @@ pub(crate) fn run(
         file,
         input,
         verbosity,
+        cancellation,
         bindings: Bindings::new(file),
         searcher: Searcher::new(file.options.ignore_case, cancellation.clone()),
         pieces: Vec::new(),
@@ -96,6 +54,7 @@ struct Matcher<'a> {
     file: &'a CheckFile,
     input: &'a [u8],
     verbosity: Verbosity,
+    cancellation: &'a Cancellation,
     bindings: Bindings<'a>,
     searcher: Searcher,
     pieces: Vec<Piece<'a>>,
@@ -146,8 +105,10 @@ impl<'a> Matcher<'a> {
                 _ => {
                     let found = self.expect(index, at)?;
                     self.require_line(index, at, &found)?;
-                    self.exclude(&mut nots, at..found.start)?;
-                    nots.extend(implicit.clone());
+                    if !nots.is_empty() || !implicit.is_empty() {
+                        self.exclude(&mut nots, at..found.start)?;
+                        nots.extend(implicit.clone());
+                    }
                     at = found.end;
                 }
             }
@@ -206,36 +167,7 @@ impl<'a> Matcher<'a> {
         (self.failures == failures).then_some(())
     }
 
-    /// Matches a group in any order, and returns the span of all the matches.
-    fn dag_group(&mut self, indices: Span, from: usize) -> Option<Span> {
-        let file = self.file;
-        let is_indexed = indices.len() >= INDEXED_GROUP && !file.options.ignore_case;
-        let mut dag_index = is_indexed.then(|| {
-            let texts = file.checks[indices.clone()].iter().map(|it| longest_text(file, it));
-            DagIndex::new(&self.input[from..self.block_end], texts)
-        });
-        // As (end, start), to find the first that ends after a given offset.
-        let mut taken = BTreeSet::new();
-        let (mut start, mut end) = (usize::MAX, from);
-        for index in indices {
-            let text = longest_text(file, &file.checks[index]);
-            let text_from = dag_index.as_mut().map(|it| from + it.lower_bound(text));
-            let mut found = self.require(index, from, text_from)?;
-            while !file.options.allow_deprecated_dag_overlap
-                && let Some(&(taken_end, taken_start)) = taken.range((found.start + 1, 0)..).next()
-                && taken_start < found.end
-            {
-                let verdict = Verdict::Discarded(taken_start..taken_end);
-                self.record_if(Verbosity::Everything, index, verdict, &found);
-                found = self.require(index, taken_end, text_from)?;
-            }
-            self.record_if(Verbosity::Matches, index, Verdict::Found, &found);
-            taken.insert((found.end, found.start));
-            (start, end) = (start.min(found.start), end.max(found.end));
-        }
-        Some(start..end)
-    }
-
+    #[inline]
     fn require(&mut self, index: usize, from: usize, text_from: Option<usize>) -> Option<Span> {
         let region = from..self.block_end;
         let verdict = match self.search(index, region.clone(), text_from) {
@@ -249,15 +181,18 @@ impl<'a> Matcher<'a> {
 
     /// Finds a check's pattern and binds its variables. Its longest fixed text is known not to
     /// occur before `text_from`.
+    #[inline]
     fn search(
         &mut self,
         index: usize,
-        mut region: Span,
+        region: Span,
         text_from: Option<usize>,
     ) -> Result<Option<Span>, Vec<Problem>> {
         let check = &self.file.checks[index];
         self.searches += 1;
-        if self.searches.is_multiple_of(256) && self.searcher.cancellation.is_cancelled() {
+        if self.searches.is_multiple_of(SEARCHES_BETWEEN_POLLS) && self.cancellation.is_cancelled()
+        {
+            // So that the next search polls again.
             self.searches -= 1;
             return Err(stopped(check, Stop::Cancelled));
         }
@@ -266,10 +201,19 @@ impl<'a> Matcher<'a> {
         }
         if check.parts.is_empty() {
             let from = region.start.max(text_from.unwrap_or(0));
-            let (text, literal) = (&self.input[from..region.end], self.file.text(&check.text));
+            let (text, literal) = (&self.input[from..region.end], self.file.text(check.text));
             let found = find_literal(text, literal, self.file.options.ignore_case);
             return Ok(found.map(|at| from + at..from + at + literal.len()));
         }
+        self.search_pieces(check, region, text_from)
+    }
+
+    fn search_pieces(
+        &mut self,
+        check: &Check,
+        mut region: Span,
+        text_from: Option<usize>,
+    ) -> Result<Option<Span>, Vec<Problem>> {
         self.bindings.resolve(check, &mut self.pieces)?;
         // Only empty variables: an empty regex, which POSIX forbids and LLVM never matches.
         if self.pieces.iter().all(|piece| matches!(piece, Piece::Text(text) if text.is_empty())) {
@@ -303,20 +247,8 @@ impl<'a> Matcher<'a> {
         let check = &self.file.checks[index];
         let used = self.file.parts(check).iter().filter_map(|part| self.bindings.substitute(part));
         let substitutions = used.filter_map(|(name, value)| Some((name, value.ok()?.into_owned())));
-        let mut captured: Vec<(VariableId, Span)> = Vec::new();
-        if matches!(verdict, Verdict::Found | Verdict::Discarded(_) | Verdict::Excluded) {
-            for (capture, span) in captures(self.file, check, &self.searcher.bounds) {
-                let (Capture::String(variable) | Capture::Number(variable)) = capture;
-                let base = self.searched_from;
-                captured.retain(|(earlier, _)| *earlier != variable);
-                captured.push((variable, base + span.start..base + span.end));
-            }
-        }
-        // Empty captures can start together. LLVM then lists strings first, by name.
-        let variables = &self.file.patterns.variables.all;
-        captured.sort_by_key(|(id, span)| {
-            (span.start, !variables[*id].is_string, &variables[*id].name)
-        });
+        let has_match =
+            matches!(verdict, Verdict::Found | Verdict::Discarded(_) | Verdict::Excluded);
         self.failures += usize::from(verdict.is_failure());
         let is_detailed = verdict.is_failure() && self.failures <= DETAILED_FAILURES;
         self.events.push(Event {
@@ -325,9 +257,25 @@ impl<'a> Matcher<'a> {
             span: span.clone(),
             repetition: self.repetition,
             substitutions: substitutions.collect(),
-            captures: captured,
+            captures: if has_match { self.captured(check) } else { Vec::new() },
             context: is_detailed.then(|| (self.block_end, self.bindings.snapshot())),
         });
+    }
+
+    /// What the last search, which was for `check`, captured.
+    fn captured(&self, check: &Check) -> Vec<(VariableId, Span)> {
+        let (base, mut captured) = (self.searched_from, Vec::new());
+        for (capture, span) in captures(self.file, check, &self.searcher.bounds) {
+            let (Capture::String(variable) | Capture::Number(variable)) = capture;
+            captured.retain(|(earlier, _)| *earlier != variable);
+            captured.push((variable, base + span.start..base + span.end));
+        }
+        // Empty captures can start together. LLVM then lists strings first, by name.
+        let variables = &self.file.patterns.variables;
+        captured.sort_by_key(|(id, span)| {
+            (span.start, !variables[*id].is_string, &variables[*id].name)
+        });
+        captured
     }
 }
 
@@ -338,26 +286,5 @@ fn stopped(check: &Check, stop: Stop) -> Vec<Problem> {
             "pattern takes too much work to match; simplify its back-references or repetitions"
         }
     };
-    vec![Problem::at(check.text.start, message)]
-}
-
-fn longest_text<'a>(file: &'a CheckFile, check: &Check) -> &'a [u8] {
-    if check.parts.is_empty() {
-        return file.text(&check.text);
-    }
-    let texts = file.parts(check).iter().filter_map(|part| match part {
-        Part::Text(span) => Some(file.text(span)),
-        _ => None,
-    });
-    texts.max_by_key(|text| text.len()).unwrap_or_default()
-}
-
-/// The offset after each line break: LF, CR, or one of each.
-pub(crate) fn line_starts(text: &[u8]) -> impl Iterator<Item = usize> {
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        at += text[at..].iter().position(|byte| matches!(byte, b'\n' | b'\r'))?;
-        at += if matches!(text[at..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..]) { 2 } else { 1 };
-        Some(at)
-    })
+    vec![Problem::at(check.text.start(), message)]
 }
