@@ -9,7 +9,14 @@ use std::sync::OnceLock;
 use fancy_regex::{Captures, Regex};
 
 /// The longest that a line may grow by substitution.
-pub(crate) const MAX_LINE: usize = 4 << 20;
+const MAX_LINE: usize = 4 << 20;
+
+pub(crate) fn check_length(line: &str) -> Result<(), String> {
+    if line.len() > MAX_LINE {
+        return Err(format!("substitutions make a line longer than {} MiB", MAX_LINE >> 20));
+    }
+    Ok(())
+}
 
 #[derive(Debug)]
 pub(crate) struct Pattern {
@@ -68,12 +75,7 @@ impl Pattern {
             replaced.push_str(&text[copied..start]);
             copied = start + whole.len();
             fill(template, whole, groups, &mut replaced)?;
-            match replaced.len() > MAX_LINE {
-                true => {
-                    Err(format!("substitutions make a line longer than {} MiB", MAX_LINE >> 20))
-                }
-                false => Ok(()),
-            }
+            check_length(&replaced)
         };
         if self.is_plain {
             text.match_indices(&self.needle)

@@ -1,7 +1,8 @@
 //! From words to arguments: variables, `$(...)`, `%{readfile:...}` and globs.
 
 use std::ffi::OsString;
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
@@ -10,6 +11,9 @@ use corolit_tool::describe_io_error;
 use crate::streams::{Buffer, Streams};
 use crate::syntax::Part;
 use crate::{Error, Shell, Word, glob};
+
+/// The most that a command or a file may put into a word.
+const MAX_VALUE: usize = 16 << 20;
 
 impl Shell {
     /// Appends the arguments that `word` stands for.
@@ -46,6 +50,7 @@ impl Shell {
                     (without_final_newlines(buffer.take()), *quoted)
                 }
             };
+            let value = bounded(value)?;
             if quoted || !may_split {
                 open.get_or_insert_default().extend(value);
                 continue;
@@ -82,14 +87,25 @@ impl Shell {
             && let Some((path, rest)) = after.split_once('}')
         {
             bytes.extend(before.bytes());
-            bytes.extend(fs::read(self.state.cwd.join(path)).map_err(|error| {
-                Error::Refused(format!("cannot read {path}: {}", describe_io_error(&error)))
-            })?);
+            let mut contents = Vec::new();
+            File::open(self.state.cwd.join(path))
+                .and_then(|file| file.take(MAX_VALUE as u64 + 1).read_to_end(&mut contents))
+                .map_err(|error| {
+                    Error::Refused(format!("cannot read {path}: {}", describe_io_error(&error)))
+                })?;
+            bytes.extend(bounded(contents)?);
             text = rest;
         }
         bytes.extend(text.bytes());
         Ok(bytes)
     }
+}
+
+fn bounded(value: Vec<u8>) -> Result<Vec<u8>, Error> {
+    if value.len() > MAX_VALUE {
+        return Err(Error::Refused(format!("a word is longer than {} MiB", MAX_VALUE >> 20)));
+    }
+    Ok(value)
 }
 
 fn without_final_newlines(mut bytes: Vec<u8>) -> Vec<u8> {

@@ -47,9 +47,6 @@ impl Shell {
         commands: &[Command],
         streams: &Streams,
     ) -> Result<Exit, Error> {
-        if self.options.cancellation.is_cancelled() {
-            return Err(Error::Cancelled);
-        }
         let mut jobs = Vec::with_capacity(commands.len());
         let started = self.start_all(commands, streams, &mut jobs);
         let exits: Vec<Option<Exit>> =
@@ -78,6 +75,9 @@ impl Shell {
     ) -> Result<(), Error> {
         let mut stdin = streams.stdin.clone();
         for (index, command) in commands.iter().enumerate() {
+            if self.options.cancellation.is_cancelled() {
+                return Err(Error::Cancelled);
+            }
             let mut job = Job {
                 args: Vec::with_capacity(command.words.len()),
                 stdout: Buffer::for_report(),

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::env::split_paths;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -105,12 +105,7 @@ impl Programs {
 
     /// The function that does what `program` does with `args`, if it may run in process.
     pub(crate) fn tool(&self, program: &Program, args: &[OsString]) -> Option<ToolFn> {
-        let names_a_stream = |arg: &OsString| {
-            let arg = arg.to_string_lossy();
-            arg.contains("/dev/std") || arg.contains("/dev/fd/")
-        };
-        let needs_a_process = NEED_A_PROCESS.contains(&self.tool_name(program, args))
-            || args.iter().any(names_a_stream);
+        let needs_a_process = NEED_A_PROCESS.contains(&self.tool_name(program, args));
         (self.is_internal(program) && !needs_a_process)
             .then(|| self.toolbox.program(program.name()))
     }
@@ -122,6 +117,21 @@ impl Programs {
             false => program.name(),
         }
     }
+}
+
+/// Whether an argument names a stream: one of the process's own, a FIFO, or a device. Reading
+/// one may never end, and only a process can then be stopped.
+pub(crate) fn names_a_stream(arg: &OsStr, cwd: &Path) -> bool {
+    let text = arg.to_string_lossy();
+    let path = match text.strip_prefix('-') {
+        Some(flag) => flag.split_once('=').map_or("", |(_, value)| value),
+        None => &text,
+    };
+    let is_special =
+        |file: Metadata| file.file_type().is_fifo() || file.file_type().is_char_device();
+    path.contains("/dev/std")
+        || path.contains("/dev/fd/")
+        || !matches!(path, "" | "/dev/null") && fs::metadata(cwd.join(path)).is_ok_and(is_special)
 }
 
 fn identity(file: &Metadata) -> (u64, u64) {

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use corolit_tool::{Environment, ToolFn};
 
 use crate::builtins::{self, Builtin};
-use crate::programs::Program;
+use crate::programs::{Program, names_a_stream};
 use crate::tools::{self, not::negate};
 use crate::{Command, Error, Exit, List, Shell};
 
@@ -81,7 +81,10 @@ impl Shell {
             }
             if !matches!(text, "not" | "!") {
                 let is_nested = is_under_env || negations.expect_a_crash();
-                if let Some(action) = self.builtin(text, command, is_alone, is_nested)? {
+                let needs_a_process = matches!(text, "cat" | "diff") && self.reads_a_stream(args);
+                if !needs_a_process
+                    && let Some(action) = self.builtin(text, command, is_alone, is_nested)?
+                {
                     is_lit_builtin =
                         !self.is_extended() && !matches!(text, "cat" | "diff" | "echo");
                     break action;
@@ -108,8 +111,16 @@ impl Shell {
     fn call_or_spawn(&self, program: Program, args: &[OsString]) -> Action<'static> {
         // Limits and wrappers apply only to a process.
         let is_plain = self.state.process_setup.is_empty() && self.options.wrapper.is_empty();
-        let tool = self.options.programs.tool(&program, args).filter(|_| is_plain);
+        let tool = self
+            .options
+            .programs
+            .tool(&program, args)
+            .filter(|_| is_plain && !self.reads_a_stream(args));
         tool.map_or(Action::Spawn(program), Action::Tool)
+    }
+
+    fn reads_a_stream(&self, args: &[OsString]) -> bool {
+        args[1..].iter().any(|arg| names_a_stream(arg, &self.state.cwd))
     }
 
     fn builtin(

@@ -131,6 +131,7 @@ impl Buffer {
         if contents.kept.is_none() && contents.bytes.len() + bytes.len() > DATA_LIMIT {
             return Err(too_much_data());
         }
+        contents.bytes.try_reserve(bytes.len())?;
         contents.bytes.extend_from_slice(bytes);
         if contents.kept.is_some_and(|kept| contents.bytes.len() > 4 * kept) {
             contents.drop_middle();

@@ -11,9 +11,9 @@ pub(crate) fn evaluate(text: &str, features: &BTreeSet<String>) -> Result<bool, 
     let mut parser = Parser { rest: text, features, depth: 0 };
     let value = parser.any().and_then(|value| match parser.rest.trim() {
         "" => Ok(value),
-        rest => Err(format!("expected '&&', '||' or the end at '{rest}'")),
+        rest => Err(format!("expected '&&', '||' or the end at '{rest:.40}'")),
     });
-    value.map_err(|cause| format!("in the condition '{}': {cause}", text.trim()))
+    value.map_err(|cause| format!("in the condition '{:.200}': {cause}", text.trim()))
 }
 
 pub(crate) fn feature_names(mut text: &str) -> impl Iterator<Item = &str> {
@@ -91,7 +91,7 @@ impl Parser<'_> {
         let (mut term, rest) = self.rest.split_at(term_length(self.rest));
         self.rest = rest;
         if term.is_empty() {
-            return Err(format!("expected a feature at '{rest}'"));
+            return Err(format!("expected a feature at '{rest:.40}'"));
         }
         if !term.contains("{{") {
             return Ok(term == "true" || self.features.contains(term));

@@ -9,7 +9,7 @@ use super::paths::Paths;
 use super::{Directives, Fault, RunLine, Script, conditional};
 use crate::Test;
 use crate::config::{Config, Substitution};
-use crate::pattern::{MAX_LINE, Pattern, literal_template};
+use crate::pattern::{Pattern, check_length, literal_template};
 
 /// Stands for a `%` that is plain text until expansion ends. Unicode keeps it for such uses.
 pub(super) const PERCENT: &str = "\u{fdd0}";
@@ -101,9 +101,7 @@ impl<'test> Expander<'test> {
                 line = replaced.replace("%%", PERCENT);
             }
         }
-        if line.len() > MAX_LINE {
-            return Err(format!("a RUN line is longer than {} MiB", MAX_LINE >> 20));
-        }
+        check_length(&line)?;
         self.paths.apply(&line)
     }
 

@@ -23,7 +23,7 @@ pub(crate) fn run(invocation: &mut Invocation<'_>) -> Status {
         Err(status) => return status,
     };
     for path in &flags.files {
-        let is_stdin = matches!(path.to_str(), Some("-" | "/dev/stdin"));
+        let is_stdin = path.as_os_str() == "-";
         let file = (!is_stdin).then(|| File::open(invocation.resolve(path))).transpose();
         match file.and_then(|file| copy(invocation, file, flags.show_nonprinting)) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
