@@ -38,9 +38,6 @@ pub(crate) struct Site<'run> {
 impl Site<'_> {
     /// A fresh shell, where `%t` can be written.
     pub fn shell(&self, cancellation: &Cancellation) -> Shell {
-        // A test that writes nothing runs in a read-only tree. One that does is told then.
-        let _ = fs::create_dir_all(self.temp_base.parent().unwrap_or(&self.cwd));
-
         let mut options = corolit_shell::Options::default();
         options.dialect = self.kind.dialect();
         options.ignore_pipe_failures = self.ignore_pipe_failures;
@@ -58,7 +55,17 @@ impl Site<'_> {
             let stem = self.temp_base.file_stem().unwrap_or_default().display();
             env.set("LLVM_PROFILE_FILE", format!("{stem}-%p-%m.profraw"));
         }
-        Shell::new(options, self.cwd.clone(), env)
+        let mut shell = Shell::new(options, self.cwd.clone(), env);
+
+        // A test that writes nothing runs in a read-only tree, so this is only a note.
+        let output = self.temp_base.parent().unwrap_or(&self.cwd);
+        if let Err(error) = fs::create_dir_all(output) {
+            shell.note(&format!(
+                "# note: {}; --exec-root moves it",
+                Error::io("make", output, &error)
+            ));
+        }
+        shell
     }
 
     /// Has `run` run the steps until one fails. Also returns the line of the last that was tried.

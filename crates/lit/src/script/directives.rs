@@ -51,6 +51,12 @@ pub(crate) fn scan(text: &[u8]) -> Result<Directives, Fault> {
     if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
         return Err(Fault { line: 1, cause: "the file is UTF-16: save it as UTF-8".into() });
     }
+    if memchr::memchr(b'\n', text).is_none() && text.trim_ascii_end().contains(&b'\r') {
+        return Err(Fault {
+            line: 1,
+            cause: "lines end with CR alone: save the file with LF".into(),
+        });
+    }
     let mut directives = Directives::default();
     let (mut line, mut counted, mut from) = (1, 0, 0);
     while let Some(end) = memchr::memchr2(b':', b'.', &text[from..]).map(|at| from + at + 1) {
