@@ -17,6 +17,27 @@ define void @after_free() {
   ret void
 }
 
+; Memory that is long dead is forgotten, and its pointers reach nothing that took its place.
+; REDEFINE: %{case} = long_after_free
+; RUN: %{run}
+; long_after_free: read of memory that was released long ago
+define void @long_after_free() {
+entry:
+  %p = call ptr @malloc(i64 4)
+  call void @free(ptr %p)
+  br label %churn
+churn:
+  %count = phi i32 [ 0, %entry ], [ %next, %churn ]
+  %other = call ptr @malloc(i64 4)
+  call void @free(ptr %other)
+  %next = add i32 %count, 1
+  %more = icmp ult i32 %next, 20000
+  br i1 %more, label %churn, label %out
+out:
+  call i32 @read(ptr %p)
+  ret void
+}
+
 ; REDEFINE: %{case} = after_return
 ; RUN: %{run}
 ; after_return: read of a local after its function ended

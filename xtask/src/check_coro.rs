@@ -30,3 +30,24 @@ pub fn run(flags: &Flags) -> Result<bool> {
         .context("cannot run corolit")?;
     Ok(status.success())
 }
+
+#[test]
+fn every_coroutine_test_is_in_a_folder_that_asks_the_oracle() {
+    let asks_oracle = |folder: &std::path::Path| {
+        let settings = std::fs::read_to_string(folder.join("lit.local.toml")).ok()?;
+        let after = settings.parse::<toml::Table>().unwrap().remove("after")?;
+        Some(after.to_string().contains("corolit verify"))
+    };
+    let entries = walkdir::WalkDir::new(workspace::root().join("test")).into_iter();
+    let entries =
+        entries.filter_entry(|it| it.file_name() != "Output" && it.file_name() != "Inputs");
+    let mut coroutines = 0;
+    for path in entries.map(|entry| entry.unwrap().into_path()) {
+        let text = || String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into_owned();
+        if path.extension().is_some_and(|it| it == "ll") && text().contains("@llvm.coro.suspend") {
+            coroutines += 1;
+            assert_eq!(path.ancestors().find_map(asks_oracle), Some(true), "{}", path.display());
+        }
+    }
+    assert!(coroutines > 0);
+}

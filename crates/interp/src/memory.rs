@@ -26,6 +26,8 @@ pub enum Kind {
     /// Memory, or a function, of the world outside the module. The label is the same in each run.
     Foreign(u64),
     Function(Global),
+    /// A function of the library that the module need not declare.
+    Builtin(u32),
     Label(Block),
     /// What continues an unsplit coroutine.
     Continuation {
@@ -76,6 +78,8 @@ const QUARANTINE: usize = 1 << 14;
 const GAP: u64 = 16;
 /// What an object counts against the limit before anything is written to it.
 const OVERHEAD: u64 = 16;
+/// How many bytes of a copy are held at a time.
+const COPY_PIECE: u64 = 4096;
 const UNWRITTEN: Byte = Byte { origin: Origin::UNWRITTEN, ..Byte::UNDEFINED };
 
 pub struct Memory {
@@ -138,7 +142,8 @@ impl Memory {
         self.next_address = (base.checked_add(size.saturating_add(GAP)))
             .filter(|&end| end <= self.last_address)
             .ok_or_else(|| Stop::Unable(format!("no room for an object of {size} bytes")))?;
-        self.charge(OVERHEAD)?;
+        self.check_room(OVERHEAD)?;
+        self.used += OVERHEAD;
         let reused = (self.dead.len() > QUARANTINE).then(|| self.dead.pop_front()).flatten();
         let object = Object {
             base,
@@ -172,12 +177,6 @@ impl Memory {
         if self.used.saturating_add(bytes) > self.limit {
             return Err(Stop::Unable("too much memory in use (see --max-memory)".to_owned()));
         }
-        Ok(())
-    }
-
-    fn charge(&mut self, bytes: u64) -> Result {
-        self.check_room(bytes)?;
-        self.used += bytes;
         Ok(())
     }
 
@@ -340,7 +339,11 @@ impl Memory {
     #[inline]
     fn writable(&mut self, origin: Origin, place: Range<usize>) -> Result<&mut [Byte]> {
         if let growth @ 1.. = place.end.saturating_sub(self[origin].bytes.len()) {
-            self.charge(growth as u64)?;
+            self.check_room(growth as u64)?;
+            if self[origin].bytes.try_reserve(growth).is_err() {
+                return Err(Stop::Unable("the interpreter is out of memory".to_owned()));
+            }
+            self.used += growth as u64;
             self[origin].bytes.resize(place.end, UNWRITTEN);
         }
         let object = &mut self[origin];
@@ -368,10 +371,19 @@ impl Memory {
     }
 
     pub fn copy(&mut self, to: Pointer, from: Pointer, size: u64) -> Result {
-        if size > 0 {
-            let mut bytes = Vec::new();
-            self.read(from, size, 1, &mut bytes)?;
-            self.write(to, size, 1)?.copy_from_slice(&bytes);
+        if size == 0 {
+            return Ok(());
+        }
+        self.locate(from, size, 1, "read")?;
+        self.locate(to, size, 1, "write")?;
+        // Where the ranges overlap, no piece is overwritten before it is read.
+        let (pieces, mut bytes) = (size.div_ceil(COPY_PIECE), Vec::new());
+        let is_upward = self.with_origin(to).address > self.with_origin(from).address;
+        for index in 0..pieces {
+            let start = COPY_PIECE * if is_upward { pieces - 1 - index } else { index };
+            let len = COPY_PIECE.min(size - start);
+            self.read(from.offset(start), len, 1, &mut bytes)?;
+            self.write(to.offset(start), len, 1)?.copy_from_slice(&bytes);
         }
         Ok(())
     }

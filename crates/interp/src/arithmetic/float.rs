@@ -97,6 +97,17 @@ pub fn function(name: &str, kind: Option<FloatKind>, args: [u128; 3]) -> Result<
         "log" => x.ln(),
         "sin" => x.sin(),
         "cos" => x.cos(),
+        "tan" => x.tan(),
+        "asin" => x.asin(),
+        "acos" => x.acos(),
+        "atan" => x.atan(),
+        "atan2" => x.atan2(y),
+        "tanh" => x.tanh(),
+        "exp2" => x.exp2(),
+        "log2" => x.log2(),
+        "log10" => x.log10(),
+        "cbrt" => x.cbrt(),
+        "hypot" => x.hypot(y),
         _ => return Ok(None),
     };
     convert(result.to_bits().into(), double, kind).map(Some)

@@ -75,6 +75,7 @@ impl<'m> Machine<'m> {
             }
             Kind::Noop => Some(Val::VOID),
             Kind::Function(function) => self.call_external(function, Args(args), site)?,
+            Kind::Builtin(index) => Some(self.call_builtin(index, Args(args), site.result)?),
             Kind::Foreign(_) => self.call_world(None, args, site)?,
             _ => undefined!("a call of no function"),
         };

@@ -80,7 +80,7 @@ impl Machine<'_> {
         let ty = body.result_type(inst);
         let result = match body.op(inst) {
             Op::LandingPad => return self.land(args, body.flags(inst).contains(Flags::CLEANUP)),
-            Op::CatchPad | Op::CleanupPad => self.runtime.in_flight.into(),
+            Op::CatchPad | Op::CleanupPad => self.runtime.exceptions.in_flight.into(),
             Op::Alloca(..) => unsupported!("a scalable vector"),
             Op::ICmp(_) if args.iter().any(|it| self.memory.has_moved(it.0.scalar().origin)) => {
                 let now = |(value, ty): &Typed| {

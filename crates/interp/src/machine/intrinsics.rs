@@ -75,7 +75,7 @@ impl Machine<'_> {
                 return Ok(Pointer { address: pointer.address & args.number(1)?, ..pointer }.into());
             }
             "eh" if rest.starts_with("typeid") => {
-                return Ok(Val::int(self.runtime.type_id(args.pointer(0)?)));
+                return Ok(Val::int(self.runtime.exceptions.type_id(args.pointer(0)?)));
             }
             "memcpy" | "memmove" | "memset" => self.move_bytes(family, args)?,
             // Good only for measuring how deep the stack is.

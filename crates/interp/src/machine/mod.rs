@@ -125,14 +125,14 @@ impl<'m> Machine<'m> {
     pub fn run_main(&mut self, main: Global, arguments: &[&[u8]]) -> Result<u8> {
         let list = self.allocate_zeroed((arguments.len() as u64 + 1) * self.pointer_size)?;
         for (argument, index) in arguments.iter().zip(0..) {
-            let text = self.allocate_zeroed(argument.len() as u64 + 1)?;
-            self.memory.write_text(text, argument)?;
+            let text = self.allocate_text(argument)?;
             self.store_pointer(list.offset(index * self.pointer_size), text)?;
         }
         let environment = list.offset(arguments.len() as u64 * self.pointer_size);
         let count = (Val::int(arguments.len() as u64), Type::I32);
         let args = [count, (list.into(), Type::PTR), (environment.into(), Type::PTR)];
         let result = self.module.signature(self.module[main].ty).result;
+        self.start_runtime()?;
         self.run_listed("llvm.global_ctors")?;
         let status = match self.run(self.addresses[main], &args, result) {
             Ok(_) if result == Type::VOID => 0,

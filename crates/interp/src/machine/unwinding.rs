@@ -22,14 +22,14 @@ impl Machine<'_> {
     }
 
     pub(super) fn unwind_from_caller(&mut self, exception: Pointer) -> Result {
-        self.runtime.in_flight = exception;
+        self.runtime.exceptions.in_flight = exception;
         self.pop();
         self.unwind()
     }
 
     /// Runs a `landingpad`.
     pub(super) fn land(&mut self, clauses: &[Typed], is_cleanup: bool) -> Result {
-        let exception = self.runtime.in_flight;
+        let exception = self.runtime.exceptions.in_flight;
         let mut selector = is_cleanup.then_some(0);
         for (clause, _) in clauses {
             if let Val::List(allowed) = clause {
@@ -39,7 +39,7 @@ impl Machine<'_> {
                 selector = Some(u32::MAX);
                 break;
             } else if self.is_a(exception, clause.pointer()?) {
-                selector = Some(self.runtime.type_id(clause.pointer()?));
+                selector = Some(self.runtime.exceptions.type_id(clause.pointer()?));
                 break;
             }
         }

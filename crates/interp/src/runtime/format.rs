@@ -26,8 +26,11 @@ fn take<'a>(text: &mut &'a [u8], set: &[u8]) -> &'a [u8] {
 
 impl Machine<'_> {
     pub(super) fn format(&mut self, format: Pointer, args: &[Typed]) -> Result<Vec<u8>> {
-        let format = self.string(format)?;
-        let (mut rest, mut text, mut args) = (&format[..], Vec::new(), args.iter());
+        self.string(format).and_then(|format| self.format_text(&format, args))
+    }
+
+    pub(super) fn format_text(&mut self, format: &[u8], args: &[Typed]) -> Result<Vec<u8>> {
+        let (mut rest, mut text, mut args) = (format, Vec::new(), args.iter());
         let mut next = || match args.next() {
             Some(arg) => Ok(arg),
             None => undefined!("a format has too few arguments"),

@@ -1,45 +1,50 @@
 //! The part of the C and C++ libraries that small programs need. It reaches no file or network.
 
-mod exceptions;
+mod conversions;
+mod cxx;
 mod format;
+mod heap;
+mod stdio;
 mod strings;
 
 use corolit_ir::{FloatKind, Global, Type};
-use corolit_tool::describe_io_error;
-use rustc_hash::FxHashMap;
 
 use crate::arithmetic::{Typed, width};
 use crate::machine::{Args, CallSite, Machine};
-use crate::memory::{Fill, Kind, Life};
+use crate::memory::Kind;
 use crate::stop::{Result, Stop};
 use crate::value::{Pointer, Val};
-
-const MALLOC_ALIGN: u64 = 16;
-/// The size and alignment of memory from an allocator that is only declared.
-pub const UNKNOWN_SIZE: u64 = 1 << 20;
-pub const UNKNOWN_ALIGN: u64 = 4096;
-
-/// The status of a program whose output is no longer read.
-const CLOSED_PIPE: u8 = 141;
+pub use heap::{UNKNOWN_ALIGN, UNKNOWN_SIZE};
 
 #[derive(Default)]
 pub struct Runtime {
     pub at_exit: Vec<(Pointer, Typed)>,
-    /// The exception that is being thrown.
-    pub in_flight: Pointer,
+    pub exceptions: cxx::Exceptions,
     /// What the program wrote to `stderr`.
     pub errors: Vec<u8>,
     /// How many bytes it wrote to `stdout`.
     pub printed: usize,
     /// Whether it has printed an address, or the size of a frame.
     pub printed_layout: bool,
-    exceptions: FxHashMap<u64, exceptions::Exception>,
-    caught: Vec<Pointer>,
-    uncaught: u32,
-    type_ids: Vec<u64>,
+    /// Without a `main`, objects are seeded and not constructed. Functions that would look inside
+    /// them are then left to the world.
+    has_main: bool,
+    library: cxx::Library,
+    /// The functions whose addresses the library itself has handed out.
+    builtins: Vec<(String, Pointer)>,
+    errno: Option<Pointer>,
 }
 
-impl Machine<'_> {
+/// Calls the function with some name, if it has one. [`Stop::Uncaught`] means that it throws.
+type Part<'m> = fn(&mut Machine<'m>, &str, Args) -> Result<Option<Val>>;
+
+impl<'m> Machine<'m> {
+    /// Prepares the library for a program that runs from its start.
+    pub fn start_runtime(&mut self) -> Result {
+        self.runtime.has_main = true;
+        self.link_cxx()
+    }
+
     /// Calls a function that the module only declares. `None` means that it throws.
     pub fn call_external(
         &mut self,
@@ -48,102 +53,76 @@ impl Machine<'_> {
         site: CallSite,
     ) -> Result<Option<Val>> {
         let name = str::from_utf8(self.module.global_name(function)).unwrap_or_default();
-        if self.throw(name, args)? {
-            return Ok(None);
+        match self.call_library(name, args, site.result) {
+            Ok(None) => self.call_world(Some(function), args.0, site),
+            Err(Stop::Uncaught) => Ok(None),
+            outcome => outcome,
         }
-        for library in [Self::heap, Self::process, Self::stdio, Self::strings, Self::exceptions] {
-            if let Some(result) = library(self, name, args)? {
-                let width =
-                    self.module.is_sized(site.result).then(|| width(self.module, site.result));
-                return Ok(Some(result.scalar().truncate(width.unwrap_or(0)).into()));
+    }
+
+    /// Calls the function that a [`Kind::Builtin`] stands for.
+    pub fn call_builtin(&mut self, index: u32, args: Args, result: Type) -> Result<Val> {
+        let name = self.runtime.builtins[index as usize].0.clone();
+        Ok(self.call_library(&name, args, result)?.expect("the library has its own functions"))
+    }
+
+    fn call_library(&mut self, name: &str, args: Args, ty: Type) -> Result<Option<Val>> {
+        let basic = [Self::heap, Self::stdio, Self::process, Self::strings, Self::exceptions];
+        let mut result = self.first_of(&basic, name, args)?;
+        if result.is_none() && self.runtime.has_main {
+            result = self.first_of(&[Self::conversions, Self::cxx], name, args)?;
+        }
+        match (result, self.module.float_kind(ty)) {
+            (Some(list @ Val::List(_)), _) => Ok(Some(list)),
+            (Some(result), _) => Ok(Some(result.scalar().truncate(width(self.module, ty)).into())),
+            (None, Some(kind)) if self.runtime.has_main => {
+                let suffix = if kind == FloatKind::Float { 'f' } else { 'l' };
+                let plain = name.strip_suffix(suffix).filter(|_| kind != FloatKind::Double);
+                self.combine(plain.unwrap_or(name), ty, args.0)
             }
+            (None, _) => Ok(None),
         }
-        let math = name
-            .strip_suffix('f')
-            .filter(|_| self.module.float_kind(site.result) == Some(FloatKind::Float))
-            .unwrap_or(name);
-        if self.world.is_none()
-            && self.module.float_kind(site.result).is_some()
-            && let Some(result) = self.combine(math, site.result, args.0)?
+    }
+
+    fn first_of(&mut self, parts: &[Part<'m>], name: &str, args: Args) -> Result<Option<Val>> {
+        parts.iter().find_map(|part| part(self, name, args).transpose()).transpose()
+    }
+
+    fn address_of_builtin(&mut self, name: String) -> Result<Pointer> {
+        if let Some((_, known)) = self.runtime.builtins.iter().find(|(other, _)| *other == name) {
+            return Ok(*known);
+        }
+        let function = self.allocate(Kind::Builtin(self.runtime.builtins.len() as u32), 0, 16)?;
+        self.runtime.builtins.push((name, function));
+        Ok(function)
+    }
+
+    fn errno(&mut self) -> Result<Pointer> {
+        let errno = self.runtime.errno.map_or_else(|| self.allocate_zeroed(4), Ok)?;
+        Ok(*self.runtime.errno.insert(errno))
+    }
+
+    /// A C string that the library owns.
+    pub fn allocate_text(&mut self, text: &[u8]) -> Result<Pointer> {
+        let copy = self.allocate_zeroed(text.len() as u64 + 1)?;
+        self.memory.write_text(copy, text).map(|()| copy)
+    }
+
+    fn release_runtime_object(&mut self, at: Pointer) {
+        if let Some((object, 0)) = self.memory.resolve(at)
+            && self.memory[object].kind == Kind::Runtime
         {
-            return Ok(Some(result));
+            self.release(object);
         }
-        self.call_world(Some(function), args.0, site)
-    }
-
-    fn heap(&mut self, name: &str, args: Args) -> Result<Option<Val>> {
-        let is_any = |prefixes: [&str; 2]| prefixes.iter().any(|prefix| name.starts_with(prefix));
-        let pointer = match name {
-            "malloc" => self.allocate_heap(args.number(0)?, MALLOC_ALIGN)?,
-            "aligned_alloc" | "memalign" => self.allocate_heap(args.number(1)?, args.number(0)?)?,
-            "calloc" => {
-                let size = args.number(0)?.saturating_mul(args.number(1)?);
-                let pointer = self.allocate_heap(size, MALLOC_ALIGN)?;
-                self.memory[pointer.origin].fill = Fill::Zero;
-                pointer
-            }
-            "realloc" => {
-                let (old, size) = (args.pointer(0)?, args.number(1)?);
-                let new = self.allocate_heap(size, MALLOC_ALIGN)?;
-                if let Some((object, _)) = self.memory.resolve(old) {
-                    self.memory.copy(new, old, size.min(self.memory[object].size))?;
-                }
-                self.free(old).map(|()| new)?
-            }
-            "posix_memalign" => {
-                let pointer = self.allocate_heap(args.number(2)?, args.number(1)?)?;
-                self.store_pointer(args.pointer(0)?, pointer).map(|()| Pointer::NULL)?
-            }
-            _ if is_any(["_Znw", "_Zna"]) => {
-                let align = if name.contains("align_val_t") { args.number(1)? } else { 0 };
-                self.allocate_heap(args.number(0)?, align.max(MALLOC_ALIGN))?
-            }
-            _ if name == "free" || is_any(["_ZdlPv", "_ZdaPv"]) => {
-                self.free(args.pointer(0)?).map(|()| Pointer::NULL)?
-            }
-            _ => return Ok(None),
-        };
-        Ok(Some(pointer.into()))
-    }
-
-    fn allocate_heap(&mut self, size: u64, align: u64) -> Result<Pointer> {
-        let is_roomy =
-            self.world.as_ref().is_some_and(|world| world.conventions.guesses_frame_size);
-        let size = if is_roomy { size.max(UNKNOWN_SIZE) } else { size };
-        let pointer = self.allocate(Kind::Heap, size, align)?;
-        self.world.iter_mut().for_each(|world| world.note_allocation(pointer));
-        Ok(pointer)
-    }
-
-    pub fn allocate_unsized(&mut self) -> Result<Pointer> {
-        self.allocate_heap(UNKNOWN_SIZE, UNKNOWN_ALIGN)
-    }
-
-    pub fn free(&mut self, pointer: Pointer) -> Result {
-        let Some((origin, offset)) = self.memory.resolve(pointer) else {
-            return if pointer.is_null() {
-                Ok(())
-            } else {
-                undefined!("free of a dangling pointer")
-            };
-        };
-        let cause = match (self.memory[origin].kind, self.memory[origin].life, offset) {
-            (Kind::Foreign(_), ..) => return Ok(()),
-            (Kind::Heap, Life::Live, 0) => {
-                self.release(origin);
-                return Ok(());
-            }
-            (Kind::Heap, _, 0) => "double free",
-            (Kind::Heap, ..) => "free of a pointer into the middle of an allocation",
-            _ => "free of memory that is not on the heap",
-        };
-        self.memory.culprit = Some(origin);
-        undefined!("{cause}")
     }
 
     fn process(&mut self, name: &str, args: Args) -> Result<Option<Val>> {
         match name {
-            "exit" | "_exit" | "_Exit" => return Err(Stop::Exit(args.number(0)? as u8)),
+            "exit" => return Err(Stop::Exit(args.number(0)? as u8)),
+            "_exit" | "_Exit" => {
+                self.runtime.at_exit.clear();
+                return Err(Stop::Exit(args.number(0)? as u8));
+            }
             "abort" => return Err(Stop::Abort("abort()")),
             "__assert_fail" => return Err(Stop::Abort("a failed assertion")),
             "_ZSt9terminatev" | "__cxa_pure_virtual" => {
@@ -159,51 +138,10 @@ impl Machine<'_> {
             }
             "__cxa_guard_release" => self.memory.write_text(args.pointer(0)?, &[1])?,
             "__cxa_guard_abort" | "fflush" | "setvbuf" | "setbuf" => {}
+            // There is one thread.
+            _ if self.runtime.has_main && name.starts_with("pthread_mutex_") => {}
             _ => return Ok(None),
         }
         Ok(Some(Val::int(0_u8)))
-    }
-
-    fn stdio(&mut self, name: &str, args: Args) -> Result<Option<Val>> {
-        let (text, stream) = match name {
-            "printf" => (self.format(args.pointer(0)?, args.from(1))?, None),
-            "fprintf" => (self.format(args.pointer(1)?, args.from(2))?, Some(0)),
-            "puts" => ([self.string(args.pointer(0)?)?, vec![b'\n']].concat(), None),
-            "fputs" => (self.string(args.pointer(0)?)?, Some(1)),
-            "putchar" => (vec![args.number(0)? as u8], None),
-            "fputc" | "putc" => (vec![args.number(0)? as u8], Some(1)),
-            "fwrite" => {
-                let size = args.number(1)?.saturating_mul(args.number(2)?);
-                (self.memory.read_text(args.pointer(0)?, size, None)?, Some(3))
-            }
-            "sprintf" | "snprintf" => {
-                let (room, format) = if name == "sprintf" { (!0, 1) } else { (args.number(1)?, 2) };
-                let text = self.format(args.pointer(format)?, args.from(format + 1))?;
-                if room > 0 {
-                    let kept = &text[..text.len().min(room as usize - 1)];
-                    self.memory.write_text(args.pointer(0)?, &[kept, &[0]].concat())?;
-                }
-                return Ok(Some(Val::int(text.len() as u64)));
-            }
-            _ => return Ok(None),
-        };
-        self.steps = self.steps.saturating_add(text.len() as u64);
-        let stderr = stream.and_then(|_| self.module.find_global("stderr"));
-        if let (Some(stream), Some(stderr)) = (stream, stderr)
-            && args.pointer(stream)?.address == self.address_of(stderr).address
-        {
-            self.runtime.errors.extend(&text);
-        } else {
-            self.runtime.printed += text.len();
-            self.output.write_all(&text).map_err(|error| match error.kind() {
-                std::io::ErrorKind::BrokenPipe => Stop::Exit(CLOSED_PIPE),
-                _ => Stop::Unable(format!("cannot write: {}", describe_io_error(&error))),
-            })?;
-        }
-        Ok(Some(Val::int(match name {
-            "fwrite" => args.number(2)?,
-            "putchar" | "fputc" | "putc" => text[0].into(),
-            _ => text.len() as u64,
-        })))
     }
 }

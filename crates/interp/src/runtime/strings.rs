@@ -17,6 +17,14 @@ impl Machine<'_> {
                 args.value(0)?.clone()
             }
             "strlen" => Val::int(self.string(args.pointer(0)?)?.len() as u64),
+            "strnlen" => {
+                Val::int(self.memory.read_text(args.pointer(0)?, args.number(1)?, end)?.len() as u64)
+            }
+            "strstr" => {
+                let (start, wanted) = (args.pointer(0)?, self.string(args.pointer(1)?)?);
+                let found = memchr::memmem::find(&self.string(start)?, &wanted);
+                found.map_or(Pointer::NULL, |index| start.offset(index as u64)).into()
+            }
             "strcmp" | "strncmp" | "memcmp" | "bcmp" => {
                 let limit = if name == "strcmp" { u64::MAX } else { args.number(2)? };
                 let left = self.memory.read_text(args.pointer(0)?, limit, end)?;

@@ -297,7 +297,7 @@ impl Machine<'_> {
                 }
                 let (module, body, at) = (self.module, self.top().body, self.top().at);
                 if !is_ramp && body.call_bundles(module, at).any(|(tag, _)| tag == b"funclet") {
-                    return self.unwind_from_caller(self.runtime.in_flight);
+                    return self.unwind_from_caller(self.runtime.exceptions.in_flight);
                 }
                 self.complete((!is_ramp).into())
             }

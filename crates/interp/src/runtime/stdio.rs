@@ -1,0 +1,64 @@
+//! The output of `<stdio.h>`. Every stream but `stderr` is taken for `stdout`.
+
+use corolit_tool::describe_io_error;
+
+use crate::machine::{Args, Machine};
+use crate::stop::{Result, Stop};
+use crate::value::Val;
+
+/// The status of a program whose output is no longer read.
+const CLOSED_PIPE: u8 = 141;
+
+pub enum Stream {
+    Output,
+    Errors,
+}
+
+impl Machine<'_> {
+    pub(super) fn print(&mut self, stream: Stream, text: &[u8]) -> Result {
+        self.steps = self.steps.saturating_add(text.len() as u64);
+        if let Stream::Errors = stream {
+            self.runtime.errors.extend(text);
+            return self.memory.check_room(self.runtime.errors.len() as u64);
+        }
+        self.runtime.printed += text.len();
+        self.output.write_all(text).map_err(|error| match error.kind() {
+            std::io::ErrorKind::BrokenPipe => Stop::Exit(CLOSED_PIPE),
+            _ => Stop::Unable(format!("cannot write: {}", describe_io_error(&error))),
+        })
+    }
+
+    pub(super) fn stdio(&mut self, name: &str, args: Args) -> Result<Option<Val>> {
+        let (text, stream) = match name {
+            "printf" => (self.format(args.pointer(0)?, args.from(1))?, None),
+            "fprintf" => (self.format(args.pointer(1)?, args.from(2))?, Some(0)),
+            "puts" => ([self.string(args.pointer(0)?)?, vec![b'\n']].concat(), None),
+            "fputs" => (self.string(args.pointer(0)?)?, Some(1)),
+            "putchar" => (vec![args.number(0)? as u8], None),
+            "fputc" | "putc" => (vec![args.number(0)? as u8], Some(1)),
+            "fwrite" => {
+                let size = args.number(1)?.saturating_mul(args.number(2)?);
+                (self.memory.read_text(args.pointer(0)?, size, None)?, Some(3))
+            }
+            "sprintf" | "snprintf" => {
+                let (room, format) = if name == "sprintf" { (!0, 1) } else { (args.number(1)?, 2) };
+                let text = self.format(args.pointer(format)?, args.from(format + 1))?;
+                if room > 0 {
+                    let kept = &text[..text.len().min(room as usize - 1)];
+                    self.memory.write_text(args.pointer(0)?, &[kept, &[0]].concat())?;
+                }
+                return Ok(Some(Val::int(text.len() as u64)));
+            }
+            _ => return Ok(None),
+        };
+        let stderr = self.module.find_global("stderr").map(|it| self.address_of(it).address);
+        let stream = stream.map(|index| args.pointer(index)).transpose()?;
+        let is_stderr = stream.is_some_and(|stream| Some(stream.address) == stderr);
+        self.print(if is_stderr { Stream::Errors } else { Stream::Output }, &text)?;
+        Ok(Some(Val::int(match name {
+            "fwrite" => args.number(2)?,
+            "putchar" | "fputc" | "putc" => text[0].into(),
+            _ => text.len() as u64,
+        })))
+    }
+}
