@@ -24,7 +24,8 @@ const ANYWHERE: [&str; 15] = [
     "sroa",
 ];
 const EARLY: &str = "coro-early";
-const SPLITS: [&str; 3] = ["coro-split", "coro-split<reuse-storage>", "coro-split<pack>"];
+const SPLITS: [&str; 4] =
+    ["coro-split", "coro-split<lean>", "coro-split<reuse-storage>", "coro-split<pack>"];
 const CLEANUP: &str = "coro-cleanup";
 
 /// Those that any `opt` has.
@@ -37,20 +38,25 @@ pub fn of(seed: u64) -> Vec<Passes> {
     let all = [&ANYWHERE[..], &SPLITS, &[EARLY, CLEANUP]].concat();
     let mut passes = vec![all[(seed % all.len() as u64) as usize]];
     let choices = &mut Choices::seeded(!seed);
-    let mut add_some = |passes: &mut Vec<_>| {
+    let add_some = |passes: &mut Vec<_>, choices: &mut Choices| {
         passes.extend((0..choices.below(4)).map(|_| choices.pick(&ANYWHERE)));
     };
-    add_some(&mut passes);
+    add_some(&mut passes, choices);
     passes.push(EARLY);
-    add_some(&mut passes);
-    passes.push(SPLITS[(seed % SPLITS.len() as u64) as usize]);
-    if seed % 7 < 4 {
+    add_some(&mut passes, choices);
+    passes.push(choices.pick(&SPLITS));
+    if choices.one_in(2) {
         // Without these, the elisions that follow would find no handle.
-        passes.extend(["inline", "sroa", "early-cse", ANYWHERE[2 + (seed % 7 % 2) as usize]]);
+        passes.extend([
+            "inline",
+            "sroa",
+            "early-cse",
+            choices.pick(&["coro-elide", "coro-elide<strict>"]),
+        ]);
     }
-    add_some(&mut passes);
+    add_some(&mut passes, choices);
     passes.push(CLEANUP);
-    add_some(&mut passes);
+    add_some(&mut passes, choices);
     [standard(), vec![passes.into_iter().map(str::to_owned).collect()]].concat()
 }
 

@@ -92,6 +92,8 @@ impl Function<'_> {
                 this.start(&next);
             } else if may_publish && this.choices.one_in(6) {
                 emit!(this, "store ptr {handle}, ptr @published");
+                // A tail call may not reach this function's locals.
+                this.withdraw();
                 this.add("tail call void @resume_published()");
             } else {
                 emit!(this, "call void @llvm.coro.resume(ptr {handle})");

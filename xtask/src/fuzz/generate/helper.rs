@@ -46,6 +46,9 @@ impl Function<'_> {
         let mut helpers = self.program.helpers.clone();
         helpers.retain(|helper| may_throw || !helper.throws);
         let helper = (!helpers.is_empty()).then(|| self.choices.pick(&helpers))?;
+        if !helper.takes_copy {
+            self.prepare_hand_over();
+        }
         let (ty, pointer) =
             if helper.takes_copy { (COPY, self.whole_local()) } else { ("ptr", self.pointer()) };
         let (a, b) = (self.number(), self.number());

@@ -11,8 +11,7 @@ pub struct Holder {
     place: String,
     /// How many of the pointers in scope live as long as it does.
     lasting: usize,
-    /// Whether it is a lone pointer that is only loaded and stored. Before `coro.begin`, an
-    /// address in any other holder has escaped, and so works only until a suspend.
+    /// Whether it is a lone pointer that is only loaded and stored.
     is_plain: bool,
 }
 
@@ -30,6 +29,13 @@ impl Function<'_> {
     /// Makes sure that no pointer is in `@kept`.
     pub(super) fn withdraw(&mut self) {
         self.add("call void @keep(ptr null)");
+    }
+
+    /// An address that escaped before `coro.begin` is good only until it may have escaped again.
+    pub(super) fn prepare_hand_over(&mut self) {
+        if self.scope.has_early_copy {
+            self.withdraw();
+        }
     }
 
     /// Brings four initialised `i32` into scope.
@@ -224,9 +230,10 @@ impl Function<'_> {
     }
 
     fn add_holder(&mut self) {
-        let is_plain = self.scope.awaits_frame || self.choices.one_in(2);
+        let is_plain = self.choices.one_in(2);
         let mut place = self.alloca("holder", if is_plain { "ptr" } else { "[2 x ptr]" }, 8);
         if !is_plain {
+            self.prepare_hand_over();
             place = define!(self, "getelementptr ptr, ptr {place}, i32 {}", self.choices.below(2));
         }
         emit!(self, "store ptr {}, ptr {place}", self.pointer());
@@ -239,6 +246,10 @@ impl Function<'_> {
             return self.add_holder();
         }
         let Holder { place: holder, lasting, is_plain } = self.choices.pick(&self.scope.holders);
+        // To the passes, a store to such a holder is an escape, and so is each use of it.
+        if !is_plain && self.scope.may_be_in_ramp {
+            return self.access();
+        }
         match self.choices.below(5) {
             0 => {
                 let pointer = self.choices.pick(&self.scope.pointers[..lasting]);
