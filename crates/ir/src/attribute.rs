@@ -175,6 +175,11 @@ impl Module {
         self.attr(set, kind).is_some()
     }
 
+    /// Whether anything in the module has, or once had, an attribute with this keyword.
+    pub fn mentions_attr(&self, kind: AttrKind) -> bool {
+        self.attr_sets.iter().any(|(set, _)| self.has_attr(set, kind))
+    }
+
     /// The number in an attribute such as `dereferenceable(8)`.
     pub fn int_attr(&self, set: AttrSet, kind: AttrKind) -> Option<u64> {
         match self.attr(set, kind)? {

@@ -109,8 +109,17 @@ impl<K: Id, V: Clone> IndexMut<K> for IdMap<K, V> {
     #[inline]
     fn index_mut(&mut self, key: K) -> &mut V {
         if key.index() >= self.values.len() {
-            self.values.resize((key.index() + 1).next_multiple_of(16), self.default.clone());
+            self.grow(key.index());
         }
         &mut self.values[key.index()]
+    }
+}
+
+impl<K, V: Clone> IdMap<K, V> {
+    #[cold]
+    fn grow(&mut self, index: usize) {
+        // Most maps are of small functions, and then need just one allocation.
+        let step = (256 / size_of::<V>().max(1)).clamp(16, 64);
+        self.values.resize((index + 1).next_multiple_of(step), self.default.clone());
     }
 }

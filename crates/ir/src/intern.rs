@@ -4,6 +4,7 @@ use std::borrow::Borrow;
 use std::hash::{BuildHasher, Hash};
 use std::marker::PhantomData;
 use std::ops::Index;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use hashbrown::HashTable;
@@ -14,16 +15,21 @@ use crate::Id;
 /// Enough that threads seldom wait for each other.
 const SHARDS: usize = 8;
 
+const RECENT: usize = 512;
+
 pub(crate) struct Interner<K, T> {
     items: boxcar::Vec<T>,
     /// Half of each item's hash is kept, so that growing a table reads no item.
     shards: [Mutex<HashTable<(u32, u32)>>; SHARDS],
+    /// By hash, an item that was asked for. The few that are asked for all the time then need no lock.
+    recent: Box<[AtomicU32; RECENT]>,
     key: PhantomData<K>,
 }
 
 impl<K, T> Default for Interner<K, T> {
     fn default() -> Self {
-        Self { items: boxcar::Vec::new(), shards: Default::default(), key: PhantomData }
+        let recent = Box::new([const { AtomicU32::new(u32::MAX) }; RECENT]);
+        Self { items: boxcar::Vec::new(), shards: Default::default(), recent, key: PhantomData }
     }
 }
 
@@ -52,11 +58,17 @@ impl<K: Id, T> Interner<K, T> {
         equals: impl Fn(&T, &Q) -> bool,
         own: impl FnOnce(Q) -> T,
     ) -> K {
+        let recent = &self.recent[(hash >> 20) as usize % RECENT];
+        let index = recent.load(Ordering::Relaxed) as usize;
+        if self.items.get(index).is_some_and(|item| equals(item, &query)) {
+            return K::from_index(index);
+        }
         let spread = |half: u32| u64::from(half) << 32 | u64::from(half);
         let (half, shard) = (hash as u32, (hash >> 40) as usize % SHARDS);
         let mut table = self.shards[shard].lock().unwrap_or_else(PoisonError::into_inner);
         let is_it = |&(h, i): &(u32, u32)| h == half && equals(&self.items[i as usize], &query);
         if let Some(&(_, index)) = table.find(spread(half), is_it) {
+            recent.store(index, Ordering::Relaxed);
             return K::from_index(index as usize);
         }
         let id = self.push_distinct(own(query));

@@ -53,6 +53,8 @@ pub struct Module {
     pub(crate) globals: Vec<GlobalEntry>,
     pub(crate) drafts: Drafts,
     globals_by_name: FxHashMap<Symbol, Global>,
+    /// One bit for each intrinsic that has been declared.
+    declared_intrinsics: u128,
     first_global: Option<Global>,
     last_global: Option<Global>,
     next_global_suffix: u32,
@@ -94,6 +96,7 @@ impl Default for Module {
             globals: Vec::new(),
             drafts: Drafts::default(),
             globals_by_name: FxHashMap::default(),
+            declared_intrinsics: 0,
             first_global: None,
             last_global: None,
             next_global_suffix: 0,
@@ -218,6 +221,7 @@ impl Module {
     /// Makes a global's name its own, with a suffix if another has it.
     pub(crate) fn claim_name(&mut self, global: Global) {
         let Some(wanted) = self.entry(global).name else { return };
+        self.declared_intrinsics |= self.intrinsic(global).map_or(0, |it| 1 << it as u32);
         let mut symbol = wanted;
         while self.globals_by_name.contains_key(&symbol) {
             self.next_global_suffix += 1;
@@ -315,6 +319,19 @@ impl Module {
     #[inline]
     pub fn intrinsic(&self, global: Global) -> Option<Intrinsic> {
         self.entry(global).intrinsic
+    }
+
+    /// The intrinsic whose address a constant is.
+    pub(crate) fn intrinsic_at(&self, address: Const) -> Option<Intrinsic> {
+        let ConstKind::Global(global) = *self.const_kind(address) else { return None };
+        let entry = self.entry(global);
+        entry.intrinsic.filter(|_| matches!(entry.data.kind, GlobalKind::Function(_)))
+    }
+
+    /// Whether the module has, or once had, a declaration of an intrinsic. Drafts do not count.
+    #[inline]
+    pub fn declares(&self, intrinsic: Intrinsic) -> bool {
+        self.declared_intrinsics >> intrinsic as u32 & 1 == 1
     }
 
     /// Whether the global is defined in another module.

@@ -173,7 +173,7 @@ impl Body {
             offset: u32::MAX,
             position: order::InstPosition::default(),
         });
-        self.set_operands(inst, operands);
+        self.give_first_operands(inst, operands);
         inst
     }
 
@@ -189,17 +189,17 @@ impl Body {
     }
 
     fn create_from(&mut self, original: InstData, operands: &[Value]) -> Inst {
-        let copy = self.create(original.op, original.ty, operands);
-        let data = self.inst_mut(copy);
-        (data.flags, data.location) = (original.flags, original.location);
-        (data.attachments, data.offset) = (original.attachments, original.offset);
+        let copy = Inst::from_index(self.insts.len());
+        let (operands_span, local, position) = Default::default();
+        self.insts.push(InstData { operands: operands_span, local, position, ..original });
+        self.give_first_operands(copy, operands);
         copy
     }
 
     /// Deletes an instruction. Whatever still uses its result must be deleted or changed too.
     pub fn erase(&mut self, inst: Inst) {
         self.detach(inst);
-        self.set_operands(inst, &[]);
+        self.truncate_operands(inst, 0);
         self.set_name(inst, "");
     }
 

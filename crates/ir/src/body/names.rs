@@ -83,8 +83,15 @@ impl Body {
     }
 
     /// Names a local value or a block, with a numeric suffix if the name is taken.
+    #[inline]
     pub fn set_name(&mut self, value: impl Into<Value>, name: impl AsRef<[u8]>) {
         let (value, wanted) = (value.into(), name.as_ref());
+        if !wanted.is_empty() || !self.name(value).is_empty() {
+            self.rename(value, wanted);
+        }
+    }
+
+    fn rename(&mut self, value: Value, wanted: &[u8]) {
         let Some(local) = self.local_mut(value) else { return };
         let old = std::mem::take(&mut local.name);
         self.names.release(old);

@@ -80,7 +80,27 @@ impl Body {
     /// Replaces all the operands.
     pub fn set_operands(&mut self, inst: Inst, values: &[Value]) {
         self.truncate_operands(inst, 0);
-        self.push_operands(inst, values);
+        match self.inst(inst).operands.capacity {
+            0 => self.give_first_operands(inst, values),
+            _ => self.push_operands(inst, values),
+        }
+    }
+
+    #[inline]
+    pub(super) fn give_first_operands(&mut self, inst: Inst, values: &[Value]) {
+        let (start, len) = (self.operands.values.len(), values.len() as u32);
+        self.inst_mut(inst).operands = Span { start: start as u32, len, capacity: len };
+        for (index, &value) in values.iter().enumerate() {
+            let slot = Some(Slot::from_index(start + index));
+            let next = self
+                .local_mut(value)
+                .and_then(|local| std::mem::replace(&mut local.first_use, slot));
+            self.operands.values.push(value);
+            self.operands.links.push(Link { user: inst, previous: None, next });
+            if let Some(next) = next {
+                self.operands.links[next.index()].previous = slot;
+            }
+        }
     }
 
     /// Adds operands at the end.
@@ -99,6 +119,7 @@ impl Body {
     }
 
     /// Drops the operands from `len` on.
+    #[inline]
     pub fn truncate_operands(&mut self, inst: Inst, len: usize) {
         let span = self.inst(inst).operands;
         for index in len..span.len as usize {
@@ -179,12 +200,14 @@ impl Body {
         }
     }
 
+    #[inline]
     fn unlink(&mut self, slot: Slot) {
         let Link { previous, next, .. } = self.operands.links[slot.index()];
         self.redirect_neighbours(slot.index(), next, previous);
     }
 
     /// Points the use before `slot` at `forward`, and the use after it at `backward`.
+    #[inline]
     fn redirect_neighbours(&mut self, slot: usize, forward: Option<Slot>, backward: Option<Slot>) {
         let Link { previous, next, .. } = self.operands.links[slot];
         let Some(local) = self.local_mut(self.operands.values[slot]) else { return };

@@ -57,6 +57,8 @@ impl Body {
     }
 
     /// The block that is printed after this one.
+    #[inline]
+
     pub fn next_block(&self, block: Block) -> Option<Block> {
         self.blocks[block.index()].position.next
     }
@@ -133,7 +135,17 @@ impl Body {
 
     /// The instructions of all blocks, in order.
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> {
-        self.blocks().flat_map(|block| self.insts(block))
+        let first = self.first_inst_from(self.first_block);
+        std::iter::successors(first, |&inst| {
+            self.next(inst).or_else(|| self.first_inst_from(self.next_block(self.block_of(inst))))
+        })
+    }
+
+    /// The first instruction of a block, or if that is empty, of a later one.
+    #[inline]
+    fn first_inst_from(&self, block: Option<Block>) -> Option<Inst> {
+        std::iter::successors(block, |&block| self.next_block(block))
+            .find_map(|block| self.first_inst(block))
     }
 
     /// The first instruction of a block.
@@ -215,6 +227,7 @@ impl Body {
     }
 
     /// Takes an instruction out of its block. The next one inherits its debug records.
+    #[inline]
     pub(super) fn detach(&mut self, inst: Inst) {
         if self.contains(inst) {
             match self.next(inst) {
@@ -231,6 +244,7 @@ impl Body {
         self.join(block, previous, next);
     }
 
+    #[inline]
     fn join(&mut self, block: Block, previous: Option<Inst>, next: Option<Inst>) {
         match previous {
             Some(previous) => self.inst_mut(previous).position.next = next,
@@ -242,7 +256,32 @@ impl Body {
         }
     }
 
+    /// Most instructions are appended, which needs no thought for what follows.
+    #[inline]
+    fn append(&mut self, inst: Inst, block: Block) {
+        let previous = self.block_position(block).last.replace(inst);
+        let sequence = previous.map_or(u64::MAX / 2, |previous| self.sequence(previous) + STRIDE);
+        self.inst_mut(inst).position =
+            InstPosition { block: Some(block), previous, next: None, sequence };
+        match previous {
+            Some(previous) => self.inst_mut(previous).position.next = Some(inst),
+            None => self.block_position(block).first = Some(inst),
+        }
+        self.adopt_stranded_records(block, inst);
+    }
+
+    #[inline]
     fn attach(&mut self, inst: Inst, place: Place) {
+        match place {
+            Place::End(block) => self.append(inst, block),
+            Place::After(last) if self.next(last).is_none() => {
+                self.append(inst, self.block_of(last))
+            }
+            _ => self.insert(inst, place),
+        }
+    }
+
+    fn insert(&mut self, inst: Inst, place: Place) {
         let (block, previous, next) = match place {
             Place::Before(next) => (self.block_of(next), self.previous(next), Some(next)),
             Place::After(previous) => {

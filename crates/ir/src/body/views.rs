@@ -23,8 +23,9 @@ impl Body {
     /// The intrinsic that an instruction calls.
     #[inline]
     pub fn intrinsic(&self, module: &Module, inst: Inst) -> Option<Intrinsic> {
-        self.op(inst).as_call()?;
-        module.intrinsic(self.named_callee(module, inst)?)
+        let is_call = matches!(self.inst(inst).op, Op::Call(_) | Op::Invoke(_) | Op::CallBr(_));
+        let callee = if is_call { self.operands(inst).first()?.as_const()? } else { return None };
+        module.intrinsic_at(callee)
     }
 
     /// The arguments of a call. Argument `i` is operand `i + 1`. Empty for other instructions.

@@ -11,6 +11,10 @@ use crate::{
     Block, Body, DebugRecord, Error, Flags, Global, Inst, Op, Place, RecordKind, Type, Value,
 };
 
+/// For a guess at the size of a body, so that its arenas seldom have to grow.
+const BYTES_PER_INST: usize = 32;
+const MAX_EXPECTED_INSTS: usize = 1 << 16;
+
 /// A body, and what the module must learn from it.
 #[derive(Default)]
 pub(super) struct ReadBody<'t> {
@@ -41,17 +45,24 @@ pub(super) struct BodyReader<'a, 't> {
 }
 
 impl<'a, 't> BodyReader<'a, 't> {
-    pub fn read(mut parser: Parser<'a, 't>, function: Global) -> Result<ReadBody<'t>> {
+    /// `length` is that of the function's text.
+    pub fn read(
+        mut parser: Parser<'a, 't>,
+        function: Global,
+        length: usize,
+    ) -> Result<ReadBody<'t>> {
         let mut names = Vec::new();
         let ty = parser.function_header(function, false, |name| names.push(name))?.ty;
-        let body = Body::new(&parser.module.signature(ty).params);
+        let mut body = Body::new(&parser.module.signature(ty).params);
+        let expected = (length / BYTES_PER_INST).min(MAX_EXPECTED_INSTS);
+        body.reserve(expected, expected / 4);
         let mut reader = Self {
             parser,
             read: ReadBody { body, ..ReadBody::default() },
             operands: SmallVec::new(),
             flags: Flags::empty(),
             records: Vec::new(),
-            bindings: FxHashMap::with_capacity_and_hasher(100, Default::default()),
+            bindings: FxHashMap::with_capacity_and_hasher(expected, Default::default()),
             awaited_count: 0,
             next_number: 0,
         };

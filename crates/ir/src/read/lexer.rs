@@ -49,7 +49,7 @@ impl Token<'_> {
     }
 }
 
-static IS_NAME_BYTE: [bool; 256] = {
+pub(crate) const NAME_BYTES: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0_u8;
     while byte < 128 {
@@ -63,7 +63,8 @@ static IS_NAME_BYTE: [bool; 256] = {
 /// Whether a byte may stand in a name without quotes.
 #[inline]
 pub(crate) fn is_name_byte(byte: u8) -> bool {
-    IS_NAME_BYTE[usize::from(byte)]
+    static TABLE: [bool; 256] = NAME_BYTES;
+    TABLE[usize::from(byte)]
 }
 
 #[derive(Clone)]

@@ -22,7 +22,7 @@ mod upgrade;
 
 use std::sync::atomic::Ordering::Relaxed;
 
-pub(crate) use lexer::is_name_byte;
+pub(crate) use lexer::{NAME_BYTES, is_name_byte};
 
 use crate::{Error, Module};
 use outline::Outline;

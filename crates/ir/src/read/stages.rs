@@ -1,6 +1,7 @@
 //! Reads the entities of an outline, in an order in which each needs only earlier ones.
 
 use std::collections::hash_map::Entry;
+use std::ops::Range;
 use std::sync::PoisonError;
 
 use rustc_hash::FxHashMap;
@@ -231,7 +232,7 @@ impl<'t> Stages<'_, 't> {
     }
 
     /// Reads all but the bodies. Returns each defined function with where its definition starts.
-    fn globals(&mut self) -> Result<Vec<(Global, u32)>> {
+    fn globals(&mut self) -> Result<Vec<(Global, Range<u32>)>> {
         let mut named = Vec::with_capacity(self.outline.globals.len());
         for entity in &self.outline.globals {
             if let Some(global) = self.reserve_global(entity)? {
@@ -261,7 +262,10 @@ impl<'t> Stages<'_, 't> {
             }
         }
         named.retain(|(_, entity)| entity.is_definition());
-        Ok(named.into_iter().map(|(global, entity)| (global, entity.head.offset)).collect())
+        Ok(named
+            .into_iter()
+            .map(|(global, entity)| (global, entity.head.offset..entity.end))
+            .collect())
     }
 
     /// `None` for an intrinsic that was declared already, for other pointer types.
@@ -320,14 +324,18 @@ impl<'t> Stages<'_, 't> {
         Ok(())
     }
 
-    fn bodies(&mut self, mut pending: Vec<(Global, u32)>) -> Result<()> {
+    fn bodies(&mut self, mut pending: Vec<(Global, Range<u32>)>) -> Result<()> {
         let mut labels = FxHashMap::default();
         while !pending.is_empty() {
-            let parsed = self.module.map_each(pending.clone(), |(function, offset)| {
-                BodyReader::read(Parser::new(&self.module, self.scope, offset), function)
+            let parsed = self.module.map_each(pending.clone(), |(function, text)| {
+                BodyReader::read(
+                    Parser::new(&self.module, self.scope, text.start),
+                    function,
+                    text.len(),
+                )
             });
             let mut again = Vec::new();
-            for ((function, offset), read) in pending.into_iter().zip(parsed) {
+            for ((function, text), read) in pending.into_iter().zip(parsed) {
                 let read = read?;
                 self.module.dialect.debug_intrinsics |= read.calls_debug_intrinsics;
                 // An intrinsic may be called without a declaration, which a shared module cannot take.
@@ -335,7 +343,7 @@ impl<'t> Stages<'_, 't> {
                     self.module.set_body(function, read.body);
                     labels.insert(function, read.numbered_blocks);
                 } else {
-                    again.push((function, offset));
+                    again.push((function, text));
                 }
                 for (key, ty) in read.undeclared {
                     let name = String::from_utf8_lossy(key.name()).into_owned();

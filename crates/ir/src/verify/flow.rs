@@ -75,8 +75,10 @@ impl Verifier<'_> {
 
     pub fn dominance(&self, dominators: &Dominators, user: Inst) -> Verdict {
         let mut operands = self.body.operands(user).iter().enumerate();
-        let available = operands
-            .all(|(index, &value)| dominators.is_available(self.body, value, Use { user, index }));
+        let available = operands.all(|(index, &value)| {
+            value.as_inst().is_none()
+                || dominators.is_available(self.body, value, Use { user, index })
+        });
         require(available, "an operand's definition does not dominate this use")
     }
 }

@@ -8,7 +8,9 @@ mod flow;
 mod intrinsics;
 mod operands;
 
-use crate::{Body, Dominators, Error, Global, GlobalKind, Inst, Module};
+use crate::{Block, Body, Dominators, Error, Global, GlobalKind, Inst, Module};
+
+const BLOCKS_PER_TASK: usize = 256;
 
 /// `Err` holds the rule that is broken.
 type Verdict = Result<(), &'static str>;
@@ -21,6 +23,29 @@ struct Verifier<'a> {
     module: &'a Module,
     function: Global,
     body: &'a Body,
+}
+
+impl Verifier<'_> {
+    fn each_inst(
+        &self,
+        blocks: &[Block],
+        check: impl Fn(Inst) -> Verdict + Sync,
+    ) -> Result<(), Error> {
+        let Self { module, function, body } = *self;
+        let check_all = |blocks: &[Block]| {
+            for inst in blocks.iter().flat_map(|&block| body.insts(block)) {
+                check(inst).map_err(|rule| module.error_at(function, body, inst, rule))?;
+            }
+            Ok(())
+        };
+        match blocks.len() > BLOCKS_PER_TASK {
+            true => module
+                .map_each(blocks.chunks(BLOCKS_PER_TASK).collect(), check_all)
+                .into_iter()
+                .collect(),
+            false => check_all(blocks),
+        }
+    }
 }
 
 /// Verifying.
@@ -40,20 +65,18 @@ impl Module {
     /// Checks one body, which may have been taken out of the module.
     pub fn verify_body(&self, function: Global, body: &Body) -> Result<(), Error> {
         let verifier = Verifier { module: self, function, body };
-        let each_inst = |check: &dyn Fn(Inst) -> Verdict| {
-            body.all_insts().try_for_each(|inst| {
-                check(inst).map_err(|rule| self.error_at(function, body, inst, rule))
-            })
-        };
-        if body.blocks().next().is_none()
-            || body.blocks().any(|block| body.first_inst(block).is_none())
-        {
+        let blocks: Vec<Block> = body.blocks().collect();
+        if blocks.is_empty() || blocks.iter().any(|&block| body.first_inst(block).is_none()) {
             let cause = format!("in {}: a block has no terminator", self.display_global(function));
             return Err(Error::new(self[function].offset, cause));
         }
-        each_inst(&|inst| verifier.operands(inst).and_then(|()| verifier.position(inst)))?;
+        verifier.each_inst(&blocks, |inst| {
+            verifier.operands(inst).and_then(|()| verifier.position(inst))
+        })?;
         let dominators = Dominators::new(body);
-        each_inst(&|inst| verifier.edges(inst).and_then(|()| verifier.dominance(&dominators, inst)))
+        verifier.each_inst(&blocks, |inst| {
+            verifier.edges(inst).and_then(|()| verifier.dominance(&dominators, inst))
+        })
     }
 
     /// An error that names a function and one of its instructions, and points at that.
@@ -99,6 +122,7 @@ impl Module {
 
     fn is_intact(&self, constant: crate::Const) -> bool {
         match *self.const_kind(constant) {
+            crate::ConstKind::Int(_) | crate::ConstKind::Zero => true,
             crate::ConstKind::Global(global) => self.contains_global(global),
             _ => self.const_operands(constant).iter().all(|&operand| self.is_intact(operand)),
         }

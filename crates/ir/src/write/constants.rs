@@ -1,5 +1,6 @@
 //! Printing constants.
 
+use super::instructions::Slots;
 use super::printer::Printer;
 use crate::constant::InRange;
 use crate::{Const, ConstExpr, ConstKind, Flags, FloatKind, Global, Op, Type, TypeKind};
@@ -77,7 +78,9 @@ impl Printer<'_> {
         match self.module.body(function).and_then(|body| Some((body, body.addressed_block(key)?))) {
             Some((body, block)) => {
                 self.put("blockaddress(").global_name(function);
-                self.put(", ").within(body, body.name(block).is_empty()).value(block.into());
+                self.put(", ")
+                    .within(body, &Slots::for_value(body, block.into()))
+                    .value(block.into());
             }
             // Nothing can jump to a block that is gone, but its address must not be null.
             None => self.put("inttoptr (i32 1 to ").ty(ty),

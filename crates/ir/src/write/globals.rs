@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
+use super::instructions::Slots;
 use super::numbering::in_printed_order;
 use super::printer::Printer;
 use crate::{Attr, Global, GlobalData, GlobalKind, Linkage, RecordKind, TypeKind, Value};
@@ -158,7 +159,7 @@ impl Printer<'_> {
         self.attributes(attributes.result).put(" ").ty(signature.result);
         self.put(" ").global_name(global);
 
-        let slots = body.map(|body| self.within(body, true).into_slots());
+        let slots = body.map(Slots::of);
         self.put("(").separated(signature.params.iter().enumerate(), |printer, (index, &ty)| {
             printer.ty(ty);
             printer.attributes(attributes.param(index));
@@ -189,7 +190,7 @@ impl Printer<'_> {
         }
         if let (Some(body), Some(slots)) = (body, slots) {
             self.attachments(data.attachments, " ");
-            self.put(" {").with_slots(body, slots).blocks(signature.variadic);
+            self.put(" {").blocks(body, &slots, signature.variadic);
             self.put("}");
         }
         self.put("\n");

@@ -8,6 +8,8 @@ use crate::{
     TypeKind, Value,
 };
 
+const BLOCKS_PER_TASK: usize = 256;
+
 /// The column at which a block's comment starts.
 const COMMENT_COLUMN: usize = 50;
 
@@ -23,7 +25,12 @@ pub(super) struct Slots {
 }
 
 impl Slots {
-    fn of(body: &Body) -> Self {
+    /// Enough to print one value. Numbering takes a walk, which a name does not need.
+    pub fn for_value(body: &Body, value: Value) -> Self {
+        if body.name(value).is_empty() { Self::of(body) } else { Self::default() }
+    }
+
+    pub fn of(body: &Body) -> Self {
         let mut next = 0;
         let mut number = |value: Value| {
             next += u32::from(body.name(value).is_empty());
@@ -41,13 +48,27 @@ impl Slots {
 }
 
 impl<'a> Printer<'a> {
-    /// A printer for the values of `body`. Numbering them takes a walk, which names do not need.
-    pub fn within<'p>(&'p mut self, body: &'p Body, needs_numbers: bool) -> BodyPrinter<'p, 'a> {
-        self.with_slots(body, if needs_numbers { Slots::of(body) } else { Slots::default() })
+    /// A printer for the values of `body`.
+    pub fn within<'p>(&'p mut self, body: &'p Body, slots: &'p Slots) -> BodyPrinter<'p, 'a> {
+        BodyPrinter { printer: self, body, slots, is_variadic: false }
     }
 
-    pub fn with_slots<'p>(&'p mut self, body: &'p Body, slots: Slots) -> BodyPrinter<'p, 'a> {
-        BodyPrinter { printer: self, body, slots, is_variadic: false }
+    /// All the blocks of a body. Those of a long one are printed side by side.
+    pub fn blocks(&mut self, body: &Body, slots: &Slots, is_variadic: bool) {
+        let Self { module, numbering, .. } = *self;
+        if !module.parallel || body.block_capacity() < 2 * BLOCKS_PER_TASK {
+            let mut printer = BodyPrinter { is_variadic, ..self.within(body, slots) };
+            return body.blocks().for_each(|block| printer.block(block));
+        }
+        let blocks: Vec<Block> = body.blocks().collect();
+        let texts = module.map_each(blocks.chunks(BLOCKS_PER_TASK).collect(), |task| {
+            Printer::print(module, numbering, &|printer| {
+                let mut printer = BodyPrinter { is_variadic, ..printer.within(body, slots) };
+                task.iter().for_each(|&block| printer.block(block));
+            })
+        });
+        self.out.reserve(texts.iter().map(Vec::len).sum());
+        texts.into_iter().for_each(|text| _ = self.put(text));
     }
 
     #[inline]
@@ -69,7 +90,7 @@ impl<'a> Printer<'a> {
 pub(super) struct BodyPrinter<'p, 'a> {
     printer: &'p mut Printer<'a>,
     body: &'p Body,
-    slots: Slots,
+    slots: &'p Slots,
     is_variadic: bool,
 }
 
@@ -89,17 +110,13 @@ impl DerefMut for BodyPrinter<'_, '_> {
 
 /// Values and blocks.
 impl BodyPrinter<'_, '_> {
-    pub fn into_slots(self) -> Slots {
-        self.slots
-    }
-
     #[inline]
     pub fn value(&mut self, value: Value) {
         match value {
             Value::Const(constant) => self.constant(constant),
             Value::Metadata(md) => self.metadata(md),
             Value::Inst(erased) if !self.body.contains(erased) => drop(self.put("poison")),
-            _ => self.printer.local(self.body, &self.slots, value),
+            _ => self.printer.local(self.body, self.slots, value),
         }
     }
 
@@ -126,23 +143,18 @@ impl BodyPrinter<'_, '_> {
         self.put(after);
     }
 
-    pub fn blocks(mut self, is_variadic: bool) {
-        self.is_variadic = is_variadic;
+    fn block(&mut self, block: Block) {
         let body = self.body;
-        for block in body.blocks() {
-            self.label(block);
-            for inst in body.insts(block) {
-                body.records_before(inst)
-                    .iter()
-                    .for_each(|&record| self.record(body.record(record)));
-                self.put("  ");
-                self.instruction(inst);
-                if let Some(location) = body.location(inst) {
-                    self.put(", !dbg ").node(location);
-                }
-                self.attachments(body.attachments(inst), ", ");
-                self.put("\n");
+        self.label(block);
+        for inst in body.insts(block) {
+            body.records_before(inst).iter().for_each(|&record| self.record(body.record(record)));
+            self.put("  ");
+            self.instruction(inst);
+            if let Some(location) = body.location(inst) {
+                self.put(", !dbg ").node(location);
             }
+            self.attachments(body.attachments(inst), ", ");
+            self.put("\n");
         }
     }
 
@@ -150,7 +162,7 @@ impl BodyPrinter<'_, '_> {
         let (body, is_entry) = (self.body, block == self.body.entry());
         if !is_entry || !body.name(block).is_empty() {
             let start = self.put("\n").out.len();
-            self.printer.local_name(body, &self.slots, block.into());
+            self.printer.local_name(body, self.slots, block.into());
             let end = self.put(":").out.len();
             if !is_entry {
                 self.out.resize((start + COMMENT_COLUMN).max(end + 1), b' ');

@@ -14,6 +14,7 @@ mod types;
 use std::{fmt, io};
 
 use crate::{Body, Global, Inst, Module, Type, Value};
+use instructions::Slots;
 use numbering::Numbering;
 use printer::Printer;
 
@@ -78,15 +79,13 @@ impl Module {
     /// A value of `body` without its type, for a message.
     pub fn display_value(&self, body: &Body, value: impl Into<Value>) -> String {
         let value = value.into();
-        self.excerpt(&|printer| {
-            let mut printer = printer.within(body, body.name(value).is_empty());
-            printer.value(value);
-        })
+        self.excerpt(&|printer| printer.within(body, &Slots::for_value(body, value)).value(value))
     }
 
     /// An instruction on one line, without metadata or attribute groups, for a message.
     pub fn display_inst(&self, body: &Body, inst: Inst) -> String {
-        let text = self.excerpt(&|printer| printer.within(body, true).instruction(inst));
+        let text =
+            self.excerpt(&|printer| printer.within(body, &Slots::of(body)).instruction(inst));
         text.lines().map(str::trim).collect::<Vec<_>>().join(" ")
     }
 }

@@ -1,8 +1,15 @@
 //! The output buffer, and the spelling of names and strings.
 
 use super::numbering::Numbering;
-use crate::read::is_name_byte;
+use crate::read::NAME_BYTES;
 use crate::{Module, Symbol};
+
+/// The bytes that LLVM prints in a name without quotes. It reads `$` there, but does not print it.
+static IS_PLAIN: [bool; 256] = {
+    let mut table = NAME_BYTES;
+    table[b'$' as usize] = false;
+    table
+};
 
 pub(super) struct Printer<'a> {
     pub module: &'a Module,
@@ -87,7 +94,7 @@ impl<'a> Printer<'a> {
     #[inline]
     pub fn name(&mut self, name: &[u8]) -> &mut Self {
         let is_plain = name.first().is_some_and(|first| !first.is_ascii_digit())
-            && name.iter().all(|&byte| is_name_byte(byte) && byte != b'$');
+            && name.iter().fold(true, |plain, &byte| plain & IS_PLAIN[usize::from(byte)]);
         if is_plain { self.put(name) } else { self.quoted(name) }
     }
 }

@@ -6,7 +6,7 @@ use corolit_ir::{
 
 use super::edit::fold_branches;
 use super::functions_with_intrinsics;
-use super::shape::check_calls;
+use super::shape::{check_calls, intrinsic_calls};
 use crate::pipeline::Options;
 use crate::scalar::simplifycfg::Settings;
 
@@ -32,22 +32,22 @@ fn clean(
     use Intrinsic::*;
     check_calls(module, function, body)?;
     let mut resized = Vec::new();
-    for inst in body.all_insts().collect::<Vec<_>>() {
+    for (inst, intrinsic) in intrinsic_calls(module, body) {
         let args = body.call_args(inst);
-        match body.intrinsic(module, inst) {
-            Some(CoroBegin | CoroFree) => body.replace(inst, args[1]),
-            Some(CoroPrepareRetcon | CoroPrepareAsync) => body.replace(inst, args[0]),
-            Some(CoroAlloc) => body.replace(inst, module.bool(true)),
-            Some(CoroId | CoroIdRetcon | CoroIdRetconOnce | CoroIdAsync | CoroAsyncResume) => {
+        match intrinsic {
+            CoroBegin | CoroFree => body.replace(inst, args[1]),
+            CoroPrepareRetcon | CoroPrepareAsync => body.replace(inst, args[0]),
+            CoroAlloc => body.replace(inst, module.bool(true)),
+            CoroId | CoroIdRetcon | CoroIdRetconOnce | CoroIdAsync | CoroAsyncResume => {
                 body.replace(inst, module.zero(body.result_type(inst)));
             }
-            Some(CoroSubfnAddr) => load_part(module, body, inst),
-            Some(CoroAsyncSizeReplace) => {
+            CoroSubfnAddr => load_part(module, body, inst),
+            CoroAsyncSizeReplace => {
                 resized.extend(module.as_global(args[0]).zip(module.as_global(args[1])));
                 body.erase_with_poison(module, inst);
             }
             // A private coroutine that was never split is one that nothing calls.
-            Some(CoroEnd | CoroSuspendRetcon) if module.is_presplit_coroutine(function) => {
+            CoroEnd | CoroSuspendRetcon if module.is_presplit_coroutine(function) => {
                 body.erase_with_poison(module, inst)
             }
             _ => {}

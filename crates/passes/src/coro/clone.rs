@@ -127,6 +127,7 @@ impl<'a> Part<'a> {
     ) -> Result<(), Error> {
         let source = self.source;
         let follows = |from, to| frame.flow.can_take(from, to) && follows(from, to);
+        self.body.reserve(0, source.block_capacity().min(32));
         let (mut pending, mut size) = (starts.to_vec(), 0);
         while let Some(block) = pending.pop() {
             if self.blocks[block].is_none() {

@@ -1,30 +1,58 @@
 //! `coro-early`: lowers the intrinsics that work on any coroutine's handle, and marks coroutines.
 
 use corolit_ir::{
-    Align, Attr, Attributes, Body, Const, Cursor, Error, Function, Global, GlobalData, GlobalKind,
-    Inst, IntPredicate, Intrinsic, Linkage, Module, Place, Type, Variable,
+    Align, Attr, AttrKind, Attributes, Body, Const, Cursor, Error, Function, Global, GlobalData,
+    GlobalKind, Inst, IntPredicate, Intrinsic, Linkage, Module, Place, Type, Variable,
 };
 
 use super::edit::{byte_offset, declare_subfn_addr, drop_attributes, part_call};
-use super::shape::{calls_of, check_calls, is_presplit_id};
+use super::shape::{calls_of, check_calls, intrinsic_calls, is_presplit_id};
 use super::{debug, functions_with_intrinsics};
 
+/// What lowering a body leaves to do to the module.
+#[derive(Default)]
+struct Findings {
+    is_coroutine: bool,
+    suspends: bool,
+    noops: Vec<Inst>,
+}
+
 pub(crate) fn run(module: &mut Module) -> Result<(), Error> {
-    for function in functions_with_intrinsics(module) {
-        module.edit_body(function, |module, body| {
-            check_calls(module, function, body)?;
-            body.all_insts()
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|inst| lower(module, function, body, inst));
-            Ok(())
-        })?;
+    let functions = functions_with_intrinsics(module);
+    let findings = module.edit_bodies(&functions, |module, function, body| {
+        check_calls(module, function, body)?;
+        let mut findings = Findings::default();
+        for (inst, intrinsic) in intrinsic_calls(module, body) {
+            lower(module, body, inst, intrinsic, &mut findings);
+        }
+        if findings.is_coroutine {
+            name_coroutine(module, function, body);
+        }
+        Ok(findings)
+    });
+    for (function, findings) in functions.into_iter().zip(findings) {
+        let Findings { is_coroutine, suspends, noops } = findings?;
+        if is_coroutine {
+            module.set_presplit_coroutine(function, true);
+        }
+        if suspends {
+            drop_attributes(module, function, &[AttrKind::NoAlias]);
+        }
+        for noop in noops {
+            let frame = noop_frame(module);
+            module.edit_body(function, |_, body| body.replace(noop, frame));
+        }
     }
     Ok(())
 }
 
-fn lower(module: &mut Module, function: Global, body: &mut Body, inst: Inst) {
-    let Some(intrinsic) = body.intrinsic(module, inst) else { return };
+fn lower(
+    module: &Module,
+    body: &mut Body,
+    inst: Inst,
+    intrinsic: Intrinsic,
+    findings: &mut Findings,
+) {
     let pointer_size = module.alloc_size(Type::PTR);
     match intrinsic {
         Intrinsic::CoroResume | Intrinsic::CoroDestroy => {
@@ -61,15 +89,9 @@ fn lower(module: &mut Module, function: Global, body: &mut Body, inst: Inst) {
             );
             body.replace(inst, address);
         }
-        Intrinsic::CoroNoop => body.replace(inst, noop_frame(module)),
-        Intrinsic::CoroSuspend => {
-            drop_attributes(module, function, &[corolit_ir::AttrKind::NoAlias])
-        }
-        _ if is_presplit_id(module, body, inst) && body.is_used(inst) => {
-            module.set_presplit_coroutine(function, true);
-            name_coroutine(module, function, body);
-        }
-        _ => {}
+        Intrinsic::CoroNoop => findings.noops.push(inst),
+        Intrinsic::CoroSuspend => findings.suspends = true,
+        _ => findings.is_coroutine |= is_presplit_id(module, body, inst) && body.is_used(inst),
     }
 }
 

@@ -199,7 +199,9 @@ pub(super) fn part_call(module: &Module) -> Call {
 
 /// Turns branches on constants into plain ones, and drops what that leaves unreachable.
 pub(super) fn fold_branches(module: &Module, body: &mut Body) {
-    for block in body.blocks().collect::<Vec<_>>() {
+    let mut next = Some(body.entry());
+    while let Some(block) = next {
+        next = body.next_block(block);
         let branch = body.terminator(block);
         let condition =
             body.operands(branch).first().and_then(|&condition| module.as_signed(condition));

@@ -8,7 +8,7 @@ use corolit_ir::{
 };
 
 use super::edit::{after_call, route_through_stack, stack_slot};
-use super::shape::{Shape, calls_of, users_of};
+use super::shape::{Shape, calls_of, intrinsic_calls, users_of};
 use super::split::Form;
 
 /// Returns the blocks that were put on edges.
@@ -26,8 +26,7 @@ pub(super) fn normalize(
     }
     merge_begins(module, body, shape);
     begin_early(module, body, shape);
-    let calls = body.all_insts().filter_map(|inst| Some((inst, body.intrinsic(module, inst)?)));
-    for (inst, intrinsic) in calls.collect::<Vec<_>>() {
+    for (inst, intrinsic) in intrinsic_calls(module, body) {
         if intrinsic == Intrinsic::CoroFrame {
             body.replace(inst, shape.begin());
         } else if intrinsic.is_lifetime_marker() {
@@ -54,12 +53,12 @@ pub(super) fn normalize(
 
 /// Removes the casts from `ptr` to `ptr` that typed pointers leave behind.
 pub(super) fn remove_idle_casts(module: &Module, body: &mut Body) {
-    for inst in body.all_insts().collect::<Vec<_>>() {
-        if body.op(inst) == Op::Cast(CastOp::BitCast)
+    let is_idle = |&inst: &Inst| {
+        body.op(inst) == Op::Cast(CastOp::BitCast)
             && body.type_of(module, body.operand(inst, 0)) == body.result_type(inst)
-        {
-            body.replace(inst, body.operand(inst, 0));
-        }
+    };
+    for cast in body.all_insts().filter(is_idle).collect::<Vec<_>>() {
+        body.replace(cast, body.operand(cast, 0));
     }
 }
 

@@ -3,6 +3,7 @@
 use corolit_ir::{Body, Intrinsic, Module};
 
 use super::edit::fold_branches;
+use super::shape::intrinsic_calls;
 
 pub(super) fn finish(module: &Module, body: &mut Body) {
     lower_leftovers(module, body);
@@ -12,8 +13,7 @@ pub(super) fn finish(module: &Module, body: &mut Body) {
 /// Gives the intrinsics that are left the meaning that they have in the ramp.
 pub(super) fn lower_leftovers(module: &Module, body: &mut Body) {
     use Intrinsic::*;
-    let calls = body.all_insts().filter_map(|inst| Some((inst, body.intrinsic(module, inst)?)));
-    for (inst, intrinsic) in calls.collect::<Vec<_>>() {
+    for (inst, intrinsic) in intrinsic_calls(module, body) {
         match intrinsic {
             CoroIsInRamp => body.replace(inst, module.bool(true)),
             CoroEnd | CoroEndAsync if body.is_used(inst) => body.replace(inst, module.bool(false)),

@@ -1,6 +1,7 @@
 //! The intrinsics that make a function a coroutine, found and validated.
 
 use corolit_ir::{Body, Error, Global, Inst, Intrinsic, Module, Op, Value};
+use smallvec::SmallVec;
 
 /// One suspend point.
 #[derive(Clone, Copy)]
@@ -22,8 +23,16 @@ pub(super) struct Shape {
     pub ends: Vec<Inst>,
 }
 
+/// The calls of any intrinsic, in order.
+pub(super) fn intrinsic_calls(module: &Module, body: &Body) -> SmallVec<[(Inst, Intrinsic); 32]> {
+    body.all_insts().filter_map(|inst| Some((inst, body.intrinsic(module, inst)?))).collect()
+}
+
 /// The calls of one intrinsic, in order.
 pub(crate) fn calls_of(module: &Module, body: &Body, intrinsic: Intrinsic) -> Vec<Inst> {
+    if !module.declares(intrinsic) {
+        return Vec::new();
+    }
     body.all_insts().filter(|&inst| body.intrinsic(module, inst) == Some(intrinsic)).collect()
 }
 
@@ -73,14 +82,14 @@ pub(super) fn check_calls(module: &Module, function: Global, body: &Body) -> Res
             CoroResume | CoroDestroy | CoroDone | CoroPrepareAsync | CoroPrepareRetcon => "p",
             _ => "",
         };
-        let fits = |(letter, &arg): (char, &Value)| match (letter, body.type_of(module, arg)) {
-            ('p', ty) => module.is_pointer(ty),
-            ('t', ty) => ty == corolit_ir::Type::TOKEN,
-            ('c', _) => module.as_u64(arg).is_some(),
+        let fits = |(letter, &arg): (u8, &Value)| match (letter, body.type_of(module, arg)) {
+            (b'p', ty) => module.is_pointer(ty),
+            (b't', ty) => ty == corolit_ir::Type::TOKEN,
+            (b'c', _) => module.as_u64(arg).is_some(),
             (_, ty) => module.int_bits(ty).is_some(),
         };
         let args = body.call_args(inst);
-        let cause = if args.len() < expected.len() || !expected.chars().zip(args).all(fits) {
+        let cause = if args.len() < expected.len() || !expected.bytes().zip(args).all(fits) {
             "the arguments do not fit this intrinsic"
         } else if intrinsic == CoroBeginCustomAbi {
             "custom coroutine ABIs are not supported"

@@ -83,6 +83,7 @@ fn split(
     settings: Settings,
     context: &Context,
 ) -> Result<Outcome, Error> {
+    body.reserve(2 * body.inst_capacity(), 4 * body.block_capacity());
     body.remove_unreachable_blocks(module);
     check_calls(module, function, body)?;
     remove_idle_casts(module, body);
@@ -145,7 +146,9 @@ fn is_lent_a_frame(module: &Module, function: Global, context: &mut Context) -> 
         body.all_insts().filter(is_safe).filter_map(|it| body.direct_callee(module, it)).collect()
     };
     let find = || -> FxHashSet<Global> {
-        module.map_each(module.bodies().collect(), callees_in).into_iter().flatten().collect()
+        let bodies =
+            module.mentions_attr(AttrKind::CoroElideSafe).then(|| module.bodies().collect());
+        module.map_each(bodies.unwrap_or_default(), callees_in).into_iter().flatten().collect()
     };
     context.elide_safe_callees.get_or_insert_with(find).contains(&function)
 }

@@ -68,6 +68,9 @@ fn run_steps(
             (_, Some(function)) if module.body(function).is_none() => break,
             (Step::Verify, _) => verify(module, only)?,
             (Step::Pass(_, Pass::Function(_)), _) => run_on_bodies(run, module, only, context)?,
+            // Ordering the functions would cost more than the rest of such a pass.
+            (Step::Pass("always-inline", _), None)
+                if !module.mentions_attr(AttrKind::AlwaysInline) => {}
             (Step::Pass(_, Pass::CallGraph(_)), None) => run_bottom_up(run, module, context)?,
             (Step::Pass(name, Pass::CallGraph(pass)), Some(function)) => {
                 context.enter(module, only);
