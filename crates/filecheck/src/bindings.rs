@@ -91,7 +91,7 @@ impl<'a> Bindings<'a> {
                 let value = self.strings[variable.index()].map(Cow::Borrowed);
                 (Span::from(*name), value.ok_or_else(|| vec![Fault::Undefined((*name).into())]))
             }
-            Part::Computed(block) => (block.text.clone(), self.compute(block)?),
+            Part::Computed { block, .. } => (block.text.clone(), self.compute(block)?),
             _ => return None,
         };
         let describe = |fault| describe_fault(fault, &self.file.source.text, span.clone());
@@ -111,27 +111,63 @@ impl<'a> Bindings<'a> {
         if check.parts.is_empty() {
             pieces.push(Piece::Text(file.text(check.text).into()));
         }
-        for part in file.parts(check) {
+        let parts = file.parts(check);
+        for (index, part) in parts.iter().enumerate() {
             match *part {
                 Part::Text(span) => pieces.push(Piece::Text(file.text(span).into())),
                 Part::BackReference(group) => pieces.push(Piece::BackReference(group)),
                 Part::Impossible => pieces.push(Piece::Impossible),
                 Part::Regex { id, group_base, .. } => {
-                    for program in &file.patterns.regex(id).programs {
+                    let regex = file.patterns.regex(id);
+                    for program in &regex.programs {
                         pieces.push(Piece::Regex { program, group_base: group_base.into() });
+                    }
+                    // LLVM joins the parts into one regex, in which `{{{}}1` is a broken bound.
+                    if regex.ends_in_brace && self.starts_with_digit(&parts[index + 1..]) {
+                        pieces.push(Piece::Impossible);
                     }
                 }
                 Part::Use { variable, .. } if let Some(value) = self.strings[variable.index()] => {
                     pieces.push(Piece::Text(value.into()));
                 }
-                Part::Use { .. } | Part::Computed(_) => match self.substitute(part) {
-                    Some((_, Ok(value))) => pieces.push(Piece::Text(value)),
+                Part::Use { .. } | Part::Computed { .. } => match self.substitute(part) {
+                    Some((_, Ok(value))) => pieces.push(self.piece_for(value, part, parts)),
                     Some((_, Err(found))) => problems.extend(found),
                     None => {}
                 },
             }
         }
         if problems.is_empty() { Ok(()) } else { Err(problems) }
+    }
+
+    /// The piece for the `value` of `part`, which is one of `parts`.
+    fn piece_for(&self, value: Cow<'a, [u8]>, part: &Part, parts: &[Part]) -> Piece<'a> {
+        match part {
+            Part::Computed { block, group }
+                if block.defines.is_some() && self.file.patterns.refers_back(parts) =>
+            {
+                Piece::Group(value.into(), *group)
+            }
+            _ => Piece::Text(value),
+        }
+    }
+
+    /// Whether `parts`, spelled as one regex, start with a digit.
+    #[cold]
+    fn starts_with_digit(&self, parts: &[Part]) -> bool {
+        let first_byte = |part: &Part| match *part {
+            _ if part.capture().is_some() => Some(b'('),
+            Part::Text(span) => self.file.text(span).first().copied(),
+            Part::Regex { id, .. } => {
+                let regex = self.file.patterns.regex(id);
+                Some(if regex.is_group { b'(' } else { regex.text[0] })
+            }
+            Part::Use { .. } | Part::Computed { .. } => {
+                self.substitute(part)?.1.ok()?.first().copied()
+            }
+            Part::BackReference(_) | Part::Impossible => Some(b'\\'),
+        };
+        parts.iter().find_map(first_byte).is_some_and(|byte| byte.is_ascii_digit())
     }
 
     /// Takes the values that `check` captured from `text`, given the bounds of its pieces.

@@ -23,8 +23,7 @@ pub(crate) enum Capture {
 #[derive(Debug)]
 pub(crate) enum Part {
     Text(PackedSpan),
-    /// The regex's own group `n` is group `group_base + n` of the pattern. Only the first few
-    /// groups can be referred to, so the base saturates.
+    /// The regex's own group `n` is group `group_base + n` of the pattern.
     Regex {
         id: u32,
         group_base: u8,
@@ -37,8 +36,11 @@ pub(crate) enum Part {
     },
     /// A string variable that this pattern defines.
     BackReference(usize),
-    /// A numeric block that has an expression.
-    Computed(Box<Block>),
+    /// A numeric block that has an expression. If it defines a variable too, it is a `group`.
+    Computed {
+        block: Box<Block>,
+        group: u8,
+    },
     /// Stands for a mistake that LLVM does not report, but that lets nothing match.
     Impossible,
 }
@@ -48,7 +50,7 @@ impl Part {
     pub fn capture(&self) -> Option<Capture> {
         match self {
             Self::Regex { capture, .. } => *capture,
-            Self::Computed(block) => block.defines.map(Capture::Number),
+            Self::Computed { block, .. } => block.defines.map(Capture::Number),
             _ => None,
         }
     }
@@ -91,6 +93,13 @@ impl Patterns {
         &self.regexes[id as usize]
     }
 
+    /// Whether any of `parts` is a regex with a `\1`.
+    pub fn refers_back(&self, parts: &[Part]) -> bool {
+        parts
+            .iter()
+            .any(|part| matches!(*part, Part::Regex { id, .. } if self.regex(id).refers_back()))
+    }
+
     /// How many pieces a part becomes.
     pub fn piece_count(&self, part: &Part) -> usize {
         if let Part::Regex { id, .. } = *part { self.regex(id).programs.len() } else { 1 }
@@ -107,6 +116,11 @@ impl Patterns {
         ids.insert(text.into(), id);
         Ok(id)
     }
+}
+
+/// The number of a group, as far as it matters: only the first few can be referred to.
+fn saturate(group: usize) -> u8 {
+    u8::try_from(group).unwrap_or(u8::MAX)
 }
 
 /// Where the next `{{` or `[[` is.
@@ -219,8 +233,7 @@ impl Parser<'_> {
         let is_impossible = regex.refers_to_open_group(group_base);
         self.groups = group_base + regex.inner_groups;
         self.pieces += regex.programs.len() - 1;
-        let group_base = u8::try_from(group_base).unwrap_or(u8::MAX);
-        patterns.parts.push(Part::Regex { id, group_base, capture });
+        patterns.parts.push(Part::Regex { id, group_base: saturate(group_base), capture });
         if is_impossible {
             patterns.parts.push(Part::Impossible);
         }
@@ -271,7 +284,9 @@ impl Parser<'_> {
             return self.regex(block.format.wildcard().as_bytes(), text.offset, capture);
         }
         self.groups += usize::from(block.defines.is_some());
-        self.patterns.parts.push(Part::Computed(Box::new(block)));
+        self.patterns
+            .parts
+            .push(Part::Computed { block: Box::new(block), group: saturate(self.groups) });
         Ok(())
     }
 }

@@ -132,7 +132,7 @@ fn is_barred_from_labels(part: &Part) -> bool {
     matches!(
         part,
         Part::Use { .. }
-            | Part::Computed(_)
+            | Part::Computed { .. }
             | Part::Regex { capture: Some(Capture::String(_)), .. }
     )
 }

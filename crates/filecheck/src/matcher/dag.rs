@@ -102,7 +102,7 @@ fn feeds_itself(parts: &[Part]) -> bool {
     parts.iter().filter_map(Part::capture).any(|capture| {
         parts.iter().any(|part| match (part, capture) {
             (Part::Use { variable, .. }, Capture::String(defined)) => *variable == defined,
-            (Part::Computed(block), Capture::Number(defined)) => block.uses(defined),
+            (Part::Computed { block, .. }, Capture::Number(defined)) => block.uses(defined),
             _ => false,
         })
     })

@@ -210,7 +210,10 @@ impl<'a> Parser<'a> {
         };
         self.cursor.take(marker);
         let digits = self.cursor.take_while(|byte| char::from(byte).is_digit(radix));
-        let Some(value) = BigInt::parse_bytes(digits.rest, radix) else {
+        // LLVM reads the `0x` of `0x+1` as 0.
+        let is_bare_marker = marker > 0 && digits.is_empty() && !self.cursor.is_empty();
+        let digits = if is_bare_marker { b"0" } else { digits.rest };
+        let Some(value) = BigInt::parse_bytes(digits, radix) else {
             let constraint = if may_be_constraint { "matching constraint or " } else { "" };
             return fail(start, format!("invalid {constraint}operand format"));
         };

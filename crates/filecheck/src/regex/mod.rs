@@ -40,27 +40,37 @@ pub(crate) struct Regex {
     pub inner_groups: usize,
     /// The parts that each take their longest match, from left to right.
     pub programs: Vec<Program>,
+    /// Whether it ends in a `{` that a digit after it would turn into the start of a bound.
+    pub ends_in_brace: bool,
     references: Vec<parse::Reference>,
 }
 
 impl Regex {
     /// An empty `text` is valid only as a group: `[[X:]]` captures nothing.
     pub fn new(text: &[u8], is_group: bool, ignore_case: bool) -> Result<Self, &'static str> {
-        let parse::Tree { mut root, groups, references, line_anchors, counts_anchors } = match text
-        {
+        let tree = match text {
             [] if is_group => parse::Tree::default(),
             _ => parse::parse(text, ignore_case)?,
         };
-        if is_group {
-            root = Node::group(0, root);
-        }
+        let root = if is_group { Node::group(0, tree.root) } else { tree.root };
         if root.size() > MAX_INSTRUCTIONS {
             return Err("too large: it expands to more than 131072 steps");
         }
-        let compile = |part: Vec<Node>| Program::new(&part, counts_anchors);
+        let compile = |part: Vec<Node>| Program::new(&part, tree.counts_anchors);
         let mut programs: Vec<_> = root.parts().into_iter().map(compile).collect();
-        programs[0].line_anchors = line_anchors;
-        Ok(Self { text: text.into(), is_group, inner_groups: groups, programs, references })
+        programs[0].line_anchors = tree.line_anchors;
+        Ok(Self {
+            text: text.into(),
+            is_group,
+            inner_groups: tree.groups,
+            programs,
+            ends_in_brace: tree.ends_in_brace && !is_group,
+            references: tree.references,
+        })
+    }
+
+    pub fn refers_back(&self) -> bool {
+        !self.references.is_empty()
     }
 
     /// Whether it refers back to a group from inside that group, and so can never match. A `\1`

@@ -29,6 +29,7 @@ pub(super) struct Tree {
     pub line_anchors: LineAnchors,
     /// Whether it has a word anchor, or an anchor in a repetition.
     pub counts_anchors: bool,
+    pub ends_in_brace: bool,
 }
 
 /// A back-reference.
@@ -94,6 +95,10 @@ impl Parser<'_> {
             b')' => return Err(BAD_PARENTHESES),
             b'*' | b'+' | b'?' => return Err(BAD_REPEAT),
             b'{' if matches!(self.cursor.peek(), Some(b'0'..=b'9')) => return Err(BAD_REPEAT),
+            b'{' if self.cursor.is_empty() => {
+                self.tree.ends_in_brace = true;
+                Node::Byte(ByteSet::of([first]))
+            }
             b'^' => self.anchor(Anchor::LineStart),
             b'$' => self.anchor(Anchor::LineEnd),
             b'.' => Node::Byte(ByteSet::ANY),

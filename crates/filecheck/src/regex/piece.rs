@@ -12,6 +12,8 @@ pub(crate) enum Piece<'a> {
         program: &'a Program,
         group_base: usize,
     },
+    /// A number that is a group of its own, which only a `\1` can tell.
+    Group(Box<[u8]>, u8),
     BackReference(usize),
     /// Matches nowhere.
     Impossible,
@@ -23,7 +25,7 @@ impl<'a> Piece<'a> {
         match self {
             Self::Text(text) => memchr::memchr(b'\n', text).is_some(),
             Self::Regex { program, .. } => program.spans_lines,
-            Self::BackReference(_) | Self::Impossible => false,
+            Self::Group(..) | Self::BackReference(_) | Self::Impossible => false,
         }
     }
 

@@ -25,7 +25,10 @@ pub(super) fn recheck(
     };
     let mut places =
         (0..row.len()).flat_map(|piece| (0..code(piece).len()).map(move |it| (piece, it)));
-    let (piece, opening) = places.find(|&(piece, counter)| bounds_group(piece, counter))?;
+    let Some((piece, opening)) = places.find(|&(piece, counter)| bounds_group(piece, counter))
+    else {
+        return Some(start.after(end - start.at));
+    };
 
     let (mut pending, mut seen) = (vec![(piece, opening + 1, start)], FxHashSet::default());
     while let Some((piece, counter, state)) = pending.pop() {

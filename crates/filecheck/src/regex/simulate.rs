@@ -107,6 +107,14 @@ impl<'a> Simulator<'a> {
                     self.extend(index + 1, slot, state.after(literal.len()));
                 }
             }
+            Some(Piece::Group(number, group)) => {
+                if starts_with(&self.text[state.at..], number, self.ignore_case) {
+                    let (memo, group) = (&mut self.scratch.memo, usize::from(*group));
+                    let end = memo.save(state, group, false).after(number.len());
+                    let end = memo.save(end, group, true);
+                    self.extend(index + 1, slot, end);
+                }
+            }
             Some(Piece::BackReference(group)) => {
                 if let Some(end) = self.repeat_group(state, *group)
                     && self.scratch.memo.enter(slot, end)
@@ -202,7 +210,7 @@ fn slots(piece: &Piece<'_>) -> usize {
     match piece {
         Piece::Regex { program, .. } => program.slots,
         Piece::BackReference(_) => 1,
-        Piece::Text(_) | Piece::Impossible => 0,
+        Piece::Text(_) | Piece::Group(..) | Piece::Impossible => 0,
     }
 }
 
@@ -211,6 +219,6 @@ fn references(piece: &Piece<'_>) -> u32 {
     match piece {
         Piece::Regex { program, .. } => program.references,
         Piece::BackReference(group) => 1 << group,
-        Piece::Text(_) | Piece::Impossible => 0,
+        Piece::Text(_) | Piece::Group(..) | Piece::Impossible => 0,
     }
 }

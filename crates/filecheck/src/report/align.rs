@@ -232,7 +232,7 @@ impl Aligner<'_> {
         let (mut text, mut copied) = (Vec::new(), check.text.start());
         for part in self.file.parts(check) {
             if let Some((name, Ok(value))) = self.bindings.substitute(part) {
-                let has_hash = matches!(part, Part::Computed(_))
+                let has_hash = matches!(part, Part::Computed { .. })
                     && self.file.source.text[name.start - 1] == b'#';
                 text.extend(self.file.text(copied..name.start - 2 - usize::from(has_hash)));
                 text.extend(&*value);

@@ -58,8 +58,8 @@ fn example(file: &CheckFile, check: &Check) -> Vec<u8> {
                 example.extend(is_group.then_some(b')'));
             }
             Part::BackReference(group) => example.extend(format!("\\{group}").bytes()),
-            Part::Computed(block) if block.defines.is_some() => example.extend(b"()"),
-            Part::Computed(_) | Part::Use { .. } | Part::Impossible => {}
+            Part::Computed { block, .. } if block.defines.is_some() => example.extend(b"()"),
+            Part::Computed { .. } | Part::Use { .. } | Part::Impossible => {}
         }
     }
     example
