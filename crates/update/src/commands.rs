@@ -4,8 +4,7 @@ use std::path::Path;
 
 use corolit_shell::{Command, Connector, Output, Pipeline, RedirectKind, Shell, Word};
 use corolit_tool::describe_io_error;
-
-use crate::text::{check_prefixes, listed};
+use tempfile::NamedTempFile;
 
 /// The words of a command, without their quotes.
 pub fn words(command: &Command) -> Vec<String> {
@@ -31,6 +30,28 @@ pub fn is_build_of(tool: &str, binary: &str) -> bool {
     let name = binary.rsplit(['/', '\\']).next().unwrap_or(binary).trim_end_matches(".exe");
     let is_version = |rest: &str| rest.strip_prefix('-').is_some_and(|n| n.parse::<u32>().is_ok());
     name.strip_prefix(tool).is_some_and(|rest| rest.is_empty() || is_version(rest))
+}
+
+/// The values of the flag `--NAME` and its plural, split at commas.
+pub fn listed<'a>(words: impl IntoIterator<Item = &'a str>, name: &str) -> Vec<String> {
+    let mut values = Vec::new();
+    let mut words = words.into_iter();
+    while let Some(word) = words.next() {
+        let flag = word.strip_prefix('-').map(|flag| flag.trim_start_matches('-'));
+        let Some(rest) = flag.and_then(|flag| flag.strip_prefix(name)) else { continue };
+        let value = match rest.strip_prefix("es").unwrap_or(rest) {
+            "" => words.next(),
+            rest => rest.strip_prefix('='),
+        };
+        values.extend(value.into_iter().flat_map(|list| list.split(',')).map(str::to_owned));
+    }
+    values
+}
+
+/// The prefixes that a FileCheck command with these words looks for.
+pub fn check_prefixes(words: &[String]) -> Vec<String> {
+    let prefixes = listed(words.iter().map(String::as_str), "check-prefix");
+    if prefixes.is_empty() { vec!["CHECK".to_owned()] } else { prefixes }
 }
 
 /// The file that `<` gives a command.
@@ -64,6 +85,17 @@ pub fn read(shell: &mut Shell, file: &str) -> Result<Vec<u8>, String> {
     let mut cat = Command::default();
     cat.words = vec![Word::literal("cat"), Word::literal(file)];
     output_of(shell, &[cat])
+}
+
+/// A file that holds `contents` until it is dropped.
+pub fn temporary_file(contents: &[u8]) -> Result<NamedTempFile, String> {
+    let created =
+        NamedTempFile::new().and_then(|file| std::fs::write(&file, contents).map(|()| file));
+    created.map_err(temporary_file_error)
+}
+
+pub fn temporary_file_error(error: std::io::Error) -> String {
+    format!("cannot write a temporary file: {}", describe_io_error(&error))
 }
 
 /// A pipeline that ends in FileCheck.
@@ -127,8 +159,7 @@ impl<'a> Probe<'a> {
         checks: &Path,
         input: &[u8],
     ) -> Result<Output, String> {
-        let file = tempfile::NamedTempFile::new().map_err(|error| describe_io_error(&error))?;
-        std::fs::write(&file, input).map_err(|error| describe_io_error(&error))?;
+        let file = temporary_file(input)?;
         let mut command = self.checker.clone();
         command.redirects.clear();
         command.words = self.words_without_input();

@@ -4,6 +4,7 @@
 //! writes the same format, but runs tests as their suite does and proves its work before it
 //! saves. [`lint`] reports mistakes that leave a test green.
 
+mod check_line;
 mod commands;
 mod generate;
 pub mod lint;

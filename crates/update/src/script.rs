@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use clap::Parser;
 use corolit_shell::{Dialect, Options, Programs, Shell, quote};
-use corolit_tool::{Invocation, Status, describe_io_error, replace_file};
+use corolit_tool::{Invocation, Status};
 
-use crate::commands::{is_build_of, is_reached};
+use crate::commands::{check_prefixes, is_build_of, is_reached};
 use crate::generate::{Run, Style, generate};
-use crate::settings::{self, LATEST_VERSION, SCRIPT, Settings};
-use crate::text::{TestFile, check_prefixes};
+use crate::settings::{self, SCRIPT, Settings};
+use crate::text::{TestFile, save};
 
 /// Regenerate the CHECK lines of opt tests, as LLVM's script does
 #[derive(Parser)]
@@ -63,18 +63,13 @@ fn warn(invocation: &mut Invocation<'_>, message: std::fmt::Arguments) {
 
 fn update(invocation: &mut Invocation<'_>, flags: &Flags, path: &Path) -> Result<(), String> {
     let (shown, path) = (path.display(), invocation.resolve(path));
-    let original = std::fs::read(&path).map_err(|error| describe_io_error(&error))?;
-    let mut file = TestFile::new(&original);
+    let mut file = TestFile::read(&path)?;
     file.forget_line_endings();
     if let Some(reason) = reason_to_skip(&file, flags) {
         warn(invocation, format_args!("Skipping test {reason}: {shown}"));
         return Ok(());
     }
-    let mut settings = flags.settings.clone();
-    if file.generator().is_none() {
-        settings.version.get_or_insert(LATEST_VERSION);
-    }
-    settings.apply_line(file.generator().map_or("", |_| file.first_line()))?;
+    let settings = flags.settings.for_file(&file)?;
     let binary = flags.tool_binary.as_deref().unwrap_or(settings.tool());
     if !is_build_of(settings.tool(), binary) {
         return Err(format!("Unexpected tool name: {binary}"));
@@ -104,10 +99,7 @@ fn update(invocation: &mut Invocation<'_>, flags: &Flags, path: &Path) -> Result
         warn(invocation, format_args!("{warning} in test {shown}"));
     }
     let updated = file.encode(&generated.lines);
-    if updated != original {
-        replace_file(&path, &updated).map_err(|error| describe_io_error(&error))?;
-    }
-    Ok(())
+    if updated == file.bytes { Ok(()) } else { save(&path, &updated) }
 }
 
 fn reason_to_skip(file: &TestFile, flags: &Flags) -> Option<&'static str> {
@@ -159,13 +151,17 @@ fn plan(
     if !checker.starts_with("FileCheck ") {
         return Err("non-FileChecked".to_owned());
     }
-    let quoted = |text: &str| quote(text).into_owned();
     // The tool always reads standard input, which keeps the test's path out of its output.
     let input = if preparation.is_empty() { " < %s" } else { "" };
     let arguments = arguments.replace("< %s", "").replace("<%s", "").replace("%s", "");
-    let producer = quoted(binary) + input + &arguments;
+    let producer = format!("{}{input}{arguments}", quote(binary));
     let pipeline = [preparation, &[&producer]].concat().join(" | ");
+    Ok((substitute(&pipeline, test), check_prefixes(&settings::words(checker))))
+}
 
+/// Expands the few substitutions that the script knows.
+fn substitute(pipeline: &str, test: &Path) -> String {
+    let quoted = |text: &str| quote(text).into_owned();
     let mut pieces = pipeline.split('%');
     let mut command = pieces.next().unwrap_or_default().to_owned();
     let folder = test.parent().unwrap_or(test).to_string_lossy();
@@ -176,7 +172,7 @@ fn plan(
             _ => format!("%{piece}").replace("%{pathsep}", ":"),
         };
     }
-    Ok((command, check_prefixes(&settings::words(checker))))
+    command
 }
 
 /// Runs the pipeline of a plan.

@@ -1,11 +1,16 @@
 //! Test files as lines, with what it takes to save them again the way they were saved.
 
+use std::path::Path;
+
+use corolit_tool::{describe_io_error, replace_file};
+
 use crate::settings;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 /// The text of a test, and its encoding.
 pub struct TestFile {
+    pub bytes: Vec<u8>,
     pub text: String,
     has_byte_order_mark: bool,
     /// Whether each byte stands for one character, which keeps any 8-bit encoding intact.
@@ -14,19 +19,28 @@ pub struct TestFile {
 }
 
 impl TestFile {
-    pub fn new(bytes: &[u8]) -> Self {
+    pub fn read(path: &Path) -> Result<Self, String> {
+        let bytes = std::fs::read(path).map_err(|error| describe_io_error(&error))?;
+        if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, _, 0, ..] | [0, _, 0, _, ..] = bytes[..]
+        {
+            return Err("it is encoded as UTF-16; save it as UTF-8".to_owned());
+        }
+        if bytes.contains(&b'\r') && !bytes.contains(&b'\n') {
+            return Err("its lines end in CR alone; save it with LF or CRLF".to_owned());
+        }
         let body = bytes.strip_prefix(BYTE_ORDER_MARK);
         let has_byte_order_mark = body.is_some();
-        let body = body.unwrap_or(bytes);
+        let body = body.unwrap_or(&bytes);
         let first_line = body.split(|&byte| byte == b'\n').next().unwrap_or_default();
         let mut file = Self {
+            bytes: Vec::new(),
             text: String::new(),
             has_byte_order_mark,
             is_bytewise: str::from_utf8(body).is_err(),
             has_crlf: first_line.ends_with(b"\r"),
         };
         file.text = file.decode(body);
-        file
+        Ok(Self { bytes, ..file })
     }
 
     /// Reads other bytes, such as a tool's output, in this file's encoding.
@@ -76,44 +90,8 @@ impl TestFile {
     }
 }
 
-/// A comment line that is a FileCheck directive.
-pub struct CheckLine<'a> {
-    pub prefix: &'a str,
-    /// `-NEXT` and the like, or nothing.
-    pub suffix: &'a str,
-    pub pattern: &'a str,
-}
-
-impl<'a> CheckLine<'a> {
-    /// Reads `line` as a directive of one of `prefixes`, in a comment that `marker` opens.
-    pub fn parse(line: &'a str, marker: &str, prefixes: &[&str]) -> Option<Self> {
-        let (name, pattern) = line.trim_start().strip_prefix(marker)?.split_once(':')?;
-        let name = name.trim_start();
-        ["-NEXT", "-NOT", "-DAG", "-LABEL", "-SAME", "-EMPTY", ""].into_iter().find_map(|suffix| {
-            let prefix = name.strip_suffix(suffix).filter(|prefix| prefixes.contains(prefix))?;
-            Some(Self { prefix, suffix, pattern: pattern.trim() })
-        })
-    }
-}
-
-/// The values of the flag `--NAME` and its plural, split at commas.
-pub fn listed<'a>(words: impl IntoIterator<Item = &'a str>, name: &str) -> Vec<String> {
-    let mut values = Vec::new();
-    let mut words = words.into_iter();
-    while let Some(word) = words.next() {
-        let flag = word.strip_prefix('-').map(|flag| flag.trim_start_matches('-'));
-        let Some(rest) = flag.and_then(|flag| flag.strip_prefix(name)) else { continue };
-        let value = match rest.strip_prefix("es").unwrap_or(rest) {
-            "" => words.next(),
-            rest => rest.strip_prefix('='),
-        };
-        values.extend(value.into_iter().flat_map(|list| list.split(',')).map(str::to_owned));
-    }
-    values
-}
-
-/// The prefixes that a FileCheck command with these words looks for.
-pub fn check_prefixes(words: &[String]) -> Vec<String> {
-    let prefixes = listed(words.iter().map(String::as_str), "check-prefix");
-    if prefixes.is_empty() { vec!["CHECK".to_owned()] } else { prefixes }
+/// Replaces the test at `path` in one step.
+pub fn save(path: &Path, bytes: &[u8]) -> Result<(), String> {
+    replace_file(path, bytes)
+        .map_err(|error| format!("cannot write it: {}", describe_io_error(&error)))
 }

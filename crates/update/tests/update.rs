@@ -136,6 +136,28 @@ fn line_endings_and_encoding_are_kept() {
     assert!(bytes.split_inclusive(|&byte| byte == b'\n').all(|line| line.ends_with(b"\r\n")));
 }
 
+#[test]
+fn a_test_that_no_tool_could_read_is_refused_with_the_cause() {
+    let text = test_with("s/add/mul/");
+    let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (bytes, cause) in [(utf16, "UTF-16"), (text.replace('\n', "\r").into_bytes(), "CR alone")] {
+        let suite = Suite::with_test(&bytes);
+        for tool in [corolit_update::update::run, corolit_update::script::run] {
+            let (status, report) = suite.call(tool, "--tool sed t.ll", "");
+            assert!(status == 1 && report.contains(cause), "{report}");
+            assert_eq!(fs::read(suite.path("t.ll")).unwrap(), bytes);
+        }
+    }
+}
+
+#[test]
+fn counted_and_literal_checks_are_replaced_too() {
+    let old = "; CHECK-COUNT-1: add\n; CHECK-NEXT{LITERAL}: ret\n  ret";
+    let suite = Suite::with_test(test_with("s/none/none/").replace("  ret", old));
+    assert_eq!(suite.update("t.ll"), updated());
+    assert!(!suite.text().contains("COUNT") && !suite.text().contains("LITERAL"));
+}
+
 const OPCODES: [&str; 6] = ["add", "mul", "and", "or", "xor", "shl"];
 /// Names that are apt to share a variable.
 const NAMES: [&str; 10] = ["0", "1", "tmp1", "a.b", "a_b", "A_B", ".x", "dotx", "v$1", "bb2"];

@@ -5,13 +5,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Style;
 use super::agreement::Agreement;
-use super::output::{Function, Section};
+use super::function::{body, label};
+use super::output::Section;
 use super::rules::{Rules, without_build_details};
 use super::stable::Template;
-use super::values::{self, Sigil, is_number};
+use super::values::{self, Sigil};
 use super::variables::{GlobalVariables, Scope};
+use crate::check_line::CheckLine;
 use crate::settings::{Globals, Settings};
-use crate::text::CheckLine;
 
 /// Opens the list of prefixes without checks, which ends the file.
 pub const UNUSED_PREFIXES: &str = ";; NOTE: These prefixes are unused and the list is \
@@ -85,89 +86,38 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Opens a scope for the last of `prefixes`, which sees the variables of them all.
-    fn scope<'s>(&mut self, prefixes: &'a [String], settings: &'s Settings) -> Scope<'s> {
-        let mut known = GlobalVariables::default();
-        if let [only] = prefixes {
-            known = self.globals.remove(only.as_str()).unwrap_or_default();
+    /// Calls `write` in a scope that sees the variables of all `prefixes`, and credits the last of
+    /// them with those that it defines.
+    fn in_scope(
+        &mut self,
+        prefixes: &'a [String],
+        settings: &Settings,
+        write: impl FnOnce(&Self, &mut Scope) -> Vec<String>,
+    ) -> Vec<String> {
+        let inherited = prefixes.iter().filter_map(|prefix| self.globals.get(prefix.as_str()));
+        let mut scope = Scope::new(inherited.collect(), settings, self.rules.style);
+        let lines = write(self, &mut scope);
+        let Scope { globals, warnings, .. } = scope;
+        if let Some(prefix) = prefixes.last() {
+            self.globals.entry(prefix).or_default().extend(globals);
         }
-        for variables in prefixes.iter().filter_map(|prefix| self.globals.get(prefix.as_str())) {
-            known.extend(variables.clone());
-        }
-        Scope::new(known, settings, self.rules.style)
-    }
-
-    /// Credits the last of `prefixes` with the variables that `scope` defined.
-    fn close(&mut self, prefixes: &'a [String], mut scope: Scope) {
-        let Some((prefix, earlier)) = prefixes.split_last() else { return };
-        for inherited in earlier.iter().filter_map(|prefix| self.globals.get(prefix.as_str())) {
-            scope.globals.retain(|key, _| !inherited.contains_key(key));
-        }
-        match self.globals.get_mut(prefix.as_str()) {
-            Some(known) => known.extend(scope.globals),
-            None => _ = self.globals.insert(prefix, scope.globals),
-        }
-        self.warnings.extend(scope.warnings);
+        self.warnings.extend(warnings);
+        lines
     }
 
     /// Writes a function under the last of `prefixes`, if its runs agree on it.
     fn function_under(&mut self, prefixes: &'a [String], name: &str, settings: &Settings) -> bool {
         let Some(prefix) = prefixes.last() else { return false };
         let Some(function) = self.agreement.function(prefix, name) else { return false };
-        let mut scope = self.scope(prefixes, settings);
-        self.label(prefix, name, function, &mut scope, settings);
-
-        let old = self.old.get(&(prefix.as_str(), name)).map_or(&[][..], Vec::as_slice);
-        let next = if self.rules.leaves_gaps() { "" } else { "-NEXT" };
-        let mut follows_gap = false;
-        for pattern in scope.patterns(&function.body, old) {
-            let is_anchored = self.rules.style == Style::Strict && ends_in_constant(&pattern);
-            let end = if is_anchored { "{{$}}" } else { "" };
-            match (pattern.is_empty(), follows_gap) {
-                (true, _) => {}
-                (false, true) => self.lines.push(format!("; {prefix}:       {pattern}{end}")),
-                (false, false) => self.lines.push(format!("; {prefix}{next}:  {pattern}{end}")),
-            }
-            follows_gap = pattern.is_empty();
-        }
-        if !function.body.is_empty() {
-            self.lines.push(";".to_owned());
-        }
-        self.close(prefixes, scope);
+        let lines = self.in_scope(prefixes, settings, |writer, scope| {
+            let old = writer.old.get(&(prefix.as_str(), name)).map_or(&[][..], Vec::as_slice);
+            let mut lines = label(prefix, name, function, scope, settings);
+            lines.extend(body(prefix, scope.patterns(&function.body, old), writer.rules));
+            lines
+        });
+        self.lines.extend(lines);
         self.used.insert(prefix);
         true
-    }
-
-    fn label(
-        &mut self,
-        prefix: &str,
-        name: &str,
-        function: &Function,
-        scope: &mut Scope,
-        settings: &Settings,
-    ) {
-        if !function.attributes.is_empty() {
-            self.lines.push(format!("; {prefix}: Function Attrs: {}", function.attributes));
-        }
-        let lead = match settings.version() {
-            1 if settings.function_signature => "define {{[^@]+}}".to_owned(),
-            1 => String::new(),
-            _ => format!("define {}", function.result),
-        };
-        let signature = match settings.version() >= 4 && settings.globals() == Globals::None {
-            true => without_attachments(&function.signature),
-            false => function.signature.clone(),
-        };
-        let signature = scope.patterns(&[signature], &[]).concat();
-        // A label cannot define variables, so they go on a line of their own.
-        let (on_label, rest) = signature.split_at(match signature.contains("[[") {
-            true => usize::from(settings.version() >= 3),
-            false => signature.len(),
-        });
-        self.lines.push(format!("; {prefix}-LABEL: {lead}@{name}{on_label}"));
-        if !rest.is_empty() {
-            self.lines.push(format!("; {prefix}-SAME: {rest}"));
-        }
     }
 
     /// Writes the checks of module-level definitions, each block fenced by `;.` lines.
@@ -215,18 +165,17 @@ impl<'a> Writer<'a> {
         else {
             return Vec::new();
         };
-        let (rules, mut scope) = (self.rules, self.scope(prefixes, settings));
-        if section == Section::Metadata && settings.globals() == Globals::Smart {
-            keep_reachable(&mut lines, &scope.globals);
-        }
-        lines.retain(|line| section == Section::Frames || rules.wants_global(line));
-        let pattern = |line| {
-            let line = rules.pattern(rules.code(line));
-            without_build_details(scope.definition(&rules.with_hex(&line)))
-        };
-        let patterns = lines.into_iter().map(pattern).collect();
-        self.close(prefixes, scope);
-        patterns
+        self.in_scope(prefixes, settings, |&Self { rules, .. }, scope| {
+            if section == Section::Metadata && settings.globals() == Globals::Smart {
+                keep_reachable(&mut lines, scope);
+            }
+            lines.retain(|line| section == Section::Frames || rules.wants_global(line));
+            let pattern = |line| {
+                let line = rules.pattern(rules.code(line));
+                without_build_details(scope.definition(&rules.with_hex(&line)))
+            };
+            lines.into_iter().map(pattern).collect()
+        })
     }
 
     /// Gives each prefix without checks one that always passes, since FileCheck wants one.
@@ -249,7 +198,7 @@ fn existing_checks<'a>(
     let mut checks: FxHashMap<_, Vec<Template>> = FxHashMap::default();
     let mut current = None;
     for line in test.lines() {
-        let Some(check) = CheckLine::parse(line, ";", prefixes) else {
+        let Some(check) = CheckLine::parse(line, ";", prefixes).filter(|it| !it.is_modified) else {
             current = current.filter(|_| line.trim_start().starts_with(';') && line != ";.");
             continue;
         };
@@ -266,40 +215,17 @@ fn existing_checks<'a>(
 }
 
 /// Keeps the metadata nodes that have a variable already, and all that they lead to.
-fn keep_reachable(lines: &mut Vec<&str>, known: &GlobalVariables) {
+fn keep_reachable(lines: &mut Vec<&str>, scope: &Scope) {
     fn nodes(line: &str) -> impl Iterator<Item = &str> {
         let values = values::scan(line, false).into_iter();
         values.filter(|value| value.sigil == Sigil::Metadata).map(|value| value.name)
     }
     let mut unreached: FxHashMap<&str, &str> =
         lines.iter().filter_map(|&line| Some((nodes(line).next()?, line))).collect();
-    let roots = known.keys().filter(|(sigil, _)| *sigil == Sigil::Metadata);
-    let mut pending: Vec<&str> = roots.map(|(_, name)| name.as_str()).collect();
+    let has_variable = |node: &&str| scope.global(Sigil::Metadata, node).is_some();
+    let mut pending: Vec<&str> = unreached.keys().copied().filter(has_variable).collect();
     while let Some(node) = pending.pop() {
         pending.extend(unreached.remove(node).into_iter().flat_map(nodes));
     }
     lines.retain(|line| nodes(line).next().is_some_and(|node| !unreached.contains_key(node)));
-}
-
-/// A signature with a wildcard in place of its metadata attachments.
-fn without_attachments(signature: &str) -> String {
-    let mut rest = signature.strip_suffix(" {").unwrap_or(signature);
-    let length = rest.len();
-    while let Some((before, node)) = rest.rsplit_once(" !")
-        && let Some((before, _kind)) = before.rsplit_once(" !")
-        && is_number(node)
-    {
-        rest = before;
-    }
-    if rest.len() == length { signature.to_owned() } else { format!("{rest} {{{{.*}}}}{{") }
-}
-
-/// Whether more digits could follow unnoticed: `ret i32 1` matches `ret i32 10` too.
-fn ends_in_constant(pattern: &str) -> bool {
-    let Some((rest, last)) = pattern.rsplit_once(' ') else { return false };
-    // Alignments are powers of two, and only `1` starts another that is at all likely.
-    let is_alignment = rest.ends_with("align") && last != "1";
-    last.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit())
-        && last.ends_with(|c: char| c.is_ascii_hexdigit())
-        && !is_alignment
 }

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::rules::Rules;
 use super::{Conflict, Generated, Run, all_prefixes};
+use crate::check_line::CheckLine;
 use crate::settings;
-use crate::text::CheckLine;
 
 pub fn generate(path: &Path, test: &str, runs: &[Run], rules: &Rules, header: &str) -> Generated {
     let opening = test.lines().find_map(|line| Some(line.split_once("RUN:")?.0.trim()));

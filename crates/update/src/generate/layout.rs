@@ -3,8 +3,8 @@
 use super::Style;
 use super::checks::{UNUSED_PREFIXES, Writer};
 use super::output::{Section, defined_function};
+use crate::check_line::CheckLine;
 use crate::settings::{self, Settings};
-use crate::text::CheckLine;
 
 const LEADING: [Section; 2] = [Section::Frames, Section::Variables];
 const TRAILING: [Section; 2] = [Section::Attributes, Section::Metadata];
@@ -64,7 +64,8 @@ struct Walk<'w, 'a, 't> {
 
 impl<'t> Walk<'_, '_, 't> {
     fn check(&self, line: &'t str) -> Option<CheckLine<'t>> {
-        CheckLine::parse(line, ";", &self.writer.agreement.prefixes)
+        let check = CheckLine::parse(line, ";", &self.writer.agreement.prefixes)?;
+        (!check.is_modified || self.writer.rules.style == Style::Strict).then_some(check)
     }
 
     /// Whether a line is an empty comment that closed generated checks, not one that parts prose.

@@ -2,10 +2,11 @@
 //!
 //! Nothing here runs a command or touches a file. The steps are: cut each output into functions
 //! and definitions (`output`), find what the runs of each prefix agree on (`agreement`), turn
-//! that into patterns (`variables`, `checks`), and put those into the test (`layout`).
+//! that into patterns (`variables`, `function`, `checks`), and put those into the test (`layout`).
 
 mod agreement;
 mod checks;
+mod function;
 mod generic;
 mod layout;
 mod output;

@@ -22,7 +22,10 @@ struct Local {
 
 /// The variables that are defined so far in the checks of one function or section.
 pub struct Scope<'a> {
+    /// Those that this scope has defined.
     pub globals: GlobalVariables,
+    /// Those of earlier checks, under each prefix that this scope can see.
+    inherited: Vec<&'a GlobalVariables>,
     pub warnings: IndexSet<String>,
     settings: &'a Settings,
     style: Style,
@@ -31,9 +34,20 @@ pub struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(globals: GlobalVariables, settings: &'a Settings, style: Style) -> Self {
-        let (warnings, locals, defined) = Default::default();
-        Self { globals, warnings, settings, style, locals, defined }
+    pub fn new(inherited: Vec<&'a GlobalVariables>, settings: &'a Settings, style: Style) -> Self {
+        let (globals, warnings, locals, defined) = Default::default();
+        Self { globals, inherited, warnings, settings, style, locals, defined }
+    }
+
+    /// The variable of a value that is not local, if it has one yet.
+    pub fn global(&self, sigil: Sigil, name: &str) -> Option<&String> {
+        let key = (sigil, name.to_owned());
+        self.inherited
+            .iter()
+            .copied()
+            .chain([&self.globals])
+            .rev()
+            .find_map(|known| known.get(&key))
     }
 
     /// The pattern of a module-level definition, in which `%name` is a type and stays.
@@ -69,7 +83,7 @@ impl<'a> Scope<'a> {
             let defined = (self.defined.clone(), self.globals.clone());
             let draft: Vec<_> = render(self).iter().map(|line| Template::parse(line)).collect();
             let globals = mentions.iter().flatten().filter(|value| value.sigil != Sigil::Local);
-            fixed.extend(globals.map(|v| self.globals[&(v.sigil, v.name.to_owned())].clone()));
+            fixed.extend(globals.filter_map(|value| self.global(value.sigil, value.name).cloned()));
             (self.defined, self.globals) = defined;
             let names = stable::rename(old, &draft, fixed);
             for local in self.locals.values_mut() {
@@ -138,14 +152,13 @@ impl<'a> Scope<'a> {
         }
         let (lead, inside) =
             if value.sigil == Sigil::Metadata { ("", "!") } else { (value.before, "") };
-        let key = (value.sigil, value.name.to_owned());
-        if let Some(variable) = self.globals.get(&key) {
+        if let Some(variable) = self.global(value.sigil, value.name) {
             return format!("{lead}[[{variable}]]");
         }
         let name = if value.is_named_global() { GLOBAL_NAME } else { "[0-9]+" };
         let variable = self.natural_name(value);
         let pattern = format!("{lead}[[{variable}:{inside}{name}]]");
-        self.globals.insert(key, variable);
+        self.globals.insert((value.sigil, value.name.to_owned()), variable);
         pattern
     }
 }

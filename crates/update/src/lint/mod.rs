@@ -95,14 +95,15 @@ pub fn run(invocation: &mut Invocation<'_>) -> Status {
         }
     }
     match invocation.stdout.write_all(text.as_bytes()) {
-        Err(e) if e.kind() != ErrorKind::BrokenPipe => invocation.fail(2, describe_io_error(&e)),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            invocation.fail(2, format!("cannot write the report: {}", describe_io_error(&error)))
+        }
         _ => status,
     }
 }
 
 fn lint(test: &Test, flags: &Flags) -> Result<Vec<Report>, String> {
-    let bytes = std::fs::read(&test.path).map_err(|error| describe_io_error(&error))?;
-    let text = TestFile::new(&bytes).text;
+    let text = TestFile::read(&test.path)?.text;
     let mut allowed = flags.allow.clone();
     for (_, names) in text.lines().filter_map(|line| line.split_once(ALLOW)) {
         allowed.extend(names.split([' ', ',']).filter_map(|name| Rule::from_str(name, false).ok()));

@@ -3,11 +3,10 @@
 use indexmap::IndexSet;
 
 use super::{Report, Rule};
-use crate::commands::{Probe, arguments_of, words};
+use crate::check_line::{SUFFIXES, without_count};
+use crate::commands::{Probe, arguments_of, check_prefixes, listed, words};
 use crate::suite::RunLine;
-use crate::text::{check_prefixes, listed};
 
-const SUFFIXES: [&str; 6] = ["-NEXT", "-SAME", "-NOT", "-DAG", "-LABEL", "-EMPTY"];
 const KEYWORDS: [&str; 7] =
     ["RUN", "REQUIRES", "UNSUPPORTED", "XFAIL", "DEFINE", "REDEFINE", "ALLOW_RETRIES"];
 /// Words by which authors switch a directive off on purpose.
@@ -63,12 +62,7 @@ pub fn check(text: &str, lines: &[RunLine], features: &[String]) -> Vec<Report> 
         for comment in &comments {
             reports.extend(broken_directive(comment, &prefixes).or_else(|| {
                 let prefix = unused_prefix(comment, &prefixes).filter(|p| reported.insert(*p))?;
-                let fix = match prefixes.iter().find(|known| is_typo(prefix, known)) {
-                    Some(known) => format!("did you mean `{known}`?"),
-                    None => format!("add {prefix} to --check-prefixes, or delete its checks"),
-                };
-                let problem = format!("no RUN line uses the prefix `{prefix}`");
-                Some(Rule::UnusedPrefix.at(comment.line, problem, fix))
+                Some(report_unused(comment.line, prefix, &prefixes))
             }));
         }
     }
@@ -112,9 +106,7 @@ fn tests_filecheck_itself(lines: &[RunLine]) -> bool {
 
 /// The prefix of a well-formed directive name.
 fn prefix_of(word: &str) -> &str {
-    let counted = word.rsplit_once("-COUNT-").filter(|(_, count)| count.parse::<u32>().is_ok());
-    let plain = || SUFFIXES.iter().find_map(|suffix| word.strip_suffix(suffix));
-    counted.map(|(prefix, _)| prefix).or_else(plain).unwrap_or(word)
+    SUFFIXES.iter().find_map(|suffix| word.strip_suffix(suffix)).unwrap_or(without_count(word))
 }
 
 fn broken_directive(comment: &Comment, prefixes: &IndexSet<String>) -> Option<Report> {
@@ -153,6 +145,14 @@ fn unused_prefix<'a>(comment: &Comment<'a>, prefixes: &IndexSet<String>) -> Opti
     let is_known = prefixes.contains(word) || prefixes.contains(prefix);
     let is_parked = prefix.split(['-', '_']).any(|part| PARKED.contains(&part));
     (comment.has_colon() && is_directive && !is_known && !is_parked).then_some(prefix)
+}
+
+fn report_unused(line: usize, prefix: &str, prefixes: &IndexSet<String>) -> Report {
+    let fix = match prefixes.iter().find(|known| is_typo(prefix, known)) {
+        Some(known) => format!("did you mean `{known}`?"),
+        None => format!("add {prefix} to --check-prefixes, or delete its checks"),
+    };
+    Rule::UnusedPrefix.at(line, format!("no RUN line uses the prefix `{prefix}`"), fix)
 }
 
 fn misspelt_keyword(comment: &Comment) -> Option<Report> {

@@ -5,16 +5,19 @@
 
 mod oracle;
 mod proposal;
+mod review;
 
-use std::io::{self, Read};
+use std::io;
 use std::path::PathBuf;
 
 use clap::Parser;
-use corolit_tool::{Invocation, Status, describe_io_error, replace_file};
+use corolit_tool::{Invocation, Status, describe_io_error};
 
 use crate::settings::Settings;
 use crate::suite::{self, Test};
+use crate::text;
 use proposal::{Change, Proposal};
+use review::{Answer, ask, show_diff};
 
 /// Regenerate the CHECK lines of tests
 #[derive(Parser)]
@@ -66,7 +69,10 @@ pub fn run(invocation: &mut Invocation<'_>) -> Status {
             Ok(Ending::Failed) => status = 1,
             Ok(Ending::Quit) => break,
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return 1,
-            Err(error) => return invocation.fail(1, describe_io_error(&error)),
+            Err(error) => {
+                let cause = describe_io_error(&error);
+                return invocation.fail(1, format_args!("cannot write the report: {cause}"));
+            }
         }
     }
     status
@@ -113,8 +119,8 @@ fn conclude(
         Answer::Reject => ("rejected", Ending::Failed),
         Answer::Accept => match save(test, &change) {
             Ok(()) => ("updated", Ending::Fine),
-            Err(error) => {
-                writeln!(invocation.stderr, "{shown}: error: {}", describe_io_error(&error))?;
+            Err(cause) => {
+                writeln!(invocation.stderr, "{shown}: error: {cause}")?;
                 return Ok(Ending::Failed);
             }
         },
@@ -123,52 +129,10 @@ fn conclude(
     Ok(ending)
 }
 
-fn save(test: &Test, change: &Change) -> io::Result<()> {
-    let current = std::fs::read(&test.path)?;
+fn save(test: &Test, change: &Change) -> Result<(), String> {
+    let current = std::fs::read(&test.path).map_err(|error| describe_io_error(&error))?;
     if current != change.before && current != change.after {
-        return Err(io::Error::other("it was edited meanwhile; run the update again"));
+        return Err("it was edited meanwhile; run the update again".to_owned());
     }
-    replace_file(&test.path, &change.after)
-}
-
-fn show_diff(invocation: &mut Invocation<'_>, test: &Test, change: &Change) -> io::Result<()> {
-    let [before, after] = [&change.before, &change.after].map(|b| String::from_utf8_lossy(b));
-    let name = test.shown.to_string_lossy();
-    let diff = similar::TextDiff::from_lines(&before, &after);
-    let is_colored = invocation.wants_color(invocation.terminals.stdout);
-    for line in diff.unified_diff().header(&name, &name).to_string().split_terminator('\n') {
-        let style = match line.bytes().next() {
-            Some(b'+') => console::Style::new().green(),
-            Some(b'-') => console::Style::new().red(),
-            _ => console::Style::new(),
-        };
-        writeln!(invocation.stdout, "{}", style.force_styling(is_colored).apply_to(line))?;
-    }
-    Ok(())
-}
-
-enum Answer {
-    Accept,
-    Reject,
-    Skip,
-    Quit,
-}
-
-fn ask(invocation: &mut Invocation<'_>) -> io::Result<Answer> {
-    loop {
-        write!(invocation.stdout, "[a]ccept, [r]eject, [s]kip or [q]uit? ")?;
-        invocation.stdout.flush()?;
-        // Byte by byte, because a buffer would swallow the answers to later questions.
-        let (mut answer, mut byte) = (Vec::new(), [0]);
-        while byte != *b"\n" && invocation.stdin.read(&mut byte)? == 1 {
-            answer.extend(byte);
-        }
-        match answer.first().map(u8::to_ascii_lowercase) {
-            Some(b'a') => return Ok(Answer::Accept),
-            Some(b'r') => return Ok(Answer::Reject),
-            Some(b's') => return Ok(Answer::Skip),
-            Some(b'q') | None => return Ok(Answer::Quit),
-            Some(_) => {}
-        }
-    }
+    text::save(&test.path, &change.after)
 }

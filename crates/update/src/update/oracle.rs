@@ -1,11 +1,11 @@
 //! Asks `corolit verify` whether a tool's output behaves as its input did.
 
-use std::io;
-
 use corolit_shell::{Command, RedirectKind, Shell};
 use corolit_tool::Invocation;
 
-use crate::commands::{Probe, arguments_of, output_of, read, redirected_input, words};
+use crate::commands::{
+    Probe, arguments_of, output_of, read, redirected_input, temporary_file_error, words,
+};
 use crate::suite::{RunLine, Test};
 
 pub enum Verdict {
@@ -52,13 +52,15 @@ fn written(command: &Command) -> Option<String> {
     redirect.map(|redirect| redirect.target.to_string()).or_else(named)
 }
 
-pub fn compare(test: &Test, before: &[u8], after: &[u8]) -> io::Result<Verdict> {
+pub fn compare(test: &Test, before: &[u8], after: &[u8]) -> Result<Verdict, String> {
     let Some(verify) = test.toolbox.subcommand("verify") else {
         return Ok(Verdict::Undecided("this build has no `corolit verify`".to_owned()));
     };
-    let folder = tempfile::tempdir()?;
-    std::fs::write(folder.path().join("input.ll"), before)?;
-    std::fs::write(folder.path().join("output.ll"), after)?;
+    let write_both = |folder: tempfile::TempDir| {
+        std::fs::write(folder.path().join("input.ll"), before)?;
+        std::fs::write(folder.path().join("output.ll"), after).map(|()| folder)
+    };
+    let folder = tempfile::tempdir().and_then(write_both).map_err(temporary_file_error)?;
     let (mut report, mut errors) = (Vec::new(), Vec::new());
     let status = {
         let mut call = Invocation::new("corolit verify", ["input.ll", "--against", "output.ll"]);

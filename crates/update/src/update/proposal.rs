@@ -1,12 +1,11 @@
 //! Works out what one test should become, without writing to it.
 
 use corolit_shell::Shell;
-use corolit_tool::describe_io_error;
 
 use super::{Flags, oracle};
-use crate::commands::{Probe, describe_failure, is_reached, output_of};
+use crate::commands::{Probe, describe_failure, is_reached, output_of, temporary_file};
 use crate::generate::{Conflict, Run, Style, defined_function, frame_type, generate};
-use crate::settings::{COROLIT, LATEST_VERSION, Settings};
+use crate::settings::{COROLIT, Settings};
 use crate::suite::{RunLine, Test};
 use crate::text::TestFile;
 
@@ -56,17 +55,12 @@ impl Proposal {
 }
 
 fn propose(test: &Test, flags: &Flags, notes: &mut Vec<String>) -> Result<Option<Change>, Refusal> {
-    let before = std::fs::read(&test.path).map_err(|error| describe_io_error(&error))?;
-    let file = TestFile::new(&before);
+    let file = TestFile::read(&test.path)?;
     if let Some(reason) = reason_to_skip(&file, flags.only_generated || !test.is_named) {
         notes.extend(test.is_named.then(|| format!("left alone: {reason}")));
         return Ok(None);
     }
-    let mut settings = flags.settings.clone();
-    if file.generator().is_none() {
-        settings.version.get_or_insert(LATEST_VERSION);
-    }
-    settings.apply_line(file.generator().map_or("", |_| file.first_line())).map_err(at(1))?;
+    let settings = flags.settings.for_file(&file).map_err(at(1))?;
     if !test.is_supported()? {
         notes.push("left alone: it is unsupported here".to_owned());
         return Ok(None);
@@ -75,6 +69,31 @@ fn propose(test: &Test, flags: &Flags, notes: &mut Vec<String>) -> Result<Option
     let lines = test.run_lines()?;
     let mut shell = test.shell();
     let observations = observe(test, &lines, &mut shell, settings.tool())?;
+    let (after, prefixes) = regenerate(test, &file, &observations, settings)?;
+    if after == file.bytes {
+        return Ok(None);
+    }
+
+    let is_affected =
+        |seen: &&Observation| seen.probe.prefixes.iter().any(|p| prefixes.contains(p));
+    for seen in observations.iter().filter(is_affected) {
+        let line = seen.probe.line;
+        if let Some(source) = &seen.source {
+            let doubt = consult(test, source, &seen.output, flags.force).map_err(at(line))?;
+            notes.extend(doubt.map(|doubt| format!("line {line}: {doubt}")));
+        }
+        try_checks(test, &after, seen, &mut shell).map_err(at(line))?;
+    }
+    Ok(Some(Change { before: file.bytes, after }))
+}
+
+/// The test with fresh checks, and the prefixes that got them.
+fn regenerate(
+    test: &Test,
+    file: &TestFile,
+    observations: &[Observation],
+    mut settings: Settings,
+) -> Result<(Vec<u8>, Vec<String>), Refusal> {
     if observations.is_empty() {
         return Err("no RUN line gives this file to FileCheck".to_owned().into());
     }
@@ -82,13 +101,13 @@ fn propose(test: &Test, flags: &Flags, notes: &mut Vec<String>) -> Result<Option
         settings.generic |= !observations.iter().any(|seen| seen.is_module);
     }
     // Beside modules, other output (a program's, say) keeps its hand-written checks.
-    let runs =
-        observations.iter().filter(|seen| settings.generic || seen.is_module).map(|seen| Run {
-            line: seen.probe.line,
-            prefixes: seen.probe.prefixes.clone(),
-            output: file.decode(&seen.output),
-        });
-    let runs: Vec<Run> = runs.collect();
+    let checked = observations.iter().filter(|seen| settings.generic || seen.is_module);
+    let run = |Observation { probe, output, .. }: &Observation| Run {
+        line: probe.line,
+        prefixes: probe.prefixes.clone(),
+        output: file.decode(output),
+    };
+    let runs: Vec<Run> = checked.map(run).collect();
     if runs.is_empty() {
         return Err("no RUN line prints LLVM IR; --generic checks other output".to_owned().into());
     }
@@ -101,21 +120,7 @@ fn propose(test: &Test, flags: &Flags, notes: &mut Vec<String>) -> Result<Option
     if let Some(conflict) = generated.conflicts.first() {
         return Err(at(conflict.groups[0][0])(describe(&generated.conflicts)));
     }
-    let after = file.encode(&generated.lines);
-    if after == before {
-        return Ok(None);
-    }
-
-    let is_generated = |prefix| runs.iter().any(|run| run.prefixes.contains(prefix));
-    for seen in observations.iter().filter(|seen| seen.probe.prefixes.iter().any(is_generated)) {
-        let line = seen.probe.line;
-        if let Some(source) = &seen.source {
-            let doubt = consult(test, source, &seen.output, flags.force).map_err(at(line))?;
-            notes.extend(doubt.map(|doubt| format!("line {line}: {doubt}")));
-        }
-        try_checks(test, &after, seen, &mut shell).map_err(at(line))?;
-    }
-    Ok(Some(Change { before, after }))
+    Ok((file.encode(&generated.lines), runs.into_iter().flat_map(|run| run.prefixes).collect()))
 }
 
 fn reason_to_skip(file: &TestFile, only_generated: bool) -> Option<&'static str> {
@@ -203,7 +208,7 @@ fn consult(
     force: bool,
 ) -> Result<Option<String>, String> {
     const DIFFERS: &str = "the output behaves differently from the input";
-    match oracle::compare(test, before, after).map_err(|error| describe_io_error(&error))? {
+    match oracle::compare(test, before, after)? {
         oracle::Verdict::Same => Ok(None),
         oracle::Verdict::Undecided(why) => Ok(Some(format!("behaviour not verified: {why}"))),
         oracle::Verdict::Different(proof) if force => Ok(Some(format!("{DIFFERS}\n{proof}"))),
@@ -219,8 +224,7 @@ fn try_checks(
     seen: &Observation,
     shell: &mut Shell,
 ) -> Result<(), String> {
-    let draft = tempfile::NamedTempFile::new().map_err(|error| describe_io_error(&error))?;
-    std::fs::write(&draft, new).map_err(|error| describe_io_error(&error))?;
+    let draft = temporary_file(new)?;
     let result = seen.probe.check(shell, &test.path, draft.path(), &seen.output)?;
     if result.exit.is_success() {
         return Ok(());
