@@ -88,17 +88,16 @@ impl CheckFile {
 
     /// Matches the checks against `input`, which may be empty. `name` is what reports call it.
     pub fn check(&self, name: &str, input: impl Into<Vec<u8>>) -> Outcome<'_> {
-        self.check_with(name, input.into(), Verbosity::Failures, &Cancellation::default())
+        let input = Source::new(name, input.into(), self.options.strict_whitespace);
+        self.check_with(input, Verbosity::Failures, &Cancellation::default())
     }
 
     pub(crate) fn check_with(
         &self,
-        name: &str,
-        input: Vec<u8>,
+        input: Source,
         verbosity: Verbosity,
         cancellation: &Cancellation,
     ) -> Outcome<'_> {
-        let input = Source::new(name, input, self.options.strict_whitespace);
         let events = matcher::run(self, &input.text, verbosity, cancellation);
         Outcome { file: self, input, events, verbosity }
     }

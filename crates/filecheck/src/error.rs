@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::report::diagnostic::{Printer, Severity};
+use crate::report::diagnostic::Printer;
 use crate::source::Source;
 
 /// A mistake at some place in the text of the checks.
@@ -44,12 +44,7 @@ impl Error {
         let [plain, colored] = [false, true].map(|color| {
             let mut printer = Printer::new(color);
             for problem in problems {
-                printer.diagnostic(
-                    source,
-                    problem.offset..problem.offset,
-                    Severity::Error,
-                    &problem.message,
-                );
+                printer.problem(source, problem);
                 printer.text(if problem.spaced { "\n" } else { "" });
             }
             printer.finish()

@@ -56,6 +56,17 @@ impl Part {
     }
 }
 
+/// Whether a pattern uses a variable that it also defines, so that each match changes it.
+pub(crate) fn feeds_itself(parts: &[Part]) -> bool {
+    parts.iter().filter_map(Part::capture).any(|capture| {
+        parts.iter().any(|part| match (part, capture) {
+            (Part::Use { variable, .. }, Capture::String(defined)) => *variable == defined,
+            (Part::Computed { block, .. }, Capture::Number(defined)) => block.uses(defined),
+            _ => false,
+        })
+    })
+}
+
 /// What all the patterns of a check file share.
 #[derive(Debug, Default)]
 pub(crate) struct Patterns {

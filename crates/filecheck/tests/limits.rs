@@ -70,6 +70,11 @@ fn simple_regexes_do_not_backtrack_for_ever() {
     assert_eq!(found, [(FailureKind::NotFound, Some(1))]);
 }
 
+#[test]
+fn an_empty_match_meets_any_count_at_once() {
+    assert_eq!(failures("CHECK-COUNT-2000000000: [[X:a*]]", "aab"), []);
+}
+
 /// Calls `test` as often as `COROLIT_FUZZ_CASES` says.
 fn fuzz(mut test: impl FnMut(&mut Rng)) {
     let rounds = std::env::var("COROLIT_FUZZ_CASES").map_or(2000, |count| count.parse().unwrap());

@@ -1,6 +1,7 @@
 //! FileCheck as a command. It exits with 0 for a pass, 1 for a failed check or a bad flag, and 2
 //! if it could not check at all.
 
+mod files;
 mod flags;
 mod words;
 
@@ -14,7 +15,9 @@ use crate::pattern::UNBALANCED_BRACKET;
 use crate::report::diagnostic::Printer;
 use crate::report::dump::{self, Filter};
 use crate::report::{llvm, short};
-use crate::{CheckFile, Outcome};
+use crate::source::Source;
+use crate::{CheckFile, Error, Options, Outcome};
+use files::Input;
 pub use flags::command;
 use flags::{Dump, Flags};
 
@@ -86,53 +89,73 @@ fn unusable(message: String) -> Exit {
     (UNUSABLE, message.into_bytes())
 }
 
-fn check(
-    invocation: &mut Invocation<'_>,
-    flags: &Flags,
-    Manner { prefers_short, is_link }: Manner,
-) -> Result<Exit, Exit> {
+fn refusal(error: &Error, color: bool) -> Exit {
+    let status = if error.message() == UNBALANCED_BRACKET { FAILED } else { UNUSABLE };
+    (status, error.rendered(color).to_vec())
+}
+
+fn check(invocation: &mut Invocation<'_>, flags: &Flags, manner: Manner) -> Result<Exit, Exit> {
     let unspecified = || unusable("<check-file> not specified\n".to_owned());
     let check_path = flags.check_file.as_deref().ok_or_else(unspecified)?;
-    require_well_formed(&flags.options.defines)?;
+    let input_path = flags.input_file.as_deref().unwrap_or(Path::new("-"));
     // `CLICOLOR_FORCE` must not reach LLVM's format, which other tools parse.
     let is_terminal = invocation.terminals.stderr;
-    let by_default = invocation.wants_color(is_terminal) && (is_terminal || prefers_short);
+    let by_default = invocation.wants_color(is_terminal) && (is_terminal || manner.prefers_short);
     let color = flags.color.unwrap_or(by_default);
-    let refuse = |error: crate::Error| {
-        let status = if error.message() == UNBALANCED_BRACKET { FAILED } else { UNUSABLE };
-        (status, error.rendered(color).to_vec())
-    };
-    flags.options.validate_prefixes().map_err(refuse)?;
-    let (name, text) = read(invocation, "check", check_path)?;
-    // LLVM reports a mistake in `--implicit-check-not`, and then checks all the same.
-    let mut tolerate = |error: crate::Error| {
-        if !is_link || error.message() == UNBALANCED_BRACKET {
-            return Err(error);
-        }
-        let _ = invocation.stderr.write_all(error.rendered(color));
-        Ok(())
-    };
-    let file = CheckFile::parse_with(&name, text, &flags.options, &mut tolerate).map_err(refuse)?;
 
-    let input_path = flags.input_file.as_deref().unwrap_or(Path::new("-"));
-    let (name, input) = read(invocation, "input", input_path)?;
-    if input.is_empty() && !flags.allow_empty {
-        let args = invocation.args.join(" ".as_ref());
-        return Err(unusable(format!(
-            "FileCheck error: '{name}' is empty.\nFileCheck command line:  {} {}\n",
-            invocation.name,
-            args.display()
-        )));
+    let (file, input) = std::thread::scope(|scope| {
+        let input = Input::start(scope, invocation, input_path, flags.options.strict_whitespace);
+        let file = read_checks(invocation, check_path, &flags.options, manner, color)?;
+        let unreadable = |error| unusable(files::cannot_open("input", input_path, &error));
+        Ok::<_, Exit>((file, input.finish(invocation).map_err(unreadable)?))
+    })?;
+    if !flags.allow_empty {
+        require_text(invocation, &input)?;
     }
-    let outcome = file.check_with(&name, input, flags.verbosity(), &invocation.cancellation);
+    let outcome = file.check_with(input, flags.verbosity(), &invocation.cancellation);
     let report = if invocation.cancellation.is_cancelled() {
         Vec::new()
-    } else if prefers_short && !flags.asks_for_llvm_format() {
+    } else if manner.prefers_short && !flags.asks_for_llvm_format() {
         short::render(&outcome, color)
     } else {
         llvm_report(&outcome, flags, color)
     };
     Ok((if outcome.passed() { 0 } else { FAILED }, report))
+}
+
+fn read_checks(
+    invocation: &mut Invocation<'_>,
+    path: &Path,
+    options: &Options,
+    manner: Manner,
+    color: bool,
+) -> Result<CheckFile, Exit> {
+    require_well_formed(&options.defines)?;
+    options.validate_prefixes().map_err(|error| refusal(&error, color))?;
+    let unreadable = |error| unusable(files::cannot_open("check", path, &error));
+    let text = invocation.read_input(path).map_err(unreadable)?;
+    // LLVM reports a mistake in `--implicit-check-not`, and then checks all the same.
+    let mut tolerate = |error: Error| {
+        if !manner.is_link || error.message() == UNBALANCED_BRACKET {
+            return Err(error);
+        }
+        let _ = invocation.stderr.write_all(error.rendered(color));
+        Ok(())
+    };
+    CheckFile::parse_with(&files::name(path), text, options, &mut tolerate)
+        .map_err(|error| refusal(&error, color))
+}
+
+fn require_text(invocation: &Invocation<'_>, input: &Source) -> Result<(), Exit> {
+    if !input.text.is_empty() {
+        return Ok(());
+    }
+    Err(unusable(format!(
+        "FileCheck error: '{}' is empty.\nFileCheck command line:  {} {}\n",
+        input.name(),
+        invocation.name,
+        invocation.args.join(" ".as_ref()).display()
+    )))
 }
 
 fn require_well_formed(defines: &[Vec<u8>]) -> Result<(), Exit> {
@@ -147,22 +170,6 @@ fn require_well_formed(defines: &[Vec<u8>]) -> Result<(), Exit> {
     };
     let complaints: String = defines.iter().filter_map(complaint).collect();
     if complaints.is_empty() { Ok(()) } else { Err(unusable(complaints)) }
-}
-
-/// The name and the contents of a file.
-fn read(
-    invocation: &mut Invocation<'_>,
-    role: &str,
-    path: &Path,
-) -> Result<(String, Vec<u8>), Exit> {
-    let name = if path == "-" { "<stdin>".to_owned() } else { path.display().to_string() };
-    match invocation.read_input(path) {
-        Ok(text) => Ok((name, text)),
-        Err(error) => {
-            let cause = describe_io_error(&error);
-            Err(unusable(format!("Could not open {role} file '{name}': {cause}\n")))
-        }
-    }
 }
 
 fn llvm_report(outcome: &Outcome<'_>, flags: &Flags, color: bool) -> Vec<u8> {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::dag_index::DagIndex;
 use super::{Matcher, Verbosity, Verdict};
 use crate::check_file::Check;
-use crate::pattern::{Capture, Part};
+use crate::pattern::{Part, feeds_itself};
 use crate::regex::Piece;
 use crate::{CheckFile, Span};
 
@@ -95,17 +95,6 @@ impl<'a> Matcher<'a> {
         (may_skip && !feeds_itself(self.file.parts(check))).then_some(())?;
         self.bindings.resolve(check, &mut pieces).ok().map(|()| pieces)
     }
-}
-
-/// Whether a pattern uses a variable that it also defines, so that each match changes it.
-fn feeds_itself(parts: &[Part]) -> bool {
-    parts.iter().filter_map(Part::capture).any(|capture| {
-        parts.iter().any(|part| match (part, capture) {
-            (Part::Use { variable, .. }, Capture::String(defined)) => *variable == defined,
-            (Part::Computed { block, .. }, Capture::Number(defined)) => block.uses(defined),
-            _ => false,
-        })
-    })
 }
 
 fn longest_text<'a>(file: &'a CheckFile, check: &Check) -> &'a [u8] {

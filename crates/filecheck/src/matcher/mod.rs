@@ -13,7 +13,7 @@ use crate::DirectiveKind::{Count, Dag, Empty, Label, Next, Not, Same};
 use crate::bindings::{Bindings, captures};
 use crate::check_file::{Check, Origin};
 use crate::error::Problem;
-use crate::pattern::Capture;
+use crate::pattern::{Capture, feeds_itself};
 use crate::regex::{Piece, Searcher, Stop, find_literal};
 use crate::source::line_starts;
 use crate::variables::VariableId;
@@ -130,10 +130,10 @@ impl<'a> Matcher<'a> {
             self.repetition = repetition;
             let found = self.require(index, covered.end, None)?;
             self.record_if(level, index, Verdict::Found, &found);
-            // An empty match that binds nothing would only repeat itself.
+            // An empty match would only repeat itself, unless it has changed the pattern.
             let is_stuck = count > 1 && found.end == covered.end && self.verbosity < level;
             covered = if repetition == 1 { found } else { covered.start..found.end };
-            if is_stuck && captures(self.file, check, &self.searcher.bounds).next().is_none() {
+            if is_stuck && !feeds_itself(self.file.parts(check)) {
                 break;
             }
         }

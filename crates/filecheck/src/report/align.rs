@@ -17,6 +17,11 @@ const HORIZON: usize = 24;
 const CANDIDATES: usize = 200;
 /// Longer patterns and lines are compared only this far.
 const COMPARED_BYTES: usize = 2000;
+const COMPARED_PIECES: usize = 64;
+/// A line must have this many bytes in common with a check to count as close to it.
+const CLOSE: usize = 4;
+
+const DIFFERS: &str = "line differs";
 
 pub(super) enum Row {
     /// A line of input that is as expected, or only context.
@@ -121,7 +126,7 @@ impl Aligner<'_> {
         let unread = |line| from.max(input.line_span(line).start)..input.line_span(line).end;
         let lines = (first..self.last_line + 1).take(CANDIDATES).rev();
         let scored = lines.map(|line| (self.progress(check, unread(line)).score, line));
-        let closest = scored.max_by_key(|&(score, _)| score).filter(|&(score, _)| score >= 4);
+        let closest = scored.max_by_key(|&(score, _)| score).filter(|&(score, _)| score >= CLOSE);
         let earlier =
             (first.saturating_sub(CANDIDATES)..first).rfind(|&it| self.matches(check, it));
         let is_ordered = matches!(self.file.checks[check].kind, Plain | Label);
@@ -145,15 +150,23 @@ impl Aligner<'_> {
 
     /// Explains a check that was meant for `span`, which is on `line`.
     fn changed(&mut self, check: usize, line: usize, span: Span) -> Diff {
-        let progress = self.progress(check, span);
+        let progress = self.progress(check, span.clone());
+        let unmatched = self.input.text.get(progress.offset..span.end).unwrap_or_default();
         let mut parts = parts_with_pieces(self.file, &self.file.checks[check]);
-        let culprit = parts.find(|(_, pieces)| pieces.contains(&progress.piece));
-        let summary = match culprit.and_then(|(part, _)| self.bindings.substitute(part)) {
+        let culprit =
+            parts.find(|(_, pieces)| pieces.contains(&progress.piece)).map(|(part, _)| part);
+        let summary = match culprit.and_then(|part| self.bindings.substitute(part)) {
             Some((name, Ok(value))) => format!(
                 "[[{}]] is bound to '{}', but the input has something else",
                 String::from_utf8_lossy(self.file.text(name)),
                 String::from_utf8_lossy(&value).replace('\n', "\\n"),
             ),
+            _ if culprit.is_some()
+                && !unmatched.is_empty()
+                && unmatched.trim_ascii().is_empty() =>
+            {
+                "line differs at a trailing blank".to_owned()
+            }
             _ => DIFFERS.to_owned(),
         };
         let mut rows = vec![self.expected(check), Row::Actual(line, Some(progress.offset))];
@@ -197,7 +210,7 @@ impl Aligner<'_> {
         if self.bindings.resolve(&self.file.checks[check], &mut pieces).is_err() {
             return progress;
         }
-        for (index, piece) in pieces.iter().enumerate().take(64) {
+        for (index, piece) in pieces.iter().enumerate().take(COMPARED_PIECES) {
             progress.piece = index;
             start.push(piece.clone());
             let Piece::Text(literal) = piece else {
@@ -243,5 +256,3 @@ impl Aligner<'_> {
         Row::Expected(index, text)
     }
 }
-
-const DIFFERS: &str = "line differs";

@@ -1,6 +1,7 @@
 //! Coloured text, and diagnostics in the layout that editors know from LLVM.
 
 use crate::Span;
+use crate::error::Problem;
 use crate::source::Source;
 
 const TAB_STOP: usize = 8;
@@ -83,6 +84,10 @@ impl Printer {
             self.expand_tabs(line, marks.into_iter());
             self.style(RESET);
         }
+    }
+
+    pub fn problem(&mut self, source: &Source, problem: &Problem) {
+        self.diagnostic(source, problem.offset..problem.offset, Severity::Error, &problem.message);
     }
 
     /// Prints a line of `bytes`, repeating each that stands at a tab of `line`.

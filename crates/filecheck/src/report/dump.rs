@@ -94,10 +94,10 @@ fn annotations(outcome: &Outcome<'_>) -> Vec<Annotation> {
 }
 
 fn add_labels(outcome: &Outcome<'_>, annotations: &mut [Annotation]) {
-    // For each check: how many annotations it has, and how many are labelled so far.
+    // For each place of a check: how many annotations it has, and how many are labelled so far.
     let mut counts = FxHashMap::<usize, (usize, usize)>::default();
     for annotation in &*annotations {
-        counts.entry(annotation.check).or_default().0 += 1;
+        counts.entry(outcome.file.checks[annotation.check].text.start()).or_default().0 += 1;
     }
     for annotation in annotations {
         let check = &outcome.file.checks[annotation.check];
@@ -110,7 +110,7 @@ fn add_labels(outcome: &Outcome<'_>, annotations: &mut [Annotation]) {
             Some(line) => format!("{kind}:{line}"),
             None => format!("{kind}:imp{}", annotation.check + 1),
         };
-        if let Some((2.., labelled)) = counts.get_mut(&annotation.check) {
+        if let Some((2.., labelled)) = counts.get_mut(&check.text.start()) {
             annotation.label += &format!("'{labelled}");
             *labelled += 1;
         }

@@ -11,14 +11,7 @@ pub(crate) fn print(outcome: &Outcome<'_>, remarks: bool, printer: &mut Printer)
     for event in outcome.events.iter().filter(|event| remarks || event.verdict.is_failure()) {
         let source = &outcome.file.source;
         if let Verdict::Invalid(problems) = &event.verdict {
-            for problem in problems {
-                printer.diagnostic(
-                    source,
-                    problem.offset..problem.offset,
-                    Severity::Error,
-                    &problem.message,
-                );
-            }
+            problems.iter().for_each(|problem| printer.problem(source, problem));
         } else {
             let at = outcome.file.checks[event.check].text.start();
             let severity =
