@@ -1,7 +1,7 @@
 //! Where, in other locals, the address of a local may be by the time of `coro.begin`. Such copies
 //! can be found, and so can follow the local into the frame.
 
-use corolit_ir::{Body, CastOp, Inst, Intrinsic, Module, Op, Type, Value};
+use corolit_ir::{Body, CastOp, Inst, Intrinsic, Module, Op, Type, Use, Value};
 
 use super::Flow;
 
@@ -20,6 +20,12 @@ pub(crate) struct Cell {
 #[derive(Default)]
 pub(crate) struct Holders {
     pub cells: Vec<Cell>,
+    /// The stores into them.
+    pub stores: Vec<Inst>,
+    /// What is done with them afterwards.
+    pub later_users: Vec<Inst>,
+    /// Whether others have been told where one of them is.
+    pub is_shared: bool,
 }
 
 impl Holders {
@@ -29,27 +35,36 @@ impl Holders {
         let ty = body.type_of(module, body.operand(store, 0));
         let mut next = self.cells.len();
         self.add_cells(module, body, body.operand(store, 1), Some(0), ty);
+        self.stores.extend(place_of(module, body, body.operand(store, 1)).map(|_| store));
         let mut loads = Vec::new();
         while let Some(&cell) = self.cells.get(next) {
-            for (user, address) in early_readers(body, flow, cell.local) {
-                match body.intrinsic(module, user) {
-                    Some(Intrinsic::Memcpy | Intrinsic::Memmove) => {
-                        let &[to, from, ..] = body.call_args(user) else { continue };
-                        let start = place_of(module, body, from).filter(|_| from == address);
-                        match start.map(|(_, start)| start.map(|it| cell.offset.checked_sub(it))) {
-                            None | Some(Some(None)) => {}
-                            Some(shift) => self.add_cells(module, body, to, shift.flatten(), ty),
-                        }
+            for used in uses_within(body, cell.local) {
+                let Use { user, index } = used;
+                match (body.op(user), body.intrinsic(module, user)) {
+                    (_, Some(marker)) if marker.is_lifetime_marker() => {}
+                    _ if !flow.is_early(body.block_of(user)) => self.later_users.push(user),
+                    (Op::Load(_), _) if body.result_type(user) == ty => loads.push(user),
+                    (Op::Store(_), _) if index == 1 => {}
+                    (_, Some(Intrinsic::Memcpy | Intrinsic::Memmove)) if index == 2 => {
+                        self.follow_copy(module, body, user, cell)
                     }
-                    _ if matches!(body.op(user), Op::Load(_)) && body.result_type(user) == ty => {
-                        loads.push(user)
-                    }
-                    _ => {}
+                    (_, Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset)) => {}
+                    (Op::Load(_), _) if !module.is_aggregate(body.result_type(user)) => {}
+                    _ => self.is_shared = true,
                 }
             }
             next += 1;
         }
         loads
+    }
+
+    fn follow_copy(&mut self, module: &Module, body: &Body, copy: Inst, cell: Cell) {
+        let &[to, from, ..] = body.call_args(copy) else { return };
+        self.is_shared |= place_of(module, body, to).is_none();
+        match place_of(module, body, from).and_then(|(_, start)| start) {
+            Some(start) if start > cell.offset => {}
+            start => self.add_cells(module, body, to, start.map(|it| cell.offset - it), cell.ty),
+        }
     }
 
     /// Adds the cell that is `shift` bytes past `address`, or if that is unknown, all of its local.
@@ -94,18 +109,18 @@ fn place_of(module: &Module, body: &Body, mut address: Value) -> Option<(Inst, O
     }
 }
 
-/// What uses an address within `local` before `coro.begin`, each with that address.
-fn early_readers(body: &Body, flow: &Flow, local: Inst) -> Vec<(Inst, Value)> {
-    let (mut pending, mut readers) = (vec![local], Vec::new());
+/// The uses of addresses within `local`, but for those that compute another.
+fn uses_within(body: &Body, local: Inst) -> Vec<Use> {
+    let (mut pending, mut uses) = (vec![local], Vec::new());
     while let Some(address) = pending.pop() {
-        for user in body.users(address).filter(|&user| flow.is_early(body.block_of(user))) {
-            match body.op(user) {
+        for used in body.uses(address) {
+            match body.op(used.user) {
                 Op::Gep(_) | Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast) => {
-                    pending.push(user)
+                    pending.push(used.user)
                 }
-                _ => readers.push((user, address.into())),
+                _ => uses.push(used),
             }
         }
     }
-    readers
+    uses
 }

@@ -41,8 +41,15 @@ impl Lent {
             let is_field = |user| matches!(body.op(user), Op::Gep(ty) if ty != Type::I8);
             escapes.extend(body.users(shape.begin()).filter(|&user| !is_field(user)));
         }
-        escapes.retain(|escape| running.contains(body, *escape) && !stops.contains(escape));
-        let before_escape = match escapes.contains(&first[0]) {
+        // The locals that held the old address now hold the new one.
+        let holders = &local.pointers.early_holders;
+        if holders.stores.iter().any(|store| escapes.contains(store)) {
+            escapes.extend(&holders.later_users);
+        }
+        escapes.retain(|escape| {
+            body.contains(*escape) && running.contains(body, *escape) && !stops.contains(escape)
+        });
+        let before_escape = match holders.is_shared || escapes.contains(&first[0]) {
             true => Walk::default(),
             false => Walk::forward(body, &first, &[&stops[..], &escapes].concat()),
         };

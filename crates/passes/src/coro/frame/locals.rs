@@ -28,6 +28,15 @@ impl Local {
             || self.pointers.writes.iter().any(|&write| flow.is_early(body.block_of(write)))
     }
 
+    /// Whether, by the time there is a frame, its address may be where it cannot be found.
+    pub fn is_lent_early(&self, body: &Body, flow: &Flow) -> bool {
+        let holders = &self.pointers.early_holders;
+        let is_lost = |&escape: &Inst| {
+            flow.is_early(body.block_of(escape)) && !holders.stores.contains(&escape)
+        };
+        holders.is_shared || self.pointers.escapes.iter().any(is_lost)
+    }
+
     pub fn resident(&self, module: &Module, lifetime: Lifetime) -> Resident {
         let mut resident =
             Resident::new(module, Some(self.value), self.ty, self.align, self.reason);

@@ -203,8 +203,7 @@ impl Frame {
             }
         }
         for (local, &(_, home)) in locals.into_iter().zip(&self.homes) {
-            let is_early = |&escape: &Inst| self.flow.is_early(body.block_of(escape));
-            if local.pointers.escapes.iter().any(is_early) {
+            if local.is_lent_early(body, &self.flow) {
                 self.lent.push(Lent::new(module, body, shape, local, home, self.seams.rest));
             }
         }

@@ -98,6 +98,7 @@ impl Pointers {
             Op::AtomicRmw(..) | Op::CmpXchg(..) if index == 0 => self.write(user, false),
             Op::Call(_) | Op::Invoke(_) if (1..=body.call_args(user).len()).contains(&index) => {
                 let args = body.call_args(user);
+                let has = |kind| body.arg_attr(module, user, index - 1, kind).is_some();
                 match body.intrinsic(module, user) {
                     Some(marker) if marker.is_lifetime_marker() => {
                         self.has_vague_markers |= alias != Alias::At(0);
@@ -120,7 +121,7 @@ impl Pointers {
                     }
                     Some(Intrinsic::Memcpy | Intrinsic::Memmove) => self.accesses.push(user),
                     _ if body.call_may_capture(module, user, index - 1) => self.escape(user),
-                    _ if body.arg_attr(module, user, index - 1, AttrKind::ReadOnly).is_some() => {
+                    _ if has(AttrKind::ReadOnly) || has(AttrKind::ByVal) => {
                         self.accesses.push(user)
                     }
                     _ => self.write(user, false),
