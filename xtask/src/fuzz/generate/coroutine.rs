@@ -58,7 +58,6 @@ impl Function<'_> {
         self.section();
         self.begin(own, name, promise.as_deref());
         (self.scope.awaits_frame, self.scope.has_early_copy) = (false, true);
-        self.scope.may_be_in_ramp = true;
         late.iter().for_each(|promise| self.adopt(promise));
         self.section();
         // What escaped before the frame existed points at the stack.
@@ -232,7 +231,6 @@ impl Function<'_> {
                 define!(self, "extractvalue {{ ptr, i1 }} {received}, 1")
             }
         };
-        self.scope.may_be_in_ramp = false;
         self.leave_if(&stops, Self::clean_up);
     }
 
@@ -271,7 +269,6 @@ impl Function<'_> {
             self,
             "switch i8 {how}, label %out [ i8 0, label {resumed} i8 1, label {destroyed} ]"
         );
-        self.scope.may_be_in_ramp = false;
         self.start(&destroyed);
         self.nested(Self::clean_up);
         self.start(&resumed);

@@ -24,8 +24,6 @@ pub struct Scope {
     pub awaits_frame: bool,
     /// Whether `@kept` may hold an address from before `coro.begin`, in code after it.
     pub has_early_copy: bool,
-    /// Whether some path leads here from `coro.begin` without a suspend.
-    pub may_be_in_ramp: bool,
     pub depth: usize,
 }
 

@@ -246,9 +246,8 @@ impl Function<'_> {
             return self.add_holder();
         }
         let Holder { place: holder, lasting, is_plain } = self.choices.pick(&self.scope.holders);
-        // To the passes, a store to such a holder is an escape, and so is each use of it.
-        if !is_plain && self.scope.may_be_in_ramp {
-            return self.access();
+        if !is_plain {
+            self.prepare_hand_over();
         }
         match self.choices.below(5) {
             0 => {
