@@ -1,4 +1,4 @@
-//! One step of the machine.
+//! One step of the machine: what each instruction means, in every case.
 
 use corolit_ir::{BinaryOp, Body, Flags, Inst, Op, RmwOp, Type, Value};
 
@@ -83,16 +83,8 @@ impl Machine<'_> {
             Op::CatchPad | Op::CleanupPad => self.runtime.exceptions.in_flight.into(),
             Op::Alloca(..) => unsupported!("a scalable vector"),
             Op::ICmp(_) if args.iter().any(|it| self.memory.has_moved(it.0.scalar().origin)) => {
-                let now = |(value, ty): &Typed| {
-                    Ok((self.memory.with_origin(value.pointer()?).into(), *ty))
-                };
-                evaluate(
-                    self.module,
-                    body.op(inst),
-                    Flags::empty(),
-                    ty,
-                    &[now(&args[0])?, now(&args[1])?],
-                )?
+                let moved = [self.as_moved(&args[0])?, self.as_moved(&args[1])?];
+                evaluate(self.module, body.op(inst), Flags::empty(), ty, &moved)?
             }
             Op::Load(access) => self.load(args[0].0.pointer()?, ty, access.align.bytes())?,
             Op::Store(access) => {
@@ -120,6 +112,11 @@ impl Machine<'_> {
             op => evaluate(self.module, op, body.flags(inst), ty, args)?,
         };
         self.complete(result)
+    }
+
+    /// A pointer to a promise stands for its place in the frame, even one that was made before.
+    fn as_moved(&self, (pointer, ty): &Typed) -> Result<Typed> {
+        Ok((self.memory.with_origin(pointer.pointer()?).into(), *ty))
     }
 
     fn modify(&self, op: RmwOp, args: [Typed; 2]) -> Result<Val> {

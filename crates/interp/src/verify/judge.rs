@@ -76,17 +76,15 @@ pub fn judge(
         limits.max_steps = limits.max_steps.min(DRIVEN_STEPS);
     }
     for function in functions {
-        let name = module.global_name(function);
-        let type_of = |module: &Module, function: Global| module.display_type(module[function].ty);
-        let is_alike = |&it: &Global| type_of(result.module, it) == type_of(module, function);
-        let Some(lowered) = result.defined(name).filter(is_alike) else {
+        let Some(lowered) = counterpart(source, function, result) else {
             let reason = format!("the result has no {} to call", module.display_global(function));
             tally.source_obstacle.get_or_insert(reason);
             continue;
         };
         let seeds = if main.is_some() { 1 } else { bounds.seeds };
+        let is_resumable = main.is_none() && source.is_unsplit(function);
         for seed in bounds.seed..bounds.seed.saturating_add(seeds) {
-            for resumes in 0..=bounds.resumes {
+            for resumes in 0..=if is_resumable { bounds.resumes } else { 0 } {
                 let schedule = main.is_none().then_some(resumes);
                 let trial = Trial { conventions, cancellation, limits, seed, resumes: schedule };
                 let record = trial.record(source, function);
@@ -94,7 +92,7 @@ pub fn judge(
                     break;
                 }
                 if let Some(story) = tally.add(&record, || trial.replay(&record, result, lowered)) {
-                    let name = String::from_utf8_lossy(name);
+                    let name = String::from_utf8_lossy(module.global_name(function));
                     let flags = format!(" --function={} --seed={seed} --seeds=1", quote(&name));
                     let flags = if main.is_some() { String::new() } else { flags };
                     return Verdict::Different { story, flags };
@@ -102,13 +100,17 @@ pub fn judge(
                 if cancellation.is_cancelled() {
                     return Verdict::Undecided("cancelled".to_owned());
                 }
-                if main.is_some() || !source.is_unsplit(function) {
-                    break;
-                }
             }
         }
     }
     tally.verdict(source, main.is_some())
+}
+
+/// The result's function of the same name and type.
+fn counterpart(source: &Program, function: Global, result: &Program) -> Option<Global> {
+    let type_of = |module: &Module, function: Global| module.display_type(module[function].ty);
+    let found = result.defined(source.module.global_name(function));
+    found.filter(|&it| type_of(result.module, it) == type_of(source.module, function))
 }
 
 /// The functions that anyone may call in any way. Others may be fitted to their callers.

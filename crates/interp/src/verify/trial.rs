@@ -55,17 +55,21 @@ pub enum Outcome {
     Undecided(String),
 }
 
-/// How much of a run is settled: the counts of its events, printed bytes and suspends reached.
+/// How much of a run is settled, in counts.
 #[derive(Clone, Copy, Default)]
-struct Progress(usize, usize, usize);
+struct Progress {
+    events: usize,
+    printed: usize,
+    suspends: usize,
+}
 
 impl Progress {
     fn of(machine: &mut Machine) -> Self {
-        Self(
-            machine.world().events.len(),
-            machine.runtime.printed,
-            machine.coroutines.reached.len(),
-        )
+        Self {
+            events: machine.world().events.len(),
+            printed: machine.runtime.printed,
+            suspends: machine.coroutines.reached.len(),
+        }
     }
 }
 
@@ -97,11 +101,11 @@ impl Trial<'_> {
         }
         let is_finished = machine.coroutines.all.iter().all(|coroutine| coroutine.is_finished());
         record.leaves_nothing = is_finished && leak(&machine).is_none();
-        record.began_coroutine = !machine.coroutines.all.is_empty() && settled.0 > 0;
+        record.began_coroutine = !machine.coroutines.all.is_empty() && settled.events > 0;
         (record.steps, record.output_has_layout) = (machine.steps, machine.runtime.printed_layout);
-        record.events = machine.world().events.drain(..settled.0).collect();
-        record.reached = machine.coroutines.reached.drain(..settled.2).collect();
-        record.output = output.drain(..settled.1).collect();
+        record.events = machine.world().events.drain(..settled.events).collect();
+        record.reached = machine.coroutines.reached.drain(..settled.suspends).collect();
+        record.output = output.drain(..settled.printed).collect();
         record
     }
 
@@ -138,19 +142,27 @@ impl Trial<'_> {
                 .filter(|_| record.leaves_nothing)
                 .map(|site| format!("leaks the memory allocated at {}", result.describe(site))),
         };
-        if is_partial {
-            output.truncate(record.output.len());
+        record.compare_output(output, instead.is_some()).unwrap_or_else(|| match instead {
+            Some(instead) => Outcome::Different(story(expected, agreed, &instead)),
+            None => Outcome::Same,
+        })
+    }
+}
+
+impl Record {
+    /// The outcome, if what the result printed decides it.
+    fn compare_output(&self, mut output: Vec<u8>, stopped_early: bool) -> Option<Outcome> {
+        if self.cut_short.is_some() {
+            output.truncate(self.output.len());
         }
-        let is_cut_off = instead.is_some() && record.output.starts_with(&output);
-        if output != record.output && !is_cut_off {
-            let story = output_story(&record.output, &output);
-            return match record.output_has_layout {
-                true => Outcome::Undecided(format!("it prints addresses or frame sizes\n{story}")),
-                false => Outcome::Different(story),
-            };
+        if output == self.output || stopped_early && self.output.starts_with(&output) {
+            return None;
         }
-        instead
-            .map_or(Outcome::Same, |instead| Outcome::Different(story(expected, agreed, &instead)))
+        let story = output_story(&self.output, &output);
+        Some(match self.output_has_layout {
+            true => Outcome::Undecided(format!("it prints addresses or frame sizes\n{story}")),
+            false => Outcome::Different(story),
+        })
     }
 }
 

@@ -87,6 +87,7 @@ impl Machine<'_> {
             let Some((class, member)) = CLASSES.iter().find_map(of) else { return Ok(None) };
             return self.member(class, member, args);
         }
+        // Such as `std::__throw_length_error`, `__cxa_bad_cast` or `__cxa_throw_bad_array_new_length`.
         let thrower = name.split_once("__throw_").filter(|_| name.starts_with("_ZSt"));
         let thrown = thrower.map(|it| it.1).or_else(|| name.strip_prefix("__cxa_"));
         let thrown = thrown.map(|it| it.trim_start_matches("throw_")).unwrap_or_default();
