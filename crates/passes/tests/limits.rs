@@ -80,3 +80,38 @@ fn threads_do_not_change_the_output() {
     });
     assert!(alone.contains("ret i32 2000") && alone == together);
 }
+
+#[test]
+fn threads_do_not_change_a_split() {
+    // Each copy into the frame needs a declaration that the module lacks, and each part's name is
+    // taken.
+    let coroutine = |i| {
+        format!(
+            "define ptr @f{i}(ptr addrspace({space}) byval([{i} x i64]) %copy) presplitcoroutine {{
+               %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+               %handle = call ptr @llvm.coro.begin(token %id, ptr null)
+               %result = call i8 @llvm.coro.suspend(token none, i1 false)
+               switch i8 %result, label %out [ i8 0, label %woken ]
+             woken:
+               call void @f{i}.resume(ptr addrspace({space}) %copy)
+               br label %out
+             out:
+               call void @llvm.coro.end(ptr %handle, i1 false, token none)
+               ret ptr %handle
+             }}
+             declare void @f{i}.resume(ptr addrspace({space}))\n",
+            space = i % 7
+        )
+    };
+    let text: String = (1..300).map(coroutine).collect();
+    let [alone, together] = [false, true].map(|parallel| {
+        let mut options = ReadOptions::default();
+        options.parallel = parallel;
+        let mut module = Module::read(text.as_bytes(), &options).unwrap();
+        Pipeline::parse("coro-split").unwrap().run(&mut module, &mut Context::default()).unwrap();
+        module.verify().unwrap();
+        module.to_string()
+    });
+    assert!(alone.contains("@f299.resume.299(") && alone.contains("@llvm.memcpy.p6.p6.i64("));
+    assert!(alone == together);
+}

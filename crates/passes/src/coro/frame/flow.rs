@@ -1,10 +1,13 @@
 //! How control moves through a normalized coroutine: where it can be once resumed, where the
 //! frame may be gone, and which values it carries across suspends.
 
+use std::sync::OnceLock;
+
 use corolit_ir::{Block, Body, Id, IdMap, Inst, IntPredicate, Intrinsic, Module, Op, Use, Value};
 
 use smallvec::SmallVec;
 
+use super::cycles::Cycles;
 use crate::coro::edit::branch_target;
 use crate::coro::shape::{Shape, is_unwind_end, users_of};
 
@@ -19,6 +22,8 @@ pub(crate) struct Flow {
     resumed_exit: IdMap<Block, Option<Option<Block>>>,
     /// What can be reached without passing `coro.begin`.
     frameless: IdMap<Block, bool>,
+    /// What can reach a suspend, and so still has its frame.
+    pub will_suspend: IdMap<Block, bool>,
     /// Where the frame may have been freed, by this coroutine or by whoever it handed control to.
     pub released: IdMap<Block, bool>,
     /// Where another thread may already be running the coroutine: after a save, before the suspend.
@@ -28,6 +33,7 @@ pub(crate) struct Flow {
     stale: IdMap<Block, u32>,
     query: u32,
     edges: Edges,
+    cycles: OnceLock<Cycles>,
 }
 
 /// The edges that a resumed coroutine can take, laid out for the many walks of live ranges.
@@ -140,6 +146,11 @@ impl Flow {
         !self.frameless[block]
     }
 
+    /// They are those of the edges as they were when this was first asked.
+    pub(super) fn cycles(&self, body: &Body) -> &Cycles {
+        self.cycles.get_or_init(|| Cycles::of(body, self))
+    }
+
     /// Whether a block runs before there is a frame.
     pub fn is_early(&self, block: Block) -> bool {
         self.frameless[block] && !self.released[block]
@@ -165,12 +176,10 @@ impl Flow {
     }
 
     fn find_released(&mut self, module: &Module, body: &Body, shape: &Shape) {
-        // A path that suspends again still has its frame.
-        let mut needs_frame: IdMap<Block, bool> = IdMap::default();
         let mut pending: Vec<Block> =
             shape.suspends.iter().map(|s| body.block_of(s.inst)).collect();
         while let Some(block) = pending.pop() {
-            if !std::mem::replace(&mut needs_frame[block], true) {
+            if !std::mem::replace(&mut self.will_suspend[block], true) {
                 pending.extend(body.predecessors(block));
             }
         }
@@ -197,7 +206,7 @@ impl Flow {
             }
         }
         self.released =
-            body.reachable_from(starts.into_iter().filter(|&block| !needs_frame[block]));
+            body.reachable_from(starts.into_iter().filter(|&block| !self.will_suspend[block]));
     }
 
     /// The uses of a value that a resumed coroutine can reach without passing its definition,

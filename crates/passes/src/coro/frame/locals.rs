@@ -49,129 +49,158 @@ impl Local {
 /// The verdict on every local of a coroutine.
 #[derive(Default)]
 pub(crate) struct Locals {
-    /// Whether to move as little as is sound, rather than what LLVM would.
-    is_frugal: bool,
     pub in_frame: Vec<Local>,
     /// The `lifetime.start` of each local that stays on the stack, with a suspend inside that
     /// lifetime. The continuation's own copy of the local must start its life again.
     pub restarts: Vec<(Inst, usize)>,
 }
 
-impl Locals {
-    pub fn classify(
-        module: &Module,
-        body: &Body,
-        shape: &Shape,
-        flow: &mut Flow,
-        is_frugal: bool,
-    ) -> Result<Self, Error> {
-        let mut locals = Self { is_frugal, ..Self::default() };
+pub(super) struct Judge<'a> {
+    pub module: &'a Module,
+    pub body: &'a Body,
+    pub shape: &'a Shape,
+    pub flow: &'a mut Flow,
+    /// Whether to move as little as is sound, rather than what LLVM would.
+    pub is_frugal: bool,
+    /// Whether to list each local's suspends, which takes long where there are many of both.
+    pub lists_suspends: bool,
+}
+
+impl Judge<'_> {
+    pub fn classify(mut self) -> Result<Locals, Error> {
+        let Self { module, body, shape, .. } = self;
+        let mut locals = Locals::default();
         let attributes = module.function_attributes(shape.function);
         for (index, arg) in body.args().enumerate() {
             if let Some(ty) = module.type_attr(attributes.param(index), AttrKind::ByVal) {
-                let align =
-                    module.align_attr(attributes.param(index)).unwrap_or(module.abi_align(ty));
-                locals.judge(module, body, shape, flow, (arg, ty, align));
+                let align = module.align_attr(attributes.param(index));
+                self.judge(arg, ty, align.unwrap_or(module.abi_align(ty)), &mut locals);
             }
         }
         for alloca in body.all_insts() {
             let Op::Alloca(element, align) = body.op(alloca) else { continue };
-            let is_pinned =
-                module.attachment(body.attachments(alloca), "coro.outside.frame").is_some();
-            match module.as_u64(body.operand(alloca, 0)) {
-                _ if is_pinned || body.flags(alloca).contains(Flags::SWIFTERROR) => {}
-                Some(count) if !module.is_scalable(element) => {
-                    let ty = if count == 1 { element } else { module.array_type(element, count) };
-                    let moved = locals.in_frame.len();
-                    locals.judge(module, body, shape, flow, (alloca.into(), ty, align));
-                    if body.block_of(alloca) != body.entry()
-                        && (locals.in_frame.len() > moved || flow.crosses(body, alloca.into()))
-                        && has_several_lives_at_once(module, body, flow, alloca)
-                    {
-                        let cause = "an alloca in a loop cannot be live across a suspend while \
-                                     the memory of its last turn is still in use";
-                        return Err(module.error_at(shape.function, body, alloca, cause));
-                    }
+            if module.attachment(body.attachments(alloca), "coro.outside.frame").is_some()
+                || body.flags(alloca).contains(Flags::SWIFTERROR)
+            {
+                continue;
+            }
+            let fail = |cause| Err(module.error_at(shape.function, body, alloca, cause));
+            let count = module.as_u64(body.operand(alloca, 0));
+            let Some(count) = count.filter(|_| !module.is_scalable(element)) else {
+                if outlives_a_suspend(module, body, shape, self.flow, alloca) {
+                    return fail("an alloca of run-time size cannot be live across a suspend");
                 }
-                _ if outlives_a_suspend(module, body, shape, flow, alloca) => {
-                    let cause = "an alloca of run-time size cannot be live across a suspend";
-                    return Err(module.error_at(shape.function, body, alloca, cause));
-                }
-                _ => {}
+                continue;
+            };
+            let ty = if count == 1 { element } else { module.array_type(element, count) };
+            let moves = self.judge(alloca.into(), ty, align, &mut locals);
+            if body.block_of(alloca) != body.entry()
+                && (moves || self.flow.crosses(body, alloca.into()))
+                && has_several_lives_at_once(module, body, self.flow, alloca)
+            {
+                return fail(
+                    "an alloca in a loop cannot be live across a suspend while the memory of its \
+                     last turn is still in use",
+                );
             }
         }
         Ok(locals)
     }
 
-    fn judge(
-        &mut self,
-        module: &Module,
-        body: &Body,
-        shape: &Shape,
-        flow: &mut Flow,
-        (value, ty, align): (Value, Type, Align),
-    ) {
-        let pointers = Pointers::of(module, body, flow, value, module.store_size(ty));
-        let (starts, ends) = pointers.lifetime();
-        let escaped = Walk::forward(body, &pointers.escapes, ends);
-        let mut written = pointers.writes.clone();
-        written.extend(body.first_inst(body.entry()).filter(|_| value.as_inst().is_none()));
+    /// Returns whether the local moves to the frame.
+    fn judge(&mut self, value: Value, ty: Type, align: Align, locals: &mut Locals) -> bool {
+        let (module, body) = (self.module, self.body);
+        let pointers = Pointers::of(module, body, self.flow, value, module.store_size(ty));
+        let is_promise = self.shape.promise(module, body).map(Value::from) == Some(value);
+        let mut reason =
+            if is_promise { Some("it is the promise") } else { self.need(value, &pointers) };
+        if reason.is_none() {
+            let (starts, ends) = pointers.lifetime();
+            let alive = suspends_in(self.flow, &Walk::forward(body, starts, ends));
+            reason = self.habit_of_llvm(&pointers, &alive).filter(|_| !self.is_frugal);
+            if reason.is_none() {
+                locals.restarts.extend(alive.into_iter().map(|number| (starts[0], number)));
+            }
+        }
+        let Some(reason) = reason else { return false };
+        let mut suspends = Vec::new();
+        if self.lists_suspends {
+            suspends =
+                [self.lent_across(&pointers), self.carried_across(value, &pointers)].concat();
+            suspends.sort_unstable();
+            suspends.dedup();
+        }
+        locals.in_frame.push(Local { value, ty, align, is_promise, pointers, suspends, reason });
+        true
+    }
+
+    /// Why the local must be in the frame, if it must.
+    fn need(&mut self, value: Value, pointers: &Pointers) -> Option<&'static str> {
+        let (body, escapes) = (self.body, &pointers.escapes);
+        let is_lent = match pointers.lifetime() {
+            (_, []) => escapes.iter().any(|&it| self.flow.will_suspend[body.block_of(it)]),
+            _ => !self.lent_across(pointers).is_empty(),
+        };
+        let comes_back =
+            |flow: &Flow, start| flow.cycles(body).leads_across_suspend(body, flow, escapes, start);
+        Some(if is_lent {
+            "its address escapes"
+        } else if !self.shape.suspends.is_empty() && escapes.iter().any(|&it| is_returned(body, it))
+        {
+            "the ramp returns its address"
+        } else if !self.carried_across(value, pointers).is_empty() {
+            "it is written before and read after"
+        } else if pointers.aliases.keys().skip(1).any(|&alias| self.flow.crosses(body, alias))
+            || is_held_across(body, self.flow, pointers)
+        {
+            "a pointer into it is live"
+        } else if !escapes.is_empty() && pointers.starts.iter().any(|&it| comes_back(self.flow, it))
+        {
+            "its address escapes, and must be the same in its next lifetime"
+        } else {
+            return None;
+        })
+    }
+
+    /// Why LLVM would put the local in the frame all the same. It is in scope at `alive`.
+    fn habit_of_llvm(&self, pointers: &Pointers, alive: &[usize]) -> Option<&'static str> {
+        let (Self { module, body, shape, .. }, (starts, _)) = (self, pointers.lifetime());
+        if starts.is_empty() {
+            let is_late = |&access: &Inst| self.flow.released[body.block_of(access)];
+            let escapes = !pointers.escapes.is_empty() && !shape.suspends.is_empty();
+            return (escapes && !pointers.accesses.iter().any(is_late))
+                .then_some("its address escapes, and it has no lifetime markers");
+        }
+        // LLVM starts a life later if nothing happens before its first suspend, but not at -O0.
+        let suspends: Vec<Inst> = alive.iter().map(|&number| shape.suspends[number].inst).collect();
+        let is_used_at_once = || {
+            let early = Walk::forward(body, starts, &suspends);
+            pointers.accesses.iter().chain(&pointers.writes).any(|&inst| early.contains(body, inst))
+        };
+        (!alive.is_empty()
+            && (module.function_has(shape.function, AttrKind::OptNone) || is_used_at_once()))
+        .then_some("it is in scope")
+    }
+
+    /// The suspends at which others may have the local's address.
+    fn lent_across(&self, pointers: &Pointers) -> Vec<usize> {
+        suspends_in(self.flow, &Walk::forward(self.body, &pointers.escapes, pointers.lifetime().1))
+    }
+
+    /// The suspends that lie between a write and a read.
+    fn carried_across(&self, value: Value, pointers: &Pointers) -> Vec<usize> {
+        let (body, flow, (starts, ends)) = (self.body, &*self.flow, pointers.lifetime());
         let stops = [starts, ends, &pointers.overwrites].concat();
         let needed_later =
             Walk::backward(body, &pointers.accesses, &stops, |from, to| flow.can_take(from, to));
         let mut carried = suspends_in(flow, &needed_later);
         if !carried.is_empty() {
+            let mut written = pointers.writes.clone();
+            written.extend(body.first_inst(body.entry()).filter(|_| value.as_inst().is_none()));
             let holds_something = Walk::forward(body, &written, ends);
-            carried.retain(|&number| holds_something.contains(body, shape.suspends[number].inst));
+            carried.retain(|&it| holds_something.contains(body, self.shape.suspends[it].inst));
         }
-        let lent = suspends_in(flow, &escaped);
-
-        let is_promise = shape.promise(module, body).map(Value::from) == Some(value);
-        let reason = if is_promise {
-            "it is the promise"
-        } else if !lent.is_empty() {
-            "its address escapes"
-        } else if pointers.escapes.iter().any(|&it| is_returned(body, it))
-            && !shape.suspends.is_empty()
-        {
-            "the ramp returns its address"
-        } else if !carried.is_empty() {
-            "it is written before and read after"
-        } else if pointers.aliases.keys().skip(1).any(|&alias| flow.crosses(body, alias))
-            || is_held_across(body, flow, &pointers)
-        {
-            "a pointer into it is live"
-        } else if starts_again_after_escaping(body, shape, flow, &pointers) {
-            "its address escapes, and must be the same in its next lifetime"
-        } else if !self.is_frugal
-            && starts.is_empty()
-            && !pointers.escapes.is_empty()
-            && !shape.suspends.is_empty()
-            && !pointers.accesses.iter().any(|&access| flow.released[body.block_of(access)])
-        {
-            "its address escapes, and it has no lifetime markers"
-        } else {
-            let alive = suspends_in(flow, &Walk::forward(body, starts, ends));
-            let starts_later = || {
-                let suspends: Vec<Inst> =
-                    alive.iter().map(|&number| shape.suspends[number].inst).collect();
-                let early = Walk::forward(body, starts, &suspends);
-                !module.function_has(shape.function, AttrKind::OptNone)
-                    && !pointers
-                        .accesses
-                        .iter()
-                        .chain(&pointers.writes)
-                        .any(|&inst| early.contains(body, inst))
-            };
-            if alive.is_empty() || self.is_frugal || starts_later() {
-                return self.restarts.extend(alive.into_iter().map(|number| (starts[0], number)));
-            }
-            "it is in scope"
-        };
-        let mut suspends = [lent, carried].concat();
-        suspends.sort_unstable();
-        suspends.dedup();
-        self.in_frame.push(Local { value, ty, align, is_promise, pointers, suspends, reason });
+        carried
     }
 }
 
@@ -199,24 +228,14 @@ fn suspends_in(flow: &Flow, walk: &Walk) -> Vec<usize> {
 
 /// Whether the address is put in another local before a suspend, and may be loaded after it.
 fn is_held_across(body: &Body, flow: &Flow, pointers: &Pointers) -> bool {
+    if pointers.held_by.is_empty() {
+        return false;
+    }
     let is_load = |&inst: &Inst| matches!(body.op(inst), Op::Load(_));
     let loads: Vec<Inst> =
         pointers.aliases.keys().filter_map(|alias| alias.as_inst()).filter(is_load).collect();
     let loaded_later = Walk::backward(body, &loads, &pointers.held_by, |_, _| true);
     !suspends_in(flow, &loaded_later).is_empty()
-}
-
-fn starts_again_after_escaping(
-    body: &Body,
-    shape: &Shape,
-    flow: &Flow,
-    pointers: &Pointers,
-) -> bool {
-    let crossed = suspends_in(flow, &Walk::forward(body, &pointers.escapes, &[]));
-    let crossed: Vec<Inst> =
-        crossed.into_iter().map(|number| shape.suspends[number].inst).collect();
-    let resumed = Walk::forward(body, &crossed, &[]);
-    pointers.starts.iter().any(|&start| resumed.contains(body, start))
 }
 
 /// For memory that only `llvm.stackrestore` or a lifetime marker gives back.

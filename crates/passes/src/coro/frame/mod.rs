@@ -1,6 +1,7 @@
 //! Builds the frame: decides what must survive a suspend, lays it out, and rewrites the coroutine
 //! so that after a resume it needs nothing but the frame's address.
 
+mod cycles;
 mod flow;
 mod holders;
 mod layout;
@@ -34,7 +35,7 @@ use super::normalize::pin_phi_edges;
 use super::shape::{Shape, calls_of};
 use super::split::{Form, Settings};
 use lent::Lent;
-use locals::{Local, Locals};
+use locals::{Judge, Local, Locals};
 use occupancy::Occupancy;
 use relocate::Relocator;
 use seams::Seams;
@@ -92,8 +93,9 @@ impl Frame {
             remat::rematerialize(module, body, &mut flow, shape.begin(), packing == Packing::Tight);
         }
 
-        let Locals { in_frame: locals, restarts, .. } =
-            Locals::classify(module, body, shape, &mut flow, packing == Packing::Tight)?;
+        let (is_frugal, lists_suspends) = (packing == Packing::Tight, will_be_explained);
+        let judge = Judge { module, body, shape, flow: &mut flow, is_frugal, lists_suspends };
+        let Locals { in_frame: locals, restarts } = judge.classify()?;
         let occupancy = Occupancy::new(module, body, shape, packing);
         let mut residents = abi.own_fields(module, body, shape, packing);
         let local_range = residents.len()..residents.len() + locals.len();

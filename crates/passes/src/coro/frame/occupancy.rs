@@ -52,7 +52,9 @@ impl Occupancy {
         match (self.packing, pointers.lifetime()) {
             // What was written before `coro.begin` is copied in whether it is still alive or not.
             _ if local.is_promise || local.is_copied_in(body, flow) => Lifetime::always(),
-            (Packing::Tight, _) if touches.all(is_while_running) => self.by_use(body, pointers),
+            (Packing::Tight, _) if touches.all(is_while_running) => {
+                self.by_use(body, flow, pointers)
+            }
             (Packing::None, _) | (_, ([], _)) => Lifetime::always(),
             (_, (starts, ends)) => {
                 Lifetime::new(self.positions(starts), self.after(body, starts, ends))
@@ -61,12 +63,12 @@ impl Occupancy {
     }
 
     /// From a write to the last read of it, and from an escape to the end of the local's life.
-    fn by_use(&self, body: &Body, pointers: &Pointers) -> Lifetime {
+    fn by_use(&self, body: &Body, flow: &Flow, pointers: &Pointers) -> Lifetime {
         let (starts, ends) = pointers.lifetime();
         // An address that escaped in one life of the local is still good in the next.
-        let known = Walk::forward(body, &pointers.escapes, &[]);
+        let is_known = |start| flow.cycles(body).leads_to(body, &pointers.escapes, start);
         let mut lent = pointers.escapes.clone();
-        lent.extend(starts.iter().filter(|&&start| known.contains(body, start)));
+        lent.extend(starts.iter().filter(|&&start| is_known(start)));
 
         let stops = [starts, ends, &pointers.overwrites].concat();
         let needed = Walk::backward(body, &pointers.accesses, &stops, |_, _| true);

@@ -3,14 +3,21 @@
 use std::ops::Range;
 
 use corolit_ir::{Block, Body, Inst};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// A set of instructions, as runs within blocks. Making one costs the blocks that it touches.
 #[derive(Default)]
 pub(crate) struct Walk {
+    blocks: FxHashMap<Block, Visit>,
+}
+
+#[derive(Default)]
+struct Visit {
     /// The first and the last instruction of each run.
-    runs: FxHashMap<Block, SmallVec<[[Inst; 2]; 1]>>,
+    runs: SmallVec<[[Inst; 2]; 1]>,
+    is_entered: bool,
+    is_left: bool,
 }
 
 impl Walk {
@@ -40,31 +47,33 @@ impl Walk {
         is_forward: bool,
         neighbours: impl Fn(Block, &mut Vec<Block>),
     ) -> Self {
-        let mut stops_in: FxHashMap<Block, SmallVec<[Inst; 2]>> = FxHashMap::default();
-        stops.iter().for_each(|&stop| stops_in.entry(body.block_of(stop)).or_default().push(stop));
+        let mut stops: SmallVec<[(Block, Inst); 8]> =
+            stops.iter().map(|&stop| (body.block_of(stop), stop)).collect();
+        stops.sort_unstable();
         let leads = |a, b| a != b && body.comes_before(a, b) == is_forward;
         let edge =
             |block, is_first| if is_first { body.first_inst(block) } else { body.last_inst(block) };
 
-        let (mut walk, mut entered, mut left) =
-            (Self::default(), FxHashSet::default(), FxHashSet::default());
-        let mut pending: Vec<(Inst, bool)> = starts.iter().map(|&start| (start, true)).collect();
-        let mut next = Vec::new();
-        while let Some((from, is_start)) = pending.pop() {
-            let block = body.block_of(from);
-            let ahead = stops_in.get(&block).into_iter().flatten().copied();
-            let ahead = ahead.filter(|&stop| leads(from, stop) || (stop == from && !is_start));
+        let mut walk = Self::default();
+        let mut starts = starts.iter().map(|&start| (body.block_of(start), Some(start)));
+        let mut entries = Vec::new();
+        while let Some((block, start)) =
+            entries.pop().map(|block| (block, None)).or_else(|| starts.next())
+        {
+            let Some(from) = start.or(edge(block, is_forward)) else { continue };
+            let visit = walk.blocks.entry(block).or_default();
+            if start.is_none() && std::mem::replace(&mut visit.is_entered, true) {
+                continue;
+            }
+            let own = stops[stops.partition_point(|stop| stop.0 < block)..].iter();
+            let ahead = own.take_while(|stop| stop.0 == block).map(|stop| stop.1);
+            let ahead =
+                ahead.filter(|&stop| leads(from, stop) || (stop == from && start.is_none()));
             let stop = ahead.reduce(|a, b| if leads(a, b) { a } else { b });
             let to = stop.or(edge(block, !is_forward)).unwrap_or(from);
-            walk.runs.entry(block).or_default().push(if is_forward {
-                [from, to]
-            } else {
-                [to, from]
-            });
-            if stop.is_none() && left.insert(block) {
-                neighbours(block, &mut next);
-                let new = next.drain(..).filter(|&block| entered.insert(block));
-                pending.extend(new.filter_map(|block| Some((edge(block, is_forward)?, false))));
+            visit.runs.push(if is_forward { [from, to] } else { [to, from] });
+            if stop.is_none() && !std::mem::replace(&mut visit.is_left, true) {
+                neighbours(block, &mut entries);
             }
         }
         walk
@@ -74,18 +83,18 @@ impl Walk {
         let covers = |&[first, last]: &[Inst; 2]| {
             !body.comes_before(inst, first) && !body.comes_before(last, inst)
         };
-        self.runs.get(&body.block_of(inst)).is_some_and(|runs| runs.iter().any(covers))
+        self.blocks.get(&body.block_of(inst)).is_some_and(|visit| visit.runs.iter().any(covers))
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = Block> {
-        self.runs.keys().copied()
+        self.blocks.keys().copied()
     }
 
     /// The runs, by the numbers that `position` gives instructions.
     pub fn ranges(&self, position: impl Fn(Inst) -> u32) -> Vec<Range<u32>> {
-        self.runs
+        self.blocks
             .values()
-            .flatten()
+            .flat_map(|visit| &visit.runs)
             .map(|&[first, last]| position(first)..position(last) + 1)
             .collect()
     }
