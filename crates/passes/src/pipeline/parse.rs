@@ -17,7 +17,10 @@ pub(super) fn parse(text: &str) -> Result<Vec<Step>, Error> {
         return Err(parser.expected("','"));
     }
     // As in LLVM, a pipeline that starts with a call-graph pass is one walk over the call graph.
-    if let Some(Step::Pass(_, Pass::CallGraph(_))) = steps.first() {
+    // There, `always-inline` is a pass over the module.
+    if let Some(Step::Pass(name, Pass::CallGraph(_) | Pass::Batch(_))) = steps.first()
+        && *name != "always-inline"
+    {
         let end = steps.iter().position(Step::needs_module).unwrap_or(steps.len());
         let walk = Step::BottomUp(steps.drain(..end).collect());
         steps.insert(0, walk);

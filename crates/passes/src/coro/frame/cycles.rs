@@ -1,5 +1,5 @@
-//! The cycles of a coroutine's control flow, which say at once what a walk would take long to:
-//! whether a local's life can start again after its address has escaped.
+//! The cycles of a coroutine's control flow, which rule most paths out without a walk. One walk
+//! of the whole coroutine for each local would take quadratic time.
 
 use corolit_ir::{Block, Body, IdMap, Inst};
 
@@ -39,6 +39,18 @@ impl Cycles {
             components.push(component);
         }
         Self { rank, components }
+    }
+
+    /// A test that every block passes which lies on a path from one of `first` to one of `last`.
+    pub fn between(
+        &self,
+        body: &Body,
+        first: &[Inst],
+        last: &[Inst],
+    ) -> impl Fn(Block) -> bool + use<'_> {
+        let rank = |&inst: &Inst| self.rank[body.block_of(inst)];
+        let (lowest, highest) = (first.iter().map(rank).min(), last.iter().map(rank).max());
+        move |block| (lowest.unwrap_or(u32::MAX)..=highest.unwrap_or(0)).contains(&self.rank[block])
     }
 
     /// Whether `to` can run after one of `from`.

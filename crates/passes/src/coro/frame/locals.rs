@@ -8,6 +8,9 @@ use super::pointers::Pointers;
 use super::{Resident, Walk};
 use crate::coro::shape::{Shape, calls_of};
 
+/// Up to this many blocks are walked faster than their cycles are found.
+const FEW_BLOCKS: usize = 64;
+
 /// A local that moves to the frame.
 pub(crate) struct Local {
     /// Its address on the ramp's stack.
@@ -117,7 +120,9 @@ impl Judge<'_> {
         if reason.is_none() {
             let (starts, ends) = pointers.lifetime();
             let alive = suspends_in(self.flow, &Walk::forward(body, starts, ends));
-            reason = self.habit_of_llvm(&pointers, &alive).filter(|_| !self.is_frugal);
+            if !self.is_frugal {
+                reason = self.habit_of_llvm(&pointers, &alive);
+            }
             if reason.is_none() {
                 locals.restarts.extend(alive.into_iter().map(|number| (starts[0], number)));
             }
@@ -164,7 +169,7 @@ impl Judge<'_> {
 
     /// Why LLVM would put the local in the frame all the same. It is in scope at `alive`.
     fn habit_of_llvm(&self, pointers: &Pointers, alive: &[usize]) -> Option<&'static str> {
-        let (Self { module, body, shape, .. }, (starts, _)) = (self, pointers.lifetime());
+        let (Self { module, body, shape, .. }, (starts, ends)) = (self, pointers.lifetime());
         if starts.is_empty() {
             let is_late = |&access: &Inst| self.flow.released[body.block_of(access)];
             let escapes = !pointers.escapes.is_empty() && !shape.suspends.is_empty();
@@ -174,7 +179,7 @@ impl Judge<'_> {
         // LLVM starts a life later if nothing happens before its first suspend, but not at -O0.
         let suspends: Vec<Inst> = alive.iter().map(|&number| shape.suspends[number].inst).collect();
         let is_used_at_once = || {
-            let early = Walk::forward(body, starts, &suspends);
+            let early = Walk::forward(body, starts, &[&suspends, ends].concat());
             pointers.accesses.iter().chain(&pointers.writes).any(|&inst| early.contains(body, inst))
         };
         (!alive.is_empty()
@@ -191,13 +196,16 @@ impl Judge<'_> {
     fn carried_across(&self, value: Value, pointers: &Pointers) -> Vec<usize> {
         let (body, flow, (starts, ends)) = (self.body, &*self.flow, pointers.lifetime());
         let stops = [starts, ends, &pointers.overwrites].concat();
-        let needed_later =
-            Walk::backward(body, &pointers.accesses, &stops, |from, to| flow.can_take(from, to));
-        let mut carried = suspends_in(flow, &needed_later);
+        let mut written = pointers.writes.clone();
+        written.extend(body.first_inst(body.entry()).filter(|_| value.as_inst().is_none()));
+        let span = (body.block_capacity() > FEW_BLOCKS)
+            .then(|| flow.cycles(body).between(body, &written, &pointers.accesses));
+        let is_between = |block| span.as_ref().is_none_or(|span| span(block));
+        let follows = |from, to| flow.can_take(from, to) && is_between(from);
+        let mut carried =
+            suspends_in(flow, &Walk::backward(body, &pointers.accesses, &stops, follows));
         if !carried.is_empty() {
-            let mut written = pointers.writes.clone();
-            written.extend(body.first_inst(body.entry()).filter(|_| value.as_inst().is_none()));
-            let holds_something = Walk::forward(body, &written, ends);
+            let holds_something = Walk::forward_within(body, &written, ends, is_between);
             carried.retain(|&it| holds_something.contains(body, self.shape.suspends[it].inst));
         }
         carried

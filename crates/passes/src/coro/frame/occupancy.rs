@@ -70,11 +70,14 @@ impl Occupancy {
         let mut lent = pointers.escapes.clone();
         lent.extend(starts.iter().filter(|&&start| is_known(start)));
 
+        let is_between = flow.cycles(body).between(body, &pointers.writes, &pointers.accesses);
         let stops = [starts, ends, &pointers.overwrites].concat();
-        let needed = Walk::backward(body, &pointers.accesses, &stops, |_, _| true);
-        let needed = needed.ranges(|inst| self.position(inst));
+        let needed = Walk::backward(body, &pointers.accesses, &stops, |from, _| is_between(from));
+        let written = Walk::forward_within(body, &pointers.writes, ends, is_between);
+        let [needed, written] =
+            [needed, written].map(|walk| walk.ranges(|inst| self.position(inst)));
         let births = self.positions(&[&pointers.writes[..], &lent].concat());
-        let mut ranges = intersection(self.after(body, &pointers.writes, ends), needed);
+        let mut ranges = intersection(written, needed);
         ranges.extend(self.after(body, &lent, ends));
         ranges.extend(births.iter().map(|&birth| birth..birth + 1));
         Lifetime::new(births, ranges)

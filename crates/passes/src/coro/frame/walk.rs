@@ -23,7 +23,19 @@ struct Visit {
 impl Walk {
     /// All that can run from one of `starts` on, up to and including one of `stops`.
     pub fn forward(body: &Body, starts: &[Inst], stops: &[Inst]) -> Self {
-        Self::new(body, starts, stops, true, |block, next| next.extend(body.successors(block)))
+        Self::forward_within(body, starts, stops, |_| true)
+    }
+
+    /// The same, entering only the blocks that `allows`.
+    pub fn forward_within(
+        body: &Body,
+        starts: &[Inst],
+        stops: &[Inst],
+        allows: impl Fn(Block) -> bool,
+    ) -> Self {
+        Self::new(body, starts, stops, true, |block, next| {
+            next.extend(body.successors(block).filter(|&to| allows(to)))
+        })
     }
 
     /// All from which one of `starts` can be reached along the edges that `follows` allows, as far
