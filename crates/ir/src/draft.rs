@@ -4,6 +4,7 @@
 //! on its name until it is admitted. So the order of globals, and who gets a contested name, depend
 //! on the order of admission and never on which thread came first.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -17,6 +18,8 @@ pub(crate) struct Drafts {
     entries: boxcar::Vec<GlobalEntry>,
     /// The declarations that have been asked for by name.
     required: Mutex<FxHashMap<Symbol, Global>>,
+    /// Whether there are any such.
+    pub has_required: AtomicBool,
 }
 
 /// Drafts.
@@ -37,6 +40,7 @@ impl Module {
     /// [`Self::edit_bodies`]. A new declaration joins the module when the edit ends.
     pub fn require_function(&self, name: &str, ty: Type) -> Global {
         self.find_global(name).unwrap_or_else(|| {
+            self.drafts.has_required.store(true, Ordering::Relaxed);
             let mut required = self.drafts.required.lock().unwrap_or_else(PoisonError::into_inner);
             *required.entry(self.symbol(name)).or_insert_with(|| {
                 let mut data = GlobalData::new(ty, GlobalKind::Function(Function::default()));
@@ -47,6 +51,9 @@ impl Module {
     }
 
     pub(crate) fn admit_required(&mut self) {
+        if !std::mem::take(self.drafts.has_required.get_mut()) {
+            return;
+        }
         let required = self.drafts.required.get_mut().unwrap_or_else(PoisonError::into_inner);
         let mut functions: Vec<Global> = required.drain().map(|(_, function)| function).collect();
         functions.sort_by_key(|&function| self.global_name(function));

@@ -1,6 +1,7 @@
 //! The module: interned tables, and an ordered list of globals with their bodies.
 
 use std::ops::{Index, IndexMut};
+use std::sync::atomic::Ordering;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -328,10 +329,11 @@ impl Module {
         entry.intrinsic.filter(|_| matches!(entry.data.kind, GlobalKind::Function(_)))
     }
 
-    /// Whether the module has, or once had, a declaration of an intrinsic. Drafts do not count.
+    /// False only if nothing in the module can call an intrinsic, which saves a search.
     #[inline]
-    pub fn declares(&self, intrinsic: Intrinsic) -> bool {
+    pub fn may_call(&self, intrinsic: Intrinsic) -> bool {
         self.declared_intrinsics >> intrinsic as u32 & 1 == 1
+            || self.drafts.has_required.load(Ordering::Relaxed)
     }
 
     /// Whether the global is defined in another module.

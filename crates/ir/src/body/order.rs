@@ -58,7 +58,6 @@ impl Body {
 
     /// The block that is printed after this one.
     #[inline]
-
     pub fn next_block(&self, block: Block) -> Option<Block> {
         self.blocks[block.index()].position.next
     }

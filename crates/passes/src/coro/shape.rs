@@ -30,7 +30,7 @@ pub(super) fn intrinsic_calls(module: &Module, body: &Body) -> SmallVec<[(Inst, 
 
 /// The calls of one intrinsic, in order.
 pub(crate) fn calls_of(module: &Module, body: &Body, intrinsic: Intrinsic) -> Vec<Inst> {
-    if !module.declares(intrinsic) {
+    if !module.may_call(intrinsic) {
         return Vec::new();
     }
     body.all_insts().filter(|&inst| body.intrinsic(module, inst) == Some(intrinsic)).collect()

@@ -29,6 +29,7 @@ impl Lent {
         local: Local,
         home: Inst,
         start: Block,
+        handle_users: &[Inst],
     ) -> Self {
         let saves = shape.suspends.iter().map(|suspend| suspend.save);
         let stops: Vec<Inst> = saves.chain(shape.releases(module, body)).collect();
@@ -37,9 +38,8 @@ impl Lent {
 
         let mut escapes = local.pointers.escapes.clone();
         if local.is_promise {
-            // Whoever has the handle has the promise too. The frame's own fields are no such use.
-            let is_field = |user| matches!(body.op(user), Op::Gep(ty) if ty != Type::I8);
-            escapes.extend(body.users(shape.begin()).filter(|&user| !is_field(user)));
+            // Whoever has the handle has the promise too.
+            escapes.extend(handle_users);
         }
         // The locals that held the old address now hold the new one.
         let holders = &local.pointers.early_holders;

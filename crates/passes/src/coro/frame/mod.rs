@@ -103,6 +103,7 @@ impl Frame {
             locals.iter().map(|local| local.resident(module, occupancy.of(body, &flow, local))),
         );
 
+        let handle_users: Vec<Inst> = body.users(shape.begin()).collect();
         let mut on_resume = OnResume::default();
         for (start, suspend) in restarts {
             let (again, block) = (body.duplicate(start), on_resume.block(body, suspend));
@@ -145,7 +146,7 @@ impl Frame {
             lent,
         };
         spills::insert(module, body, &mut frame, shape.begin(), &spills);
-        frame.move_in(module, body, shape, locals, stand_ins);
+        frame.move_in(module, body, shape, locals, stand_ins, &handle_users);
         Ok(frame)
     }
 
@@ -191,6 +192,7 @@ impl Frame {
         shape: &Shape,
         locals: Vec<Local>,
         stand_ins: Vec<Inst>,
+        handle_users: &[Inst],
     ) {
         for ((resident, local), stand_in) in self.locals.clone().zip(&locals).zip(stand_ins) {
             let ty = body.result_type(stand_in);
@@ -206,7 +208,15 @@ impl Frame {
         }
         for (local, &(_, home)) in locals.into_iter().zip(&self.homes) {
             if local.is_lent_early(body, &self.flow) {
-                self.lent.push(Lent::new(module, body, shape, local, home, self.seams.rest));
+                self.lent.push(Lent::new(
+                    module,
+                    body,
+                    shape,
+                    local,
+                    home,
+                    self.seams.rest,
+                    handle_users,
+                ));
             }
         }
     }
