@@ -5,30 +5,29 @@
 define ptr @f() presplitcoroutine {
 entry:
   %promise = alloca i32
-  %wide = alloca i64
-  %low = alloca i32
-  %high = alloca i32
   store i32 1, ptr %promise
   call void @keep(ptr %promise)
   %id = call token @llvm.coro.id(i32 0, ptr %promise, ptr null, ptr null)
   %size = call i64 @llvm.coro.size.i64()
   %memory = call ptr @malloc(i64 %size)
   %handle = call ptr @llvm.coro.begin(token %id, ptr %memory)
+  %low = load volatile i32, ptr @kept
+  %high = load volatile i32, ptr @kept
   call void @poke()
-  store i64 0, ptr %wide
   %s0 = call i8 @llvm.coro.suspend(token none, i1 false)
   switch i8 %s0, label %out [ i8 0, label %woken  i8 1, label %release ]
 woken:
   %v = load i32, ptr %promise
   call i32 (ptr, ...) @printf(ptr @format, i32 %v)
-  load volatile i64, ptr %wide
-  store i32 0, ptr %low
-  store i32 0, ptr %high
+  store volatile i32 %low, ptr @kept
+  store volatile i32 %high, ptr @kept
+  br label %later
+later:
+  %wide = load volatile i64, ptr @kept
   %s1 = call i8 @llvm.coro.suspend(token none, i1 false)
   switch i8 %s1, label %out [ i8 0, label %last  i8 1, label %release ]
 last:
-  load volatile i32, ptr %low
-  load volatile i32, ptr %high
+  store volatile i64 %wide, ptr @kept
   br label %release
 release:
   %dead = call ptr @llvm.coro.free(token %id, ptr %handle)
