@@ -9,6 +9,15 @@ fn read(text: &str) -> Result<Module, Error> {
     Module::read(text.as_bytes(), &ReadOptions::default())
 }
 
+fn output(text: &str, passes: &str, parallel: bool) -> String {
+    let mut options = ReadOptions::default();
+    options.parallel = parallel;
+    let mut module = Module::read(text.as_bytes(), &options).unwrap();
+    Pipeline::parse(passes).unwrap().run(&mut module, &mut Context::default()).unwrap();
+    module.verify().unwrap();
+    module.to_string()
+}
+
 fn lines(line: impl Fn(usize, usize) -> String) -> String {
     (0..LONG).map(|index| line(index, index + 1) + "\n").collect()
 }
@@ -71,13 +80,7 @@ fn threads_do_not_change_the_output() {
         )
     };
     let text: String = (0..2000).map(function).collect();
-    let [alone, together] = [false, true].map(|parallel| {
-        let mut options = ReadOptions::default();
-        options.parallel = parallel;
-        let mut module = Module::read(text.as_bytes(), &options).unwrap();
-        Pipeline::parse("early-cse").unwrap().run(&mut module, &mut Context::default()).unwrap();
-        module.to_string()
-    });
+    let [alone, together] = [false, true].map(|parallel| output(&text, "early-cse", parallel));
     assert!(alone.contains("ret i32 2000") && alone == together);
 }
 
@@ -104,14 +107,7 @@ fn threads_do_not_change_a_split() {
         )
     };
     let text: String = (1..300).map(coroutine).collect();
-    let [alone, together] = [false, true].map(|parallel| {
-        let mut options = ReadOptions::default();
-        options.parallel = parallel;
-        let mut module = Module::read(text.as_bytes(), &options).unwrap();
-        Pipeline::parse("coro-split").unwrap().run(&mut module, &mut Context::default()).unwrap();
-        module.verify().unwrap();
-        module.to_string()
-    });
+    let [alone, together] = [false, true].map(|parallel| output(&text, "coro-split", parallel));
     assert!(alone.contains("@f299.resume.299(") && alone.contains("@llvm.memcpy.p6.p6.i64("));
     assert!(alone == together);
 }

@@ -1,7 +1,9 @@
 //! What splitting one coroutine changes outside its own body, held back until the module is no
 //! longer shared.
 
-use corolit_ir::{AttrKind, Body, Const, Global, GlobalKind, Inst, Module, Node, NodeData, Op};
+use corolit_ir::{
+    AttrKind, Body, Const, Global, GlobalKind, Inst, Module, Node, NodeData, Op, Value,
+};
 
 use super::debug;
 use super::edit::drop_attributes;
@@ -20,7 +22,7 @@ pub(super) struct NewFunction {
 pub(super) struct Glue {
     pub function: Global,
     pub calls: Vec<Inst>,
-    pub frame_pointer: Inst,
+    pub frame_pointer: Value,
 }
 
 #[derive(Default)]

@@ -6,9 +6,10 @@ use corolit_ir::{
     Intrinsic, Module, Op, Place, Tail, Type, Value,
 };
 
-use super::{Abi, detach_continuation, first_location, forward_members, lower_unwind_end, receive};
+use super::continuation::Continuation;
+use super::{Abi, lower_unwind_end};
 use crate::coro::additions::{Additions, Glue};
-use crate::coro::clone::{Part, cut_at, declare_part, inherited_attributes};
+use crate::coro::clone::{cut_at, declare_part, inherited_attributes};
 use crate::coro::edit::byte_offset;
 use crate::coro::frame::{Frame, Resident};
 use crate::coro::ramp;
@@ -201,71 +202,44 @@ impl Abi for Async {
         additions.new_initializer = self.resized_descriptor(module, size);
 
         let tail = (!uses_its_stack(module, body, shape.function)).then_some(Tail::May);
-        let (mut functions, mut starts, mut glue) = (Vec::new(), Vec::new(), Vec::new());
-        for (number, suspend) in shape.suspends.iter().enumerate() {
-            functions.push(self.declare_continuation(module, body, shape, number));
+        let (mut continuations, mut glue) = (Vec::new(), Vec::new());
+        for number in 0..shape.suspends.len() {
+            let function = self.declare_continuation(module, body, shape, number);
+            let next = Continuation::detach(body, shape, frame, number, function);
             let resume =
-                body.strip_pointer_casts(module, body.call_args(suspend.inst)[1]).as_inst();
+                body.strip_pointer_casts(module, body.call_args(next.suspend)[1]).as_inst();
             if let Some(resume) = resume
-                .filter(|&inst| body.intrinsic(module, inst) == Some(Intrinsic::CoroAsyncResume))
+                && body.intrinsic(module, resume) == Some(Intrinsic::CoroAsyncResume)
             {
-                body.replace(resume, module.address_of(functions[number]));
+                body.replace(resume, module.address_of(function));
             }
-            let target = tail_target(module, body, suspend.inst, 3)
+            let target = tail_target(module, body, next.suspend, 3)
                 .map(|(callee, args)| (callee, args.to_vec()));
-            let (own, start) = detach_continuation(body, frame, number, suspend.inst);
-            let exit = body.add_block("coro.return", Some(start));
-            body.append_branch(own, exit);
-            let mut cursor = Cursor::new(module, body, Place::End(exit));
-            cursor.location = cursor.body.location(suspend.inst);
+            let mut cursor = Cursor::new(module, body, Place::End(next.exit));
+            cursor.location = cursor.body.location(next.suspend);
             glue.extend(leave(&mut cursor, shape.function, target, tail));
-            starts.push(start);
+            continuations.push(next);
         }
-
-        for (number, suspend) in shape.suspends.iter().map(|suspend| suspend.inst).enumerate() {
-            let mut part =
-                Part::new(module, functions[number], body, shape, &format!("entryresume.{number}"));
-            let (entry, args) = (part.entry, part.body.args().collect::<Vec<_>>());
-            let &[position, _, projection, ..] = body.call_args(suspend) else { continue };
-            let (received_context, projection) = (
-                args[module.as_u64(position).unwrap_or(0) as usize & 0xFF],
-                module.as_global(projection),
-            );
-            let mut cursor = part.cursor(module, entry);
-            cursor.location = body.location(suspend);
-            let context =
-                cursor.call_function(projection.expect("it was checked"), &[received_context], "");
-            let pointer =
-                byte_offset(&mut cursor, context.into(), offset as i64, "async.ctx.frameptr");
-            let received = receive(module, &mut part, body.result_type(suspend), &args);
-            part.substitute(shape.begin(), pointer);
-            part.substitute(suspend, received);
-            part.copy(module, frame, &starts[number..=number], |_, _| true)?;
-            let start = part.block(starts[number]);
-            part.body.append_branch(entry, start);
-            part.copy_records(module, frame);
-            forward_members(module, &mut part.body, received, &args);
-            let mut calls: Vec<Inst> =
-                glue.iter().filter_map(|&call| part.copy_of(call)).chain([context]).collect();
+        for continuation in continuations {
+            let (function, args) = (continuation.function, body.call_args(continuation.suspend));
+            let received = Value::Arg(module.as_u64(args[0]).unwrap_or(0) as u32 & 0xFF);
+            let projection = module.as_global(args[2]).expect("it was checked");
+            let mut calls = Vec::new();
+            let (mut part, pointer) =
+                continuation.copy(module, body, shape, frame, 0, |cursor| {
+                    cursor.location = body.location(continuation.suspend);
+                    calls.push(cursor.call_function(projection, &[received], ""));
+                    byte_offset(cursor, calls[0].into(), offset as i64, "async.ctx.frameptr").into()
+                })?;
+            calls.splice(..0, glue.iter().filter_map(|&call| part.copy_of(call)));
             for end in shape.ends.iter().filter_map(|&end| part.copy_of(end)).collect::<Vec<_>>() {
                 match is_unwind_end(module, &part.body, end) {
                     true => lower_unwind_end(module, &mut part.body, end),
-                    false => calls.extend(lower_end(
-                        module,
-                        &mut part.body,
-                        functions[number],
-                        end,
-                        tail,
-                    )),
+                    false => calls.extend(lower_end(module, &mut part.body, function, end, tail)),
                 }
             }
-            additions.glue.push(Glue { function: part.function, calls, frame_pointer: pointer });
-            part.body.remove_unreachable_blocks(module);
-            additions.parts.push(part.finish(
-                module,
-                frame,
-                first_location(module, body, starts[number]),
-            ));
+            additions.glue.push(Glue { function, calls, frame_pointer: pointer });
+            additions.parts.push(continuation.finish(module, body, frame, part));
         }
 
         frame.finish_ramp(module, body, shape);
@@ -278,7 +252,11 @@ impl Abi for Async {
                 glue.extend(lower_end(module, body, shape.function, end, tail));
             }
         }
-        additions.glue.push(Glue { function: shape.function, calls: glue, frame_pointer: pointer });
+        additions.glue.push(Glue {
+            function: shape.function,
+            calls: glue,
+            frame_pointer: pointer.into(),
+        });
         ramp::finish(module, body);
         Ok(additions)
     }

@@ -1,17 +1,15 @@
 //! The ways in which a coroutine can be split, each a module behind one trait.
 
 mod asynchronous;
+mod continuation;
 mod retcon;
 mod switch;
 
-use corolit_ir::{
-    Block, Body, CastOp, Cursor, Error, Global, Inst, Intrinsic, Md, Module, Node, Op, Place, Type,
-    Value,
-};
+use corolit_ir::{Body, CastOp, Cursor, Error, Global, Inst, Intrinsic, Module, Op, Type, Value};
 
 use super::additions::Additions;
-use super::clone::{Part, cut_at};
-use super::frame::{Frame, Packing, Resident, after_suspend};
+use super::clone::cut_at;
+use super::frame::{Frame, Packing, Resident};
 use super::shape::Shape;
 
 pub(super) trait Abi {
@@ -86,66 +84,5 @@ fn lower_unwind_end(module: &Module, body: &mut Body, end: Inst) {
     match pad {
         Some(pad) => drop(cut_at(module, body, end).emit(Op::CleanupRet, Type::VOID, &[pad], "")),
         None => body.erase(end),
-    }
-}
-
-/// For the ABIs with a function per suspend: makes the suspend's own block the end of the line,
-/// and moves the suspend to the block in which its continuation starts.
-fn detach_continuation(
-    body: &mut Body,
-    frame: &mut Frame,
-    number: usize,
-    suspend: Inst,
-) -> (Block, Block) {
-    let (own, after) = (body.block_of(suspend), after_suspend(body, suspend));
-    let start = frame.on_resume.block(body, number);
-    body.place_block(start, Some(after));
-    body.erase(body.terminator(own));
-    body.place(suspend, Place::End(start));
-    body.append_branch(start, after);
-    (own, start)
-}
-
-/// Where in the source a continuation starts: at the first line after its suspend, or else at that.
-fn first_location(module: &Module, body: &Body, start: Block) -> Option<Node> {
-    let has_line = |&location: &Node| matches!(module.field(location, "line"), Md::Number(1..));
-    let blocks = body.successors(start).chain([start]);
-    blocks.flat_map(|block| body.insts(block)).filter_map(|inst| body.location(inst)).find(has_line)
-}
-
-/// Gives the result of a suspend in its continuation: one argument, or a structure of several.
-fn receive(module: &Module, part: &mut Part<'_>, ty: Type, args: &[Value]) -> Value {
-    if let &[only] = args
-        && part.body.type_of(module, only) == ty
-    {
-        return only;
-    }
-    let entry = part.entry;
-    aggregate(&mut part.cursor(module, entry), ty, args)
-}
-
-/// A structure that starts with `members`.
-fn aggregate(cursor: &mut Cursor<'_>, ty: Type, members: &[Value]) -> Value {
-    let module = cursor.module;
-    members.iter().zip(0..).fold(module.poison(ty).into(), |whole, (&member, index)| {
-        cursor
-            .emit(Op::InsertValue(module.intern_indices(&[index])), ty, &[whole, member], "")
-            .into()
-    })
-}
-
-/// Takes members of what [`receive`] built straight from the arguments.
-fn forward_members(module: &Module, body: &mut Body, whole: Value, args: &[Value]) {
-    for user in body.users(whole).filter(|_| whole.as_inst().is_some()).collect::<Vec<_>>() {
-        if let Op::ExtractValue(path) = body.op(user)
-            && let &[index] = module.indices(path)
-        {
-            body.replace(user, args[index as usize]);
-        }
-    }
-    let mut rest = whole;
-    while let Some(insert) = rest.as_inst().filter(|&insert| !body.is_used(insert)) {
-        rest = body.operand(insert, 0);
-        body.erase(insert);
     }
 }

@@ -5,12 +5,10 @@ use corolit_ir::{
     Value,
 };
 
-use super::{
-    Abi, aggregate, allocate, detach_continuation, first_location, forward_members,
-    lower_unwind_end, receive,
-};
+use super::continuation::{Continuation, aggregate};
+use super::{Abi, allocate, lower_unwind_end};
 use crate::coro::additions::Additions;
-use crate::coro::clone::{Part, cut_at, declare_part};
+use crate::coro::clone::{cut_at, declare_part};
 use crate::coro::frame::{Frame, Resident};
 use crate::coro::ramp;
 use crate::coro::shape::{Shape, is_unwind_end};
@@ -191,67 +189,39 @@ impl Abi for Retcon {
         );
         let signature =
             (module[self.prototype].ty, prototype.convention, module.attr_list(attributes));
-        let (mut functions, mut starts) = (Vec::new(), Vec::new());
-        for (number, suspend) in shape.suspends.iter().enumerate() {
-            let suffix = format!(".resume.{number}");
-            functions.push(declare_part(module, shape.function, &suffix, signature));
+        let mut continuations = Vec::new();
+        for number in 0..shape.suspends.len() {
+            let function =
+                declare_part(module, shape.function, &format!(".resume.{number}"), signature);
+            let next = Continuation::detach(body, shape, frame, number, function);
             let values =
-                [&[module.address_of(functions[number]).into()], body.call_args(suspend.inst)]
-                    .concat();
-            let (own, start) = detach_continuation(body, frame, number, suspend.inst);
-            let exit = body.add_block("coro.return", Some(start));
-            body.append_branch(own, exit);
+                [&[module.address_of(function).into()], body.call_args(next.suspend)].concat();
             return_values(
-                &mut Cursor::new(module, body, Place::End(exit)),
+                &mut Cursor::new(module, body, Place::End(next.exit)),
                 shape.function,
                 &values,
             );
-            starts.push(start);
+            continuations.push(next);
         }
-
         let (is_inline, pointer_align) = (self.fits_in_buffer(frame), module.abi_align(Type::PTR));
-        for (number, suspend) in shape.suspends.iter().enumerate() {
-            let mut part =
-                Part::new(module, functions[number], body, shape, &format!("entryresume.{number}"));
-            let (entry, args) = (part.entry, part.body.args().collect::<Vec<_>>());
-            let pointer = if is_inline {
-                args[0]
-            } else {
-                part.cursor(module, entry).load(Type::PTR, args[0], pointer_align, "").into()
-            };
-            let received = receive(module, &mut part, body.result_type(suspend.inst), &args[1..]);
-            part.substitute(shape.begin(), pointer);
-            part.substitute(suspend.inst, received);
-            part.copy(module, frame, &starts[number..=number], |_, _| true)?;
-            let start = part.block(starts[number]);
-            part.body.append_branch(entry, start);
-            part.copy_records(module, frame);
-            forward_members(module, &mut part.body, received, &args[1..]);
-            // A continuation that is resumed once may not suspend again, nor return by itself.
-            for ret in part
-                .body
-                .all_insts()
-                .filter(|&inst| self.is_once && part.body.op(inst) == Op::Ret)
-                .collect::<Vec<_>>()
-            {
-                part.cut_at(module, ret).unreachable();
+        for continuation in continuations {
+            let (mut part, pointer) =
+                continuation.copy(module, body, shape, frame, 1, |cursor| match is_inline {
+                    true => Value::Arg(0),
+                    false => cursor.load(Type::PTR, Value::Arg(0), pointer_align, "").into(),
+                })?;
+            if self.is_once {
+                // It may not suspend again, nor return by itself.
+                let exits = part.body.blocks().map(|block| part.body.terminator(block));
+                for ret in exits.filter(|&it| part.body.op(it) == Op::Ret).collect::<Vec<_>>() {
+                    part.cut_at(module, ret).unreachable();
+                }
             }
             for end in shape.ends.iter().filter_map(|&end| part.copy_of(end)).collect::<Vec<_>>() {
-                self.lower_end(
-                    module,
-                    &mut part.body,
-                    end,
-                    (!is_inline).then_some(pointer),
-                    functions[number],
-                    false,
-                );
+                let heap_frame = (!is_inline).then_some(pointer);
+                self.lower_end(module, &mut part.body, end, heap_frame, part.function, false);
             }
-            part.body.remove_unreachable_blocks(module);
-            additions.parts.push(part.finish(
-                module,
-                frame,
-                first_location(module, body, starts[number]),
-            ));
+            additions.parts.push(continuation.finish(module, body, frame, part));
         }
 
         frame.finish_ramp(module, body, shape);

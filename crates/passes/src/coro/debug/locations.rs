@@ -208,7 +208,7 @@ pub(in crate::coro) fn locate_in_context(
     module: &Module,
     function: Global,
     body: &mut Body,
-    frame: Inst,
+    frame: Value,
     is_continuation: bool,
 ) {
     let is_context = |value| {
@@ -216,7 +216,7 @@ pub(in crate::coro) fn locate_in_context(
         matches!(value, Value::Arg(index)
             if module.has_attr(attributes.param(index as usize), AttrKind::SwiftAsync))
     };
-    let Some((context, steps)) = trace(module, body, frame.into(), true, is_context) else {
+    let Some((context, steps)) = trace(module, body, frame, true, is_context) else {
         return;
     };
     let has_entry_values = is_continuation
@@ -226,7 +226,7 @@ pub(in crate::coro) fn locate_in_context(
     let on_entry = [module.md_word("DW_OP_LLVM_entry_value"), module.md_number(1)];
     for id in body.records_of(frame).into_iter().rev() {
         let lead = if has_entry_values && !body.record(id).is_list { &on_entry[..] } else { &[] };
-        for (index, _) in locators(body.record(id)).into_iter().filter(|it| it.1 == frame.into()) {
+        for (index, _) in locators(body.record(id)).into_iter().filter(|it| it.1 == frame) {
             rebase(module, body, id, index, context, &[lead, &steps].concat());
         }
         if body.record(id).kind == RecordKind::Declare {
