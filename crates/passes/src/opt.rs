@@ -17,6 +17,7 @@ const PARALLEL_BYTES: usize = 256 << 10;
 /// Run passes on LLVM IR, and print the result as text
 #[derive(Parser)]
 #[command(
+    name = "opt",
     version,
     args_override_self = true,
     after_help = "Example:\n  corolit opt -S -passes='cgscc(coro-split),simplifycfg' in.ll -o out.ll"
