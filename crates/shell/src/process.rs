@@ -161,7 +161,9 @@ impl Children {
         let ready: Vec<bool> = polled.iter().map(|fd| !fd.revents().is_empty()).collect();
         let (captures, watched) = ready.split_at(self.captures.len());
 
-        self.chunk.resize(64 << 10, 0);
+        if captures.contains(&true) {
+            self.chunk.resize(64 << 10, 0);
+        }
         let mut is_ready = captures.iter();
         self.captures.retain_mut(|(file, buffer)| {
             is_ready.next() == Some(&false)

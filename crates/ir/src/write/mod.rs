@@ -55,11 +55,22 @@ impl Module {
         per_task: usize,
         print: impl Fn(&[T]) -> Vec<u8> + Sync + Send,
     ) -> io::Result<()> {
-        for batch in items.chunks(per_task * TASKS_PER_BATCH) {
-            let texts = self.map_each(batch.chunks(per_task).collect(), &print);
-            texts.iter().try_for_each(|text| out.write_all(text))?;
+        let print_batch = |batch: &[T]| self.map_each(batch.chunks(per_task).collect(), &print);
+        let mut write = |texts: &[Vec<u8>]| texts.iter().try_for_each(|text| out.write_all(text));
+        let mut batches = items.chunks(per_task * TASKS_PER_BATCH);
+        if !self.parallel {
+            return batches.try_for_each(|batch| write(&print_batch(batch)));
         }
-        Ok(())
+        // One batch is written while the next is printed.
+        let mut texts = Vec::new();
+        for batch in batches {
+            let ready = std::mem::take(&mut texts);
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| texts = print_batch(batch));
+                write(&ready)
+            })?;
+        }
+        write(&texts)
     }
 
     fn excerpt(&self, part: &dyn Fn(&mut Printer<'_>)) -> String {

@@ -5,13 +5,13 @@ use corolit_ir::{
 };
 
 use super::edit::fold_branches;
-use super::functions_with_intrinsics;
-use super::shape::{check_calls, intrinsic_calls};
+
+use super::shape::checked_calls;
 use crate::pipeline::Options;
 use crate::scalar::simplifycfg::Settings;
 
 pub(crate) fn run(module: &mut Module) -> Result<(), Error> {
-    let mut functions = functions_with_intrinsics(module);
+    let mut functions: Vec<Global> = module.bodies().map(|(function, _)| function).collect();
     functions.retain(|&function| {
         !module.is_presplit_coroutine(function) || module[function].linkage.is_local()
     });
@@ -30,9 +30,11 @@ fn clean(
     body: &mut Body,
 ) -> Result<Vec<(Global, Global)>, Error> {
     use Intrinsic::*;
-    check_calls(module, function, body)?;
-    let mut resized = Vec::new();
-    for (inst, intrinsic) in intrinsic_calls(module, body) {
+    let (calls, mut resized) = (checked_calls(module, function, body)?, Vec::new());
+    if calls.is_empty() {
+        return Ok(resized);
+    }
+    for (inst, intrinsic) in calls {
         let args = body.call_args(inst);
         match intrinsic {
             CoroBegin | CoroFree => body.replace(inst, args[1]),

@@ -5,9 +5,9 @@ use corolit_ir::{
     GlobalKind, Inst, IntPredicate, Intrinsic, Linkage, Module, Place, Type, Variable,
 };
 
+use super::debug;
 use super::edit::{byte_offset, declare_subfn_addr, drop_attributes, part_call};
-use super::shape::{calls_of, check_calls, intrinsic_calls, is_presplit_id};
-use super::{debug, functions_with_intrinsics};
+use super::shape::{calls_of, checked_calls, is_presplit_id};
 
 /// What lowering a body leaves to do to the module.
 #[derive(Default)]
@@ -18,11 +18,10 @@ struct Findings {
 }
 
 pub(crate) fn run(module: &mut Module) -> Result<(), Error> {
-    let functions = functions_with_intrinsics(module);
+    let functions: Vec<Global> = module.bodies().map(|(function, _)| function).collect();
     let findings = module.edit_bodies(&functions, |module, function, body| {
-        check_calls(module, function, body)?;
         let mut findings = Findings::default();
-        for (inst, intrinsic) in intrinsic_calls(module, body) {
+        for (inst, intrinsic) in checked_calls(module, function, body)? {
             lower(module, body, inst, intrinsic, &mut findings);
         }
         if findings.is_coroutine {

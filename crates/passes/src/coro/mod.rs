@@ -18,17 +18,3 @@ mod shape;
 pub(crate) mod split;
 
 pub(crate) use frame::Packing;
-
-use corolit_ir::{Body, Global, Intrinsic, Module};
-
-/// The functions that call any `llvm.coro.*`.
-fn functions_with_intrinsics(module: &Module) -> Vec<Global> {
-    let calls_one = |body: &Body| {
-        body.all_insts()
-            .any(|inst| body.intrinsic(module, inst).is_some_and(Intrinsic::is_coroutine))
-    };
-    let found = module.map_each(module.bodies().collect(), |(function, body)| {
-        calls_one(body).then_some(function)
-    });
-    found.into_iter().flatten().collect()
-}

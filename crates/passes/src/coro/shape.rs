@@ -23,8 +23,10 @@ pub(super) struct Shape {
     pub ends: Vec<Inst>,
 }
 
+pub(super) type Calls = SmallVec<[(Inst, Intrinsic); 32]>;
+
 /// The calls of any intrinsic, in order.
-pub(super) fn intrinsic_calls(module: &Module, body: &Body) -> SmallVec<[(Inst, Intrinsic); 32]> {
+pub(super) fn intrinsic_calls(module: &Module, body: &Body) -> Calls {
     body.all_insts().filter_map(|inst| Some((inst, body.intrinsic(module, inst)?))).collect()
 }
 
@@ -58,13 +60,16 @@ pub(super) fn is_unwind_end(module: &Module, body: &Body, end: Inst) -> bool {
     !module.is_zero(body.call_args(end)[1])
 }
 
-/// Fails on a call that the passes could not take apart.
-pub(super) fn check_calls(module: &Module, function: Global, body: &Body) -> Result<(), Error> {
+/// The calls of `llvm.coro.*`, in order. Fails on one that the passes could not take apart.
+pub(super) fn checked_calls(
+    module: &Module,
+    function: Global,
+    body: &Body,
+) -> Result<Calls, Error> {
     use Intrinsic::*;
-    for inst in body.all_insts() {
-        let Some(intrinsic) = body.intrinsic(module, inst).filter(|i| i.is_coroutine()) else {
-            continue;
-        };
+    let mut calls = intrinsic_calls(module, body);
+    calls.retain(|(_, intrinsic)| intrinsic.is_coroutine());
+    for &(inst, intrinsic) in &calls {
         // One letter an argument: a pointer, a token, a constant integer or any integer.
         let expected = match intrinsic {
             CoroId => "cppp",
@@ -100,7 +105,7 @@ pub(super) fn check_calls(module: &Module, function: Global, body: &Body) -> Res
         };
         return Err(module.error_at(function, body, inst, cause));
     }
-    Ok(())
+    Ok(calls)
 }
 
 fn is_invokable(intrinsic: Intrinsic) -> bool {
@@ -117,14 +122,19 @@ fn is_invokable(intrinsic: Intrinsic) -> bool {
 
 impl Shape {
     /// `None` if nothing is left of the coroutine, as when its `coro.begin` was unreachable.
-    pub fn find(module: &Module, function: Global, body: &Body) -> Result<Option<Self>, Error> {
+    pub fn find(
+        module: &Module,
+        function: Global,
+        body: &Body,
+        calls: &Calls,
+    ) -> Result<Option<Self>, Error> {
         use Intrinsic::*;
         let fail = |inst, cause| Err(module.error_at(function, body, inst, cause));
         let (mut id, mut begins, mut suspends, mut ends) =
             (None, Vec::new(), Vec::new(), Vec::new());
-        for inst in body.all_insts() {
-            match body.intrinsic(module, inst) {
-                Some(CoroBegin) => {
+        for &(inst, intrinsic) in calls {
+            match intrinsic {
+                CoroBegin => {
                     let own = body.call_args(inst)[0]
                         .as_inst()
                         .filter(|&id| is_presplit_id(module, body, id));
@@ -137,7 +147,7 @@ impl Shape {
                     }
                     begins.push(inst);
                 }
-                Some(CoroSuspend) => {
+                CoroSuspend => {
                     let args = body.call_args(inst);
                     let save = args[0]
                         .as_inst()
@@ -151,10 +161,10 @@ impl Shape {
                         is_final: !module.is_zero(args[1]),
                     });
                 }
-                Some(CoroSuspendRetcon | CoroSuspendAsync) => {
+                CoroSuspendRetcon | CoroSuspendAsync => {
                     suspends.push(Suspend { inst, save: inst, is_final: false })
                 }
-                Some(CoroEnd | CoroEndAsync) => ends.push(inst),
+                CoroEnd | CoroEndAsync => ends.push(inst),
                 _ => {}
             }
         }

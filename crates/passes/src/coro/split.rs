@@ -14,7 +14,7 @@ use super::elide::annotation::noalloc_variant;
 use super::frame::{Frame, Packing};
 use super::normalize::{lower_dynamic_allocas, normalize, remove_idle_casts};
 use super::ramp;
-use super::shape::{Shape, check_calls};
+use super::shape::{Calls, Shape, checked_calls};
 use crate::Context;
 
 #[derive(Clone, Copy)]
@@ -85,10 +85,10 @@ fn split(
 ) -> Result<Outcome, Error> {
     body.reserve(2 * body.inst_capacity(), 4 * body.block_capacity());
     body.remove_unreachable_blocks(module);
-    check_calls(module, function, body)?;
+    let calls = checked_calls(module, function, body)?;
     remove_idle_casts(module, body);
-    let Some(mut shape) = Shape::find(module, function, body)? else {
-        lower_frame_queries(module, body, 0, 1);
+    let Some(mut shape) = Shape::find(module, function, body, &calls)? else {
+        lower_frame_queries(module, body, &calls, 0, 1);
         ramp::lower_leftovers(module, body);
         return Ok(Outcome::default());
     };
@@ -102,7 +102,7 @@ fn split(
     let lent = frame.lent_early().map(|local| module.display_value(body, local)).collect();
     let (size, align) = (frame.plan.size, frame.plan.align.bytes());
     frame.settle(module, body, &shape, &edges);
-    lower_frame_queries(module, body, size, align);
+    lower_frame_queries(module, body, &calls, size, align);
     let mut additions = abi.split(module, body, &shape, &mut frame)?;
     additions.nodes.extend(frame.description.into_iter().flat_map(|description| description.nodes));
     body.shrink_to_fit();
@@ -153,13 +153,13 @@ fn is_lent_a_frame(module: &Module, function: Global, context: &mut Context) -> 
     context.elide_safe_callees.get_or_insert_with(find).contains(&function)
 }
 
-fn lower_frame_queries(module: &Module, body: &mut Body, size: u64, align: u64) {
-    let answer = |inst| match body.intrinsic(module, inst)? {
-        Intrinsic::CoroSize => Some((inst, size)),
-        Intrinsic::CoroAlign => Some((inst, align)),
-        _ => None,
-    };
-    for (query, answer) in body.all_insts().filter_map(answer).collect::<Vec<_>>() {
-        body.replace(query, module.int(body.result_type(query), answer.into()));
+fn lower_frame_queries(module: &Module, body: &mut Body, calls: &Calls, size: u64, align: u64) {
+    for &(call, intrinsic) in calls {
+        let answer = match intrinsic {
+            Intrinsic::CoroSize => size,
+            Intrinsic::CoroAlign => align,
+            _ => continue,
+        };
+        body.replace(call, module.int(body.result_type(call), answer.into()));
     }
 }
