@@ -28,6 +28,24 @@ define void @cannot_throw() {
   ret void
 }
 
+; An exception of any other type passes this landing pad by.
+; CHECK-LABEL: @catches_one_type(
+; PLAIN-NOT: @llvm.coro.begin
+; STRICT: @llvm.coro.begin
+; CHECK: invoke void @keep(
+define void @catches_one_type() personality ptr @__gxx_personality_v0 {
+  %h = call ptr @counter(i32 65)
+  invoke void @keep(ptr %h) to label %done unwind label %pad
+pad:
+  %thrown = landingpad { ptr, i32 } catch ptr @_ZTIi
+  br label %done
+done:
+  call void @llvm.coro.destroy(ptr %h)
+  ret void
+}
+
+@_ZTIi = external constant ptr
+declare i32 @__gxx_personality_v0(...)
 declare void @keep(ptr)
 declare void @other()
 
