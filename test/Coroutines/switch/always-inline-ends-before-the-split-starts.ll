@@ -1,5 +1,6 @@
 ; A ramp is not inlined by a pass that stands before coro-split in the pipeline.
 ; RUN: opt -S -passes='always-inline,cgscc(coro-split)' %s | FileCheck %s
+; CHECK-NOT: call ptr @llvm.coro.begin
 ; CHECK-LABEL: define void @caller(
 ; CHECK-NEXT: call void @f(ptr %memory)
 

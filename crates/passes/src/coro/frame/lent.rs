@@ -7,6 +7,8 @@ use corolit_ir::{Block, Body, Cursor, Inst, ModRef, Module, Op, Place, Type, Val
 
 use super::Walk;
 use super::locals::Local;
+use super::pointers::Pointers;
+use super::relocate::move_held_pointer;
 use crate::coro::edit::{after_call, copy_object, stack_slot, start_of};
 use crate::coro::shape::Shape;
 
@@ -49,7 +51,7 @@ impl Lent {
         escapes.retain(|escape| {
             body.contains(*escape) && running.contains(body, *escape) && !stops.contains(escape)
         });
-        let before_escape = match holders.is_shared || escapes.contains(&first[0]) {
+        let before_escape = match escapes.contains(&first[0]) {
             true => Walk::default(),
             false => Walk::forward(body, &first, &[&stops[..], &escapes].concat()),
         };
@@ -99,22 +101,36 @@ impl Lent {
             };
             self.copy(module, body, Place::Before(inst), [stack, other]);
             let place = after_call(body, inst);
-            let copy = self.copy(module, body, place, [other, stack]);
+            let copied = self.copy(module, body, place, [other, stack]);
             if let Some(owed) = owed.filter(|_| body.unwind_target(inst).is_some()) {
                 owed.set(module, body, Place::Before(inst), other);
-                owed.set(module, body, Place::After(copy), stack);
+                owed.set(module, body, copied, stack);
             }
         }
         for (pad, owed) in pads.into_iter().zip(owed.into_iter().cycle()) {
             let place = start_of(module, body, pad);
             let other = owed.get(module, body, place);
-            let copy = self.copy(module, body, Place::After(other), [other.into(), stack]);
-            owed.set(module, body, Place::After(copy), stack);
+            let copied = self.copy(module, body, Place::After(other), [other.into(), stack]);
+            owed.set(module, body, copied, stack);
         }
     }
 
-    fn copy(&self, module: &Module, body: &mut Body, place: Place, ends: [Value; 2]) -> Inst {
-        copy_object(module, body, place, ends, self.local.ty, self.local.align)
+    /// Copies the local. The addresses in other locals that a callee can see follow it.
+    fn copy(
+        &self,
+        module: &Module,
+        body: &mut Body,
+        place: Place,
+        [to, from]: [Value; 2],
+    ) -> Place {
+        let Local { ty, align, pointers: Pointers { early_holders: ref holders, .. }, .. } =
+            self.local;
+        let copy = copy_object(module, body, place, [to, from], ty, align);
+        let mut cursor = Cursor::new(module, body, Place::After(copy));
+        for &cell in holders.cells.iter().filter(|_| holders.is_shared) {
+            move_held_pointer(&mut cursor, cell, [from, to], module.alloc_size(ty));
+        }
+        cursor.place
     }
 }
 

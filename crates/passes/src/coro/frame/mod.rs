@@ -219,6 +219,8 @@ impl Frame {
                 ));
             }
         }
+        // Around a call, a holder goes to the stack first and comes back last.
+        self.lent.sort_by_key(|lent| lent.local.pointers.early_holders.is_shared);
     }
 
     /// The locals whose address escapes before `coro.begin`.

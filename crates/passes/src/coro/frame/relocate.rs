@@ -266,8 +266,13 @@ pub(super) fn only_names(body: &Body, mut inst: Inst) -> bool {
     }
 }
 
-/// Updates a copy of the address in another local, before that one is itself moved.
-fn move_held_pointer(cursor: &mut Cursor<'_>, cell: Cell, copies: [Value; 2], size: u64) {
+/// Updates a copy of the address in the place that another local has on the stack.
+pub(super) fn move_held_pointer(
+    cursor: &mut Cursor<'_>,
+    cell: Cell,
+    copies: [Value; 2],
+    size: u64,
+) {
     let (Cell { local, offset, ty }, Op::Alloca(_, align)) = (cell, cursor.body.op(cell.local))
     else {
         return;
