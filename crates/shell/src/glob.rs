@@ -20,6 +20,10 @@ pub(crate) fn expand(cwd: &Path, pattern: &Path) -> Vec<PathBuf> {
         });
         paths = matching.map(|entry| entry.path()).collect();
     }
+    if pattern.as_os_str().as_encoded_bytes().ends_with(b"/") {
+        // With its slash back, a path exists only if it is a folder.
+        paths.iter_mut().for_each(|path| path.push(""));
+    }
     paths.retain(|path| path.symlink_metadata().is_ok());
     paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     paths

@@ -5,8 +5,10 @@
 //! run on the calling thread; any other program gets a process group, which ends with the shell.
 
 mod builtins;
+mod call;
 mod expand;
 mod glob;
+mod negation;
 mod parse;
 mod pipeline;
 mod process;
@@ -23,7 +25,7 @@ mod transcript;
 pub use builtins::normalize;
 pub use parse::{ParseError, parse};
 pub use programs::{Programs, find_program};
-pub use shell::{Error, Exit, Options, Output, Shell};
+pub use shell::{Error, Exit, Failure, Options, Output, Shell};
 pub use syntax::{
     Command, Connector, Dialect, List, Pipeline, Redirect, RedirectKind, Word, quote,
 };

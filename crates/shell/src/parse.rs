@@ -159,6 +159,7 @@ impl<'line> Parser<'line> {
         let digits = self.take_while(|c| c.is_ascii_digit());
         let kind = match () {
             () if self.eat("<<") => return refuse("this shell has no here-documents"),
+            () if self.eat("<&") => RedirectKind::DuplicateInput,
             () if self.eat("<") => RedirectKind::Read,
             () if self.eat(">>") => RedirectKind::Append,
             () if self.eat(">&") => RedirectKind::Duplicate,
@@ -178,7 +179,7 @@ impl<'line> Parser<'line> {
     }
 
     fn word(&mut self) -> Parsed<Word> {
-        let mut word = Word::default();
+        let mut word = if self.extended { Word::default() } else { self.start_as_lit_does() };
         while let Some(c) = self.peek().filter(|&c| !self.ends_word(c)) {
             self.next();
             match c {
@@ -200,6 +201,22 @@ impl<'line> Parser<'line> {
         Ok(word)
     }
 
+    /// lit takes a word's first character for text: a backslash always, and a wildcard if any
+    /// quote or operator follows before the next space.
+    fn start_as_lit_does(&mut self) -> Word {
+        let is_special = |c| r#"|&;<>'"\"#.contains(c);
+        let is_text = match self.peek() {
+            Some('\\') => true,
+            Some('*' | '?') => self.rest.chars().take_while(|c| !c.is_whitespace()).any(is_special),
+            _ => false,
+        };
+        let mut word = Word::default();
+        if is_text && let Some(first) = self.next() {
+            word.push(first);
+        }
+        word
+    }
+
     fn double_quoted(&mut self, word: &mut Word) -> Parsed<()> {
         word.push_str("");
         loop {
@@ -208,7 +225,7 @@ impl<'line> Parser<'line> {
                 Some('"') => return Ok(()),
                 Some('\\') if self.eat("\"") => word.push('"'),
                 Some('\\') if self.eat("\\") => word.push('\\'),
-                Some('\\') if self.extended && self.eat("$") => word.push('$'),
+                Some('\\') if self.eat("$") => word.push('$'),
                 Some('$') if self.extended => self.expansion(word, true)?,
                 Some(c) => word.push(c),
             }
@@ -264,6 +281,13 @@ mod tests {
     fn dollars_and_parentheses_are_text_for_lit() {
         assert_eq!(words("A=1 $(b c) (d)", Dialect::Lit), ["A=1", "$(b", "c)", "(d)"]);
         assert_eq!(words("A=1 $(b c) f(d) e$", Dialect::Extended), ["$(...)", "f(d)", "e$"]);
+    }
+
+    #[test]
+    fn a_backslash_that_starts_a_word_is_text_for_lit() {
+        let line = r#"\a a\a \"b" "\$\c""#;
+        assert_eq!(words(line, Dialect::Lit), [r"\a", "aa", r"\b", r"$\c"]);
+        assert_eq!(words(r"\a \;", Dialect::Extended), ["a", ";"]);
     }
 
     #[test]

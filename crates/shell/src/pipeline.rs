@@ -3,28 +3,28 @@
 //! Commands start from left to right. A process runs alongside the rest and writes to a real
 //! pipe. A tool in process runs to its end and leaves its output in memory for the next command.
 //! Whenever this thread waits, it collects what the processes print, so none of them stalls.
+//! As in lit, a reader that stops early, such as `head`, does not fail the command before it.
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Cursor, Read, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::io::{self, Write};
 use std::sync::Arc;
 
-use corolit_tool::{Cancellation, Invocation, ToolFn, describe_io_error};
+use corolit_tool::describe_io_error;
 
-use crate::process::{Children, Launch};
-use crate::programs::Program;
+use crate::negation::Negations;
 use crate::redirect::Wiring;
-use crate::stage::{Action, Negations, Stage};
-use crate::streams::{Buffer, DATA_LIMIT, Sink, Source, Streams, pipe, too_much_data};
-use crate::{Command, Error, Exit, Shell};
+use crate::stage::{Action, Stage};
+use crate::streams::{Buffer, Sink, Source, Streams, pipe};
+use crate::{Command, Error, Exit, Failure, Shell};
 
 /// A command that has started, or has failed to.
 struct Job {
     args: Vec<OsString>,
     stdout: Buffer,
     stderr: Buffer,
+    /// The reading end of its pipe, held so that it can finish after its reader has.
+    pipe: Option<Arc<File>>,
     negations: Negations,
     progress: Progress,
 }
@@ -49,14 +49,16 @@ impl Shell {
     ) -> Result<Exit, Error> {
         let mut jobs = Vec::with_capacity(commands.len());
         let started = self.start_all(commands, streams, &mut jobs);
-        let exits: Vec<Option<Exit>> =
-            jobs.iter().map(|job| self.wait(job, started.is_ok())).collect();
+        // Each reader is waited for before its writer.
+        let mut exits: Vec<Option<Exit>> =
+            jobs.iter_mut().rev().map(|job| self.wait(job, started.is_ok())).collect();
+        exits.reverse();
         if exits.contains(&None) {
             self.children.terminate();
         }
         self.children.drain();
-        for (job, &exit) in jobs.iter().zip(&exits) {
-            self.transcript.command(&job.args, &job.stdout.take(), &job.stderr.take(), exit);
+        for (job, &exit) in jobs.into_iter().zip(&exits) {
+            self.record(job, exit);
         }
         started?;
         if self.options.cancellation.is_cancelled() {
@@ -65,6 +67,15 @@ impl Shell {
         let mut from_last = exits.into_iter().flatten().rev();
         let exit = from_last.find(|exit| self.options.ignore_pipe_failures || !exit.is_success());
         Ok(exit.unwrap_or(Exit::SUCCESS))
+    }
+
+    fn record(&mut self, job: Job, exit: Option<Exit>) {
+        let (stdout, stderr) = (job.stdout.take(), job.stderr.take());
+        self.transcript.command(&job.args, &stdout, &stderr, exit);
+        if let Some(exit) = exit.filter(|exit| self.options.keeps_failures && !exit.is_success()) {
+            let cwd = self.state.cwd.clone();
+            self.failures.push(Failure { args: job.args, cwd, exit, stdout, stderr });
+        }
     }
 
     fn start_all(
@@ -82,6 +93,7 @@ impl Shell {
                 args: Vec::with_capacity(command.words.len()),
                 stdout: Buffer::for_report(),
                 stderr: Buffer::for_report(),
+                pipe: None,
                 negations: Negations::default(),
                 progress: Progress::Ended(Exit::Code(127)),
             };
@@ -104,11 +116,14 @@ impl Shell {
         Ok(())
     }
 
-    fn wait(&mut self, job: &Job, is_patient: bool) -> Option<Exit> {
+    fn wait(&mut self, job: &mut Job, is_patient: bool) -> Option<Exit> {
         let exit = match job.progress {
             Progress::Ended(exit) => exit,
             Progress::Running { .. } if !is_patient => return None,
             Progress::Running { child, is_ours } => {
+                if let Some(pipe) = job.pipe.take() {
+                    self.children.discard_rest(child, pipe);
+                }
                 match self.children.wait(child, &self.options.cancellation)? {
                     // The status of a Rust program that panicked.
                     Exit::Code(101) if is_ours => Exit::PANIC,
@@ -136,11 +151,11 @@ impl Shell {
         }
         let mut stage = self.plan(command, &job.args, is_alone)?;
         let ends_pipeline = matches!(stage.action, Action::PrintEnvironment) && !self.is_extended();
-        let (mut piped, mut buffered) = (None, None);
+        let mut buffered = None;
         if matches!(stage.action, Action::Spawn(_)) && !is_last {
             let (reader, writer) = pipe().map_err(broken)?;
             wiring.stdout = Sink::File(Arc::new(writer));
-            piped = Some(Source::File(Arc::new(reader)));
+            job.pipe = Some(Arc::new(reader));
         } else if !is_last && !ends_pipeline {
             wiring.stdout = buffered.insert(Buffer::for_data()).sink();
         }
@@ -155,11 +170,11 @@ impl Shell {
         }
         job.progress = self.perform(&stage, wiring)?;
         job.negations = stage.negations;
-        let buffered = buffered.map(|buffer| Source::Bytes(buffer.take()));
-        Ok(if ends_pipeline {
-            Next::Nothing
-        } else {
-            Next::Input(piped.or(buffered).unwrap_or_default())
+        Ok(match (&job.pipe, buffered) {
+            _ if ends_pipeline => Next::Nothing,
+            (Some(pipe), _) => Next::Input(Source::File(Arc::clone(pipe))),
+            (None, Some(buffer)) => Next::Input(Source::Bytes(buffer.take())),
+            (None, None) => Next::Input(Source::Empty),
         })
     }
 
@@ -182,7 +197,10 @@ impl Shell {
 
     fn perform(&mut self, stage: &Stage<'_>, mut wiring: Wiring) -> Result<Progress, Error> {
         let exit = match &stage.action {
-            Action::Spawn(program) => return self.spawn(program, stage, wiring),
+            Action::Spawn(program) => {
+                let child = self.spawn(program, stage, wiring)?;
+                return Ok(Progress::Running { child, is_ours: program.is_ours });
+            }
             Action::Tool(tool) => match self.call(*tool, stage, wiring) {
                 Exit::Code(127) if stage.is_lit_builtin => {
                     return Err(Error::Refused("a builtin that is misused ends the test".into()));
@@ -211,87 +229,8 @@ impl Shell {
         };
         Ok(Progress::Ended(exit))
     }
-
-    fn spawn(
-        &mut self,
-        program: &Program,
-        stage: &Stage<'_>,
-        wiring: Wiring,
-    ) -> Result<Progress, Error> {
-        let mut args = self.options.wrapper.clone();
-        if !self.state.process_setup.is_empty() {
-            let script = format!("{}exec \"$0\" \"$@\"", self.state.process_setup);
-            args.splice(..0, ["/bin/sh".into(), "-c".into(), script.into()]);
-        }
-        let outermost =
-            args.first().map_or(Ok(program.clone()), |name| self.find(name, &stage.env))?;
-        args.push(program.path.as_os_str().to_owned());
-        args.extend_from_slice(&stage.args[1..]);
-        let launch =
-            Launch { program: &outermost.path, args: &args, cwd: &self.state.cwd, env: &stage.env };
-        match self.children.spawn(&launch, wiring.stdin, [wiring.stdout, wiring.stderr]) {
-            Ok(child) => Ok(Progress::Running { child, is_ours: program.is_ours }),
-            Err(error) => Err(Error::Refused(format!(
-                "cannot run {} in {}: {}",
-                program.path.display(),
-                self.state.cwd.display(),
-                describe_io_error(&error)
-            ))),
-        }
-    }
-
-    fn call(&mut self, tool: ToolFn, stage: &Stage<'_>, wiring: Wiring) -> Exit {
-        let name = Path::new(&stage.args[0]).file_name().unwrap_or_default().to_string_lossy();
-        let cancellation = &self.options.cancellation;
-        let mut invocation = Invocation::new(&name, &stage.args[1..]);
-        invocation.cwd.clone_from(&self.state.cwd);
-        invocation.env = stage.env.clone();
-        invocation.cancellation = cancellation.clone();
-        invocation.toolbox = self.options.programs.toolbox.clone();
-        invocation.stdout = Box::new(wiring.stdout);
-        invocation.stderr = Box::new(wiring.stderr);
-        match wiring.stdin {
-            Source::Empty => {}
-            Source::Bytes(bytes) => invocation.stdin = Box::new(Cursor::new(bytes)),
-            Source::File(file) => {
-                let children = &mut self.children;
-                invocation.stdin = Box::new(Input { file, children, cancellation, total: 0 });
-            }
-        }
-        match catch_unwind(AssertUnwindSafe(|| tool(&mut invocation))) {
-            Ok(status) => Exit::Code(status.into()),
-            Err(panic) => {
-                let text = panic.downcast_ref::<String>().map(String::as_str);
-                let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-                let _ = writeln!(invocation.stderr, "{name} panicked: {cause}");
-                Exit::PANIC
-            }
-        }
-    }
 }
 
 fn broken(error: io::Error) -> Error {
     Error::Broken(describe_io_error(&error))
-}
-
-/// A tool's standard input, when a process may be writing it.
-struct Input<'shell> {
-    file: Arc<File>,
-    children: &'shell mut Children,
-    cancellation: &'shell Cancellation,
-    total: usize,
-}
-
-impl Read for Input<'_> {
-    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
-        if self.total > DATA_LIMIT {
-            return Err(too_much_data());
-        }
-        if !self.children.wait_readable(&self.file, self.cancellation) {
-            return Err(io::Error::other(Error::Cancelled));
-        }
-        let count = self.file.read(bytes)?;
-        self.total += count;
-        Ok(count)
-    }
 }

@@ -29,7 +29,7 @@ const GRACE: Duration = Duration::from_millis(500);
 /// What to start.
 pub(crate) struct Launch<'a> {
     pub program: &'a Path,
-    /// The arguments, from the program's name on.
+    /// The arguments, from the program's name on. Programs put that name in their messages.
     pub args: &'a [OsString],
     pub cwd: &'a Path,
     pub env: &'a Environment,
@@ -38,7 +38,8 @@ pub(crate) struct Launch<'a> {
 impl Launch<'_> {
     fn command(&self) -> process::Command {
         let mut command = process::Command::new(self.program);
-        command.args(&self.args[1..]).current_dir(self.cwd).env_clear().envs(self.env.iter());
+        command.arg0(&self.args[0]).args(&self.args[1..]);
+        command.current_dir(self.cwd).env_clear().envs(self.env.iter());
         command
     }
 
@@ -112,6 +113,14 @@ impl Children {
                 self.captures.push((reader, buffer));
                 Ok(writer)
             }
+        }
+    }
+
+    /// Lets a process go on writing to `pipe`, which nothing else reads any more.
+    pub fn discard_rest(&mut self, index: usize, pipe: Arc<File>) {
+        self.all[index].check();
+        if self.all[index].exit.is_none() {
+            self.captures.extend(owned(pipe).map(|pipe| (pipe, Buffer::for_discarding())));
         }
     }
 

@@ -25,7 +25,7 @@ impl Shell {
         redirect: &Redirect,
         wiring: &mut Wiring,
     ) -> Result<(), Error> {
-        use RedirectKind::{Append, Duplicate, Read, Write, WriteBoth};
+        use RedirectKind::{Append, Duplicate, DuplicateInput, Read, Write, WriteBoth};
 
         let mut targets = Vec::new();
         self.expand(&redirect.target, &mut targets)?;
@@ -54,6 +54,7 @@ impl Shell {
                 wiring.stdout = output(Write)?;
                 wiring.stderr = wiring.stdout.clone();
             }
+            (_, DuplicateInput) => return Err(Error::Refused("this shell has no '<&'".into())),
             (Some(number), _) => {
                 let cause = format!("this shell cannot redirect descriptor {number} that way");
                 return Err(Error::Refused(cause));

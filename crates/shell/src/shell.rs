@@ -1,9 +1,9 @@
 //! A shell's state, and the running of lists.
 
 use std::ffi::OsString;
-use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::{fmt, mem};
 
 use corolit_tool::{Cancellation, Environment};
 
@@ -22,6 +22,8 @@ pub struct Options {
     pub ignore_pipe_failures: bool,
     /// Whether a `FileCheck` whose errors go to the transcript is asked for its short report.
     pub short_reports: bool,
+    /// Whether to keep each command that fails for [`Shell::take_failures`].
+    pub keeps_failures: bool,
     /// A command, such as `valgrind`, to run every program under.
     pub wrapper: Vec<OsString>,
     /// The programs to call.
@@ -86,6 +88,22 @@ pub struct Output {
     pub stderr: Vec<u8>,
 }
 
+/// A command that failed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Failure {
+    /// Its words, with any `not` or `env` before the program.
+    pub args: Vec<OsString>,
+    /// The folder that it ran in.
+    pub cwd: PathBuf,
+    /// How it ended.
+    pub exit: Exit,
+    /// What the transcript has of its standard output.
+    pub stdout: Vec<u8>,
+    /// What the transcript has of its standard error.
+    pub stderr: Vec<u8>,
+}
+
 /// What a subshell copies.
 #[derive(Clone)]
 pub(crate) struct State {
@@ -106,6 +124,7 @@ pub struct Shell {
     pub(crate) initial_env: Environment,
     pub(crate) children: Children,
     pub(crate) transcript: Transcript,
+    pub(crate) failures: Vec<Failure>,
 }
 
 impl Shell {
@@ -119,8 +138,8 @@ impl Shell {
             process_setup: String::new(),
             last_exit: Exit::SUCCESS,
         };
-        let (children, transcript) = Default::default();
-        Self { options, state, initial_env: env, children, transcript }
+        let (children, transcript, failures) = Default::default();
+        Self { options, state, initial_env: env, children, transcript, failures }
     }
 
     /// The syntax to parse this shell's lines in.
@@ -162,6 +181,11 @@ impl Shell {
     /// Each command run since the last call, with its output and any failure.
     pub fn take_transcript(&mut self) -> String {
         self.transcript.take()
+    }
+
+    /// The commands that failed since the last call, given [`Options::keeps_failures`].
+    pub fn take_failures(&mut self) -> Vec<Failure> {
+        mem::take(&mut self.failures)
     }
 
     pub(crate) fn is_extended(&self) -> bool {

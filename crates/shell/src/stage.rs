@@ -5,9 +5,9 @@ use std::ffi::{OsStr, OsString};
 use corolit_tool::{Environment, ToolFn};
 
 use crate::builtins::{self, Builtin};
+use crate::negation::{Negation, Negations};
 use crate::programs::{Program, names_a_stream};
-use crate::tools::{self, not::negate};
-use crate::{Command, Error, Exit, List, Shell};
+use crate::{Command, Error, List, Shell, tools};
 
 pub(crate) struct Stage<'line> {
     pub action: Action<'line>,
@@ -26,23 +26,6 @@ pub(crate) enum Action<'line> {
     Tool(ToolFn),
     Spawn(Program),
     Subshell(&'line List),
-}
-
-/// For each `not` before a command, outermost first: whether it has `--crash`.
-#[derive(Default)]
-pub(crate) struct Negations(Vec<bool>);
-
-impl Negations {
-    fn expect_a_crash(&self) -> bool {
-        self.0.contains(&true)
-    }
-
-    pub fn apply(&self, exit: Exit) -> Exit {
-        if matches!(exit, Exit::Signal(_)) && !self.expect_a_crash() {
-            return exit;
-        }
-        self.0.iter().rev().fold(exit, |exit, &crash| Exit::Code(negate(exit, crash).into()))
-    }
 }
 
 impl Shell {
@@ -66,8 +49,10 @@ impl Shell {
                 break match &command.subshell {
                     Some(list) => Action::Subshell(list),
                     None if is_under_env => {
-                        // lit forgets a `not` here.
-                        negations.0.retain(|_| self.is_extended());
+                        if !self.is_extended() {
+                            // lit forgets a `not` here.
+                            negations = Negations::default();
+                        }
                         Action::PrintEnvironment
                     }
                     None => return Err(Error::Refused("'not' needs a command".into())),
@@ -98,10 +83,10 @@ impl Shell {
                 }
                 sees_builtins = false;
             }
-            let expects_crash = rest.first().is_some_and(|flag| flag == "--crash");
-            negations.0.push(expects_crash);
-            args = &rest[usize::from(expects_crash)..];
-            if expects_crash {
+            let (negation, negated) = Negation::read(name, rest);
+            negations.push(negation);
+            args = negated;
+            if negation == Negation::NotCrash {
                 tools::not::silence_crash_reports(&mut env);
             }
         };

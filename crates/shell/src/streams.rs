@@ -96,12 +96,19 @@ struct Contents {
     /// How much of the start, and of the end, to keep of a flood.
     kept: Option<usize>,
     dropped: usize,
+    /// Whether it takes more than [`DATA_LIMIT`].
+    is_bottomless: bool,
 }
 
 impl Buffer {
     /// A buffer that keeps every byte, and fails when it is full.
     pub fn for_data() -> Self {
         Self(Arc::default())
+    }
+
+    /// A buffer that keeps nothing, and still fails when it is full: an endless writer must end.
+    pub fn for_discarding() -> Self {
+        Self(Arc::new(Mutex::new(Contents { kept: Some(0), ..Contents::default() })))
     }
 
     /// A buffer that never fails, and drops the middle of a flood.
@@ -115,7 +122,11 @@ impl Buffer {
     }
 
     fn keeping(kept: usize) -> Self {
-        Self(Arc::new(Mutex::new(Contents { kept: Some(kept), ..Contents::default() })))
+        Self(Arc::new(Mutex::new(Contents {
+            kept: Some(kept),
+            is_bottomless: true,
+            ..Contents::default()
+        })))
     }
 
     pub fn sink(&self) -> Sink {
@@ -128,7 +139,8 @@ impl Buffer {
 
     pub fn append(&self, bytes: &[u8]) -> io::Result<()> {
         let mut contents = self.lock();
-        if contents.kept.is_none() && contents.bytes.len() + bytes.len() > DATA_LIMIT {
+        let total = contents.dropped + contents.bytes.len() + bytes.len();
+        if total > DATA_LIMIT && !contents.is_bottomless {
             return Err(too_much_data());
         }
         contents.bytes.try_reserve(bytes.len())?;
@@ -142,10 +154,9 @@ impl Buffer {
     pub fn take(&self) -> Vec<u8> {
         let mut contents = self.lock();
         contents.drop_middle();
-        let Contents { mut bytes, dropped, kept } = mem::take(&mut *contents);
-        // A stray process may still be writing.
-        contents.kept = kept;
-        if let Some(kept) = kept.filter(|_| dropped > 0) {
+        let (mut bytes, dropped) =
+            (mem::take(&mut contents.bytes), mem::take(&mut contents.dropped));
+        if let Some(kept) = contents.kept.filter(|_| dropped > 0) {
             let note = format!("\n[... {dropped} bytes left out ...]\n");
             bytes.splice(kept..kept, note.into_bytes());
         }

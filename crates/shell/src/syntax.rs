@@ -84,6 +84,8 @@ pub enum RedirectKind {
     Duplicate,
     /// `&>`
     WriteBoth,
+    /// `<&`, which parses and is then refused.
+    DuplicateInput,
 }
 
 /// One word, before variables and globs are expanded. It displays without its quotes.

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use clap::Parser;
 use corolit_tool::{Environment, Invocation, Status, describe_io_error};
 
+use crate::negation::Negation;
 use crate::process::Launch;
 use crate::{Exit, find_program};
 
@@ -39,19 +40,14 @@ pub fn run(invocation: &mut Invocation<'_>) -> Status {
         Ok(Exit::Signal(signal)) if !crash => {
             invocation.fail(1, format_args!("signal {signal} ended {name}"))
         }
-        Ok(exit) => negate(exit, crash),
+        Ok(exit) => {
+            let negation = if crash { Negation::NotCrash } else { Negation::Not };
+            Status::from(!negation.is_met_by(exit))
+        }
         Err(error) => {
             invocation.fail(1, format_args!("cannot run {name}: {}", describe_io_error(&error)))
         }
     }
-}
-
-pub(crate) fn negate(exit: Exit, expects_crash: bool) -> Status {
-    let is_as_expected = match exit {
-        Exit::Signal(_) => expects_crash,
-        Exit::Code(code) => code != 0 && !expects_crash,
-    };
-    Status::from(!is_as_expected)
 }
 
 /// Tells LLVM's tools not to spend time describing a crash that is expected.

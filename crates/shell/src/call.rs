@@ -1,0 +1,98 @@
+//! Calling one program: as a process, or as a function on this thread.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::Arc;
+
+use corolit_tool::{Cancellation, Invocation, ToolFn, describe_io_error};
+
+use crate::process::{Children, Launch};
+use crate::programs::Program;
+use crate::redirect::Wiring;
+use crate::stage::Stage;
+use crate::streams::{DATA_LIMIT, Source, too_much_data};
+use crate::{Error, Exit, Shell};
+
+impl Shell {
+    /// Starts a process, under the shell's limits and wrapper. Returns its index among the children.
+    pub(crate) fn spawn(
+        &mut self,
+        program: &Program,
+        stage: &Stage<'_>,
+        wiring: Wiring,
+    ) -> Result<usize, Error> {
+        let mut args = self.options.wrapper.clone();
+        if !self.state.process_setup.is_empty() {
+            let script = format!("{}exec \"$0\" \"$@\"", self.state.process_setup);
+            args.splice(..0, ["/bin/sh".into(), "-c".into(), script.into()]);
+        }
+        let (outermost, name) = match args.first() {
+            Some(wrapper) => (self.find(wrapper, &stage.env)?, program.path.as_os_str()),
+            None => (program.clone(), &*stage.args[0]),
+        };
+        args.push(name.to_owned());
+        args.extend_from_slice(&stage.args[1..]);
+        let cwd = &self.state.cwd;
+        let launch = Launch { program: &outermost.path, args: &args, cwd, env: &stage.env };
+        self.children.spawn(&launch, wiring.stdin, [wiring.stdout, wiring.stderr]).map_err(
+            |error| {
+                let (program, cause) = (program.path.display(), describe_io_error(&error));
+                Error::Refused(format!("cannot run {program} in {}: {cause}", cwd.display()))
+            },
+        )
+    }
+
+    /// Runs a tool to its end. A panic is that tool's crash.
+    pub(crate) fn call(&mut self, tool: ToolFn, stage: &Stage<'_>, wiring: Wiring) -> Exit {
+        let name = Path::new(&stage.args[0]).file_name().unwrap_or_default().to_string_lossy();
+        let cancellation = &self.options.cancellation;
+        let mut invocation = Invocation::new(&name, &stage.args[1..]);
+        invocation.cwd.clone_from(&self.state.cwd);
+        invocation.env = stage.env.clone();
+        invocation.cancellation = cancellation.clone();
+        invocation.toolbox = self.options.programs.toolbox.clone();
+        invocation.stdout = Box::new(wiring.stdout);
+        invocation.stderr = Box::new(wiring.stderr);
+        match wiring.stdin {
+            Source::Empty => {}
+            Source::Bytes(bytes) => invocation.stdin = Box::new(Cursor::new(bytes)),
+            Source::File(file) => {
+                let children = &mut self.children;
+                invocation.stdin = Box::new(Input { file, children, cancellation, total: 0 });
+            }
+        }
+        match catch_unwind(AssertUnwindSafe(|| tool(&mut invocation))) {
+            Ok(status) => Exit::Code(status.into()),
+            Err(panic) => {
+                let text = panic.downcast_ref::<String>().map(String::as_str);
+                let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+                let _ = writeln!(invocation.stderr, "{name} panicked: {cause}");
+                Exit::PANIC
+            }
+        }
+    }
+}
+
+/// A tool's standard input, when a process may be writing it.
+struct Input<'shell> {
+    file: Arc<File>,
+    children: &'shell mut Children,
+    cancellation: &'shell Cancellation,
+    total: usize,
+}
+
+impl Read for Input<'_> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        if self.total > DATA_LIMIT {
+            return Err(too_much_data());
+        }
+        if !self.children.wait_readable(&self.file, self.cancellation) {
+            return Err(io::Error::other(Error::Cancelled));
+        }
+        let count = self.file.read(bytes)?;
+        self.total += count;
+        Ok(count)
+    }
+}
