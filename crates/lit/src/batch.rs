@@ -52,7 +52,7 @@ pub(crate) fn run(
 
     let mut stale = Vec::new();
     scheduler.run(selected, |index, outcome| {
-        if flags.execution.update_tests && outcome.code == Code::FAIL {
+        if flags.execution.update_tests && outcome.code == Code::FAIL && !outcome.was_updated {
             stale.push(index);
         } else {
             batch.record(index, outcome);

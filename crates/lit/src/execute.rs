@@ -7,7 +7,7 @@ use corolit_shell::Shell;
 use corolit_tool::Cancellation;
 
 use crate::flags::ExecutionFlags;
-use crate::outcome::{Code, Outcome};
+use crate::outcome::{Code, Outcome, timeout_message};
 use crate::python::Python;
 use crate::script::{self, Condition, Directives};
 use crate::site::Step;
@@ -146,8 +146,8 @@ impl Executor<'_> {
             Err(Refused(_)) => (Code::FAIL, "127".into()),
             Err(Cancelled) if self.cancellation.is_cancelled() => (Code::SKIPPED, "-15".into()),
             Err(Cancelled) => {
-                let seconds = limit.unwrap_or_default().as_secs();
-                (Code::TIMEOUT, format!("-9\nTimeout: Reached timeout of {seconds} seconds"))
+                let message = timeout_message(limit.unwrap_or_default());
+                (Code::TIMEOUT, format!("-9\nTimeout: {message}"))
             }
             Err(_) => (Code::UNRESOLVED, "1".into()),
         };

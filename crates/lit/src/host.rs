@@ -21,6 +21,8 @@ pub(crate) struct Host {
     pub per_test_coverage: bool,
     /// Whether every internal shell is the extended one.
     pub has_shell_extensions: bool,
+    /// Whether a test's failing commands are offered to `lit_config.test_updaters`.
+    pub updates_tests: bool,
     toolbox: Toolbox,
     /// Holds the links to our own tools, and the tests' temporary files. It goes with the run.
     scratch: TempDir,
@@ -48,6 +50,7 @@ impl Host {
             wrapper: flags.valgrind_command(),
             per_test_coverage: flags.per_test_coverage,
             has_shell_extensions: flags.shell_extensions,
+            updates_tests: flags.execution.update_tests,
             toolbox: invocation.toolbox.clone(),
             scratch: scratch.map_err(|error| Error::io("make a folder in", &tmp, &error))?,
             keeps_outer_tmp: invocation.env.get("LIT_PRESERVES_TMP").is_some(),

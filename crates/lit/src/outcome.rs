@@ -63,6 +63,8 @@ pub(crate) struct Outcome {
     pub attempts: (u32, u32),
     /// The line of the RUN directive that failed.
     pub line: Option<usize>,
+    /// Whether one of the suite's `test_updaters` has seen to the failure.
+    pub was_updated: bool,
     pub details: Option<Box<Details>>,
     /// Absent if the test never started.
     pub timing: Option<Timing>,
@@ -103,6 +105,10 @@ pub(crate) struct Timing {
     pub worker: usize,
 }
 
+pub(crate) fn timeout_message(limit: Duration) -> String {
+    format!("Reached timeout of {} seconds", limit.as_secs())
+}
+
 impl Outcome {
     pub fn new(code: Code, output: impl Into<String>) -> Self {
         Self {
@@ -110,6 +116,7 @@ impl Outcome {
             output: output.into(),
             attempts: (1, 1),
             line: None,
+            was_updated: false,
             details: None,
             timing: None,
         }

@@ -42,6 +42,7 @@ impl Site<'_> {
         options.dialect = self.kind.dialect();
         options.ignore_pipe_failures = self.ignore_pipe_failures;
         options.short_reports = self.is_native;
+        options.keeps_failures = self.host.updates_tests && !self.is_native;
         options.wrapper.clone_from(&self.host.wrapper);
         options.programs = Arc::clone(&self.host.programs);
         options.cancellation = cancellation.clone();

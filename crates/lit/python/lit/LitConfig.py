@@ -8,6 +8,7 @@ import sys
 from lit import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any, NoReturn
 
     from lit.TestingConfig import TestingConfig
@@ -29,23 +30,32 @@ def caller() -> str:
     return f"{frame.f_code.co_filename}:{frame.f_lineno}"
 
 
+def _update_from_diff(*failure: Any) -> str | None:
+    """Few runs update tests, so the others do not load this updater."""
+    from lit.DiffUpdater import diff_test_updater
+
+    return diff_test_updater(*failure)
+
+
 class LitConfig:
     progname = "lit"
     isWindows = False
     diagnostic_level = "note"
     config_prefix = "lit"
+    order = "smart"
     gtest_sharding = True
     debug = noExecute = useValgrind = valgrindLeakCheck = update_tests = per_test_coverage = False
     maxIndividualTestTime = numErrors = numWarnings = 0
     maxIndividualTestTimeIsSupported = (True, "")
     maxRetriesPerTest: int | None = None
+    bashPath: str | None = None
 
     def __init__(self, **settings: object) -> None:
         self.params: dict[str, Any] = {}
         self.valgrindArgs: list[str] = []
         self.path: list[str] = []
         self.parallelism_groups: dict[str, int | None] = {}
-        self.test_updaters: list[object] = []
+        self.test_updaters: list[Callable[..., str | None]] = [_update_from_diff]
         vars(self).update(settings)
         self.suffixes = ["cfg.py", "cfg"]
         self.config_names, self.site_config_names, self.local_config_names = (
@@ -62,10 +72,19 @@ class LitConfig:
         config.load_from_path(path, self)
         return config
 
+    def built_config_for(self, path: str) -> str:
+        """The file to load in place of a suite's, by the `config_map` of a build's `llvm-lit`."""
+        built = self.params.get("config_map")
+        pairs = built.items() if isinstance(built, dict) else ()
+        matches = (to for source, to in pairs if os.path.realpath(source) == os.path.realpath(path))
+        return next(matches, path)
+
     def getBashPath(self) -> str:
         from lit.util import which
 
-        return which("bash", os.pathsep.join(self.path)) or which("bash") or ""
+        if self.bashPath is None:
+            self.bashPath = which("bash", os.pathsep.join(self.path)) or which("bash") or ""
+        return self.bashPath
 
     def getToolsPath(self, dir: str | None, paths: str, tools: list[str]) -> str | None:
         from lit.util import checkToolsPath, whichTools

@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Iterator
 
 from lit.ShCommands import Command, GlobItem, Operator, Pipeline, Seq
 
 QUOTED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
+PIECE = rf"""{QUOTED}|[^\s|&;<>'"]"""
 TOKEN = re.compile(
     rf"""(?P<descriptor>\d*)(?P<operator>>>|>&|<<|<&|[<>])|(?P<joiner>&&|&>|\|\||[|&;])
-        |(?P<word>(?:{QUOTED}|[^\s|&;<>'"])+)|\S""",
+        |(?P<word>\\(?:{PIECE})*|(?:{PIECE})+)|\S""",
     re.VERBOSE,
 )
+
+
+def _unquoted(quoted: re.Match[str]) -> str:
+    text = quoted[0]
+    if text.startswith('"'):
+        return re.sub(r'\\(["$\\])', r"\1", text[1:-1])
+    return text[1:-1] if text.startswith("'") else text[1:]
 
 
 class ShLexer:
@@ -23,8 +30,10 @@ class ShLexer:
     def lex(self) -> Iterator[str | GlobItem | Operator]:
         for token in TOKEN.finditer(self.data):
             if word := token["word"]:
-                is_glob = re.search(r"[*?]", re.sub(QUOTED, "", word))
-                (text,) = shlex.split(word)
+                # A backslash that starts a word is text.
+                rest = word.removeprefix("\\")
+                text = word[: len(word) - len(rest)] + re.sub(QUOTED, _unquoted, rest)
+                is_glob = re.search(r"[*?]", re.sub(QUOTED, "", rest))
                 yield GlobItem(text) if is_glob else text
             elif token["descriptor"]:
                 yield token["operator"], int(token["descriptor"])

@@ -17,19 +17,20 @@ _CODES: dict[str, ResultCode] = {}
 
 
 class ResultCode:
+    """There is one object for each name, since formats compare codes with `is`."""
+
+    def __new__(cls, name: str, label: str, isFailure: bool) -> ResultCode:  # noqa: PYI034
+        return _CODES.setdefault(name, super().__new__(cls))
+
     def __init__(self, name: str, label: str, isFailure: bool) -> None:
         self.name, self.label, self.isFailure = name, label, isFailure
-        _CODES.setdefault(name, self)
+
+    def __getnewargs__(self) -> tuple[str, str, bool]:
+        return self.name, self.label, self.isFailure
 
     @staticmethod
     def all_codes() -> list[ResultCode]:
         return list(_CODES.values())
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, ResultCode) and other.name == self.name
-
-    def __hash__(self) -> int:
-        return hash(self.name)
 
     def __repr__(self) -> str:
         return f"ResultCode({self.name!r}, {self.isFailure})"
@@ -131,7 +132,7 @@ class Test:
         self.xfails: list[str] = []
         self.requires: list[str] = []
         self.unsupported: list[str] = []
-        self.xfail_not = self.exclude_xfail = self.previous_failure = False
+        self.xfail_not = self.exclude_xfail = self.previous_failure = self.was_updated = False
         self.previous_elapsed = 0.0
         self.allowed_retries: int | None = getattr(config, "test_retry_attempts", None)
         self.result: Result | None = None

@@ -11,7 +11,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from lit import Test
-from lit._bridge import as_templates, call_runner
+from lit._channel import call_runner
+from lit._describe import as_templates
 from lit._directives import (  # noqa: F401
     CommandDirective,
     ExpandableScriptDirective,
@@ -23,13 +24,16 @@ from lit._directives import (  # noqa: F401
     kPdbgRegex,
     parseIntegratedTestScriptCommands,
 )
+from lit._updaters import ShellCommandResult, TestUpdaterException, offer_to_updaters
 from lit.LitConfig import LitConfig
 
 Substitutions = Sequence[tuple[str, Any]]
 # The output, the errors, the exit status, and a message if time ran out.
 Ran = tuple[str, str, int, Any]
 
-kIsWindows = False
+kIsWindows = kAvoidDevNull = False
+kUseCloseFDs = True
+kDevNull = os.devnull
 
 
 class ScriptFatal(Exception):
@@ -112,13 +116,19 @@ def applySubstitutions(
     conditions: Mapping[str, object] | Iterable[str] = (),
     recursion_limit: int | None = None,
 ) -> list[str]:
+    """The commands of `script`, expanded. Its definitions stay in a list of `substitutions`."""
+    script = list(script)
     request = {
         "directives": list(map(_for_the_runner, script)),
         "substitutions": as_templates(substitutions),
         "features": list(conditions),
         "recursion_limit": recursion_limit,
     }
-    return list(call_runner({"expand": request}, ValueError))
+    commands: list[str] = call_runner({"expand": request}, ValueError)
+    for entry in script:
+        if isinstance(entry, SubstDirective) and isinstance(substitutions, list):
+            entry.adjust_substitutions(substitutions)
+    return commands
 
 
 def _unlabelled(command: str) -> tuple[str, int | None, str]:
@@ -131,7 +141,8 @@ def _unlabelled(command: str) -> tuple[str, int | None, str]:
 
 def _run(
     test: Test.Test, litConfig: LitConfig, tmpBase: str, commands: Iterable[str], **how: object
-) -> Ran:
+) -> tuple[Ran, list[ShellCommandResult]]:
+    """What came of the commands and, if tests are being updated, those that failed."""
     request = {
         "commands": list(map(_unlabelled, commands)),
         "test_name": test.getFullName(),
@@ -142,8 +153,8 @@ def _run(
         "timeout": litConfig.maxIndividualTestTime,
         **how,
     }
-    out, err, status, timeout = call_runner({"run": request}, ScriptFatal)
-    return out, err, status, timeout
+    ran, failures = call_runner({"run": request}, ScriptFatal)
+    return tuple(ran), [ShellCommandResult.of(**failure) for failure in failures]
 
 
 def executeScriptInternal(
@@ -156,7 +167,11 @@ def executeScriptInternal(
 ) -> Ran:
     """Runs commands in the internal shell. With `debug`, the output is their transcript."""
     how = {"cwd": os.path.abspath(cwd), "external_shell": False, "wants_transcript": bool(debug)}
-    return _run(test, litConfig, tmpBase, commands, **how)
+    commands = list(commands)
+    (out, err, status, timeout), failures = _run(test, litConfig, tmpBase, commands, **how)
+    if debug and not test.isExpectedToFail():
+        out = offer_to_updaters(failures, test, commands, litConfig, out)
+    return out, err, status, timeout
 
 
 def executeScript(
@@ -164,7 +179,7 @@ def executeScript(
 ) -> Ran:
     """Runs commands in bash."""
     how = {"cwd": os.path.abspath(cwd), "external_shell": True, "wants_transcript": False}
-    return _run(test, litConfig, tmpBase, commands, **how)
+    return _run(test, litConfig, tmpBase, commands, **how)[0]
 
 
 def _attempt(
@@ -175,6 +190,8 @@ def _attempt(
     try:
         out, err, status, timeout = execute(test, litConfig, tmpBase, list(script), cwd)
         code = Test.TIMEOUT if timeout else Test.FAIL if status else Test.PASS
+    except TestUpdaterException as error:
+        out, err, status, timeout, code = str(error), "", 1, None, Test.UNRESOLVED
     except ScriptFatal as error:
         out, err, status, timeout, code = f"# {error}\n", "", 1, None, Test.UNRESOLVED
     report = f"Exit Code: {status}\n" + (f"Timeout: {timeout}\n" if timeout else "") + "\n"

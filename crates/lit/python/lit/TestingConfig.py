@@ -8,6 +8,7 @@ import sys  # noqa: F401
 from lit import TYPE_CHECKING, _installed
 
 if TYPE_CHECKING:
+    from collections.abc import Collection
     from typing import Any, ClassVar
 
     from lit.LitConfig import LitConfig
@@ -23,7 +24,7 @@ class TestingConfig:
         self.test_format: Any = None
         self.test_source_root: str | None = None
         self.test_exec_root: str | None = None
-        self.suffixes: set[str] = set()
+        self.suffixes: Collection[str] = []
         self.excludes: set[str] = set()
         self.environment = dict(self.default_environment)
         self.substitutions: list[tuple[str, Any]] = []
@@ -76,6 +77,10 @@ class TestingConfig:
 
 class SubstituteCaptures(str):
     """A substitution's value that refers to the groups of its pattern."""
+
+    def replace(self, *_: object) -> str:  # type: ignore[override]
+        """Ignores the escaping that makes other values plain text."""
+        return str(self)
 
     @property
     def substitution(self) -> str:

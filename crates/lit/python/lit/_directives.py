@@ -27,6 +27,10 @@ class ExpandableScriptDirective:
         self.start_line_number, self.end_line_number = start_line_number, end_line_number
         self.keyword = keyword
 
+    def get_location(self) -> str:
+        first, last = self.start_line_number, self.end_line_number
+        return f"at line {first}" if first == last else f"from line {first} to {last}"
+
 
 class CommandDirective(ExpandableScriptDirective):
     def __init__(
@@ -64,6 +68,11 @@ class SubstDirective(ExpandableScriptDirective):
         if not line.strip():
             raise ValueError("the continuation of a definition is empty")
         self.body = f"{self.body[:-1].rstrip()} {line.strip()}"
+
+    def adjust_substitutions(self, substitutions: list[tuple[str, Any]]) -> None:
+        """Puts a new definition first, and any other in the place of the old one."""
+        place = 0 if self.new_subst else [key for key, _ in substitutions].index(self.name)
+        substitutions[place : place + (not self.new_subst)] = [(self.name, self.value)]
 
 
 class IntegratedTestKeywordParser:

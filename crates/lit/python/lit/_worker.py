@@ -8,7 +8,8 @@ import socket
 from typing import Any
 
 import lit.TestRunner  # noqa: F401 (compiled once, and not in each fork)
-from lit._bridge import Channel, Server, explain
+from lit._bridge import Server
+from lit._channel import Channel, explain
 from lit.Test import MetricValue, Result, ResultCode
 
 
@@ -52,6 +53,8 @@ def execute(server: Server, order: dict[str, Any]) -> dict[str, Any]:
     result = test.config.test_format.execute(test, lit_config)
     if isinstance(result, tuple):
         result = Result(*result)
+    if not isinstance(result, Result):
+        raise TypeError(f"a format's execute() must return a lit.Test.Result, not {result!r}")
     details = {
         "metrics": _metrics(result.metrics),
         "micro_results": [_part(*each) for each in sorted(result.microResults.items())],
@@ -62,6 +65,7 @@ def execute(server: Server, order: dict[str, Any]) -> dict[str, Any]:
         "output": _text(result.output),
         "attempts": (result.attempts, result.max_allowed_attempts or result.attempts),
         "has_xfail": test.isExpectedToFail(),
+        "was_updated": test.was_updated,
         "details": details if any(details.values()) else None,
     }
 

@@ -47,6 +47,16 @@ pub(crate) struct Substitution {
     pub template: Arc<str>,
 }
 
+impl Substitution {
+    /// Replaces exactly `key` by exactly `value`.
+    pub fn literal(key: &str, value: &str) -> Self {
+        Self {
+            pattern: Arc::new(Pattern::literal(key)),
+            template: value.replace('\\', r"\\").into(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Config {
     pub suffixes: Vec<String>,

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use corolit_shell::find_program;
@@ -13,7 +12,6 @@ use serde::Deserialize;
 
 use super::{Config, ShellKind, Substitution, surround_path};
 use crate::Error;
-use crate::pattern::{Pattern, literal_template};
 
 /// How many times substitutions apply to a line, so that their order does not matter.
 const SUBSTITUTION_PASSES: usize = 32;
@@ -133,10 +131,8 @@ impl Layer {
         config.features.extend(self.program_features.iter().filter(is_installed).cloned());
 
         config.substitutions.retain(|old| !self.substitutions.contains_key(old.pattern.source()));
-        config.substitutions.extend(self.substitutions.iter().map(|(key, value)| Substitution {
-            pattern: Arc::new(Pattern::literal(key)),
-            template: literal_template(value).into(),
-        }));
+        let added = self.substitutions.iter().map(|(key, value)| Substitution::literal(key, value));
+        config.substitutions.extend(added);
         // `%cc` must not take the start of `%ccx`.
         config
             .substitutions

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use corolit_shell::{Exit, Shell};
+use corolit_shell::{Exit, Failure, Shell};
 use corolit_tool::Cancellation;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Python;
+use super::{Python, texts};
 use crate::config::Config;
+use crate::outcome::timeout_message;
 use crate::script::{self, Directive};
 use crate::site::{Site, Step};
 
@@ -76,7 +77,7 @@ impl Python {
         Ok(lines.into_iter().map(|line| line.expanded).collect())
     }
 
-    /// Answers with the output, the errors, the exit status, and a message if time ran out.
+    /// Answers with what `executeScript` returns, and with the commands that failed.
     fn run(&self, call: Run, caller: &mut Caller<'_>) -> Result<Value, String> {
         use corolit_shell::Error::{Cancelled, Refused};
 
@@ -96,11 +97,10 @@ impl Python {
             })
             .map(|(origin, line, command)| Step { origin: origin.clone(), line: *line, command })
             .collect();
+        let limit = Duration::from_secs(call.timeout.into());
         let mut shell = site.shell(&match call.timeout {
             0 => caller.cancellation.clone(),
-            seconds => caller
-                .cancellation
-                .with_deadline(Instant::now() + Duration::from_secs(seconds.into())),
+            _ => caller.cancellation.with_deadline(Instant::now() + limit),
         });
 
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
@@ -114,21 +114,35 @@ impl Python {
             });
         }
         let (status, timeout) = match ending {
-            Ok(Exit::Code(code)) => (code, None),
-            Ok(Exit::Signal(signal)) => (-signal, None),
-            Ok(_) => (1, None),
+            Ok(exit) => (status_of(exit), None),
             Err(Refused(cause)) => {
                 stderr.extend(cause.bytes().filter(|_| !call.wants_transcript));
                 (127, None)
             }
-            Err(Cancelled) => (-9, Some(format!("Reached timeout of {} seconds", call.timeout))),
+            Err(Cancelled) => (-9, Some(timeout_message(limit))),
             Err(error) => return Err(error.to_string()),
         };
-        Ok(json!([
-            String::from_utf8_lossy(&stdout),
-            String::from_utf8_lossy(&stderr),
-            status,
-            timeout
-        ]))
+        let failures: Value = shell.take_failures().iter().map(describe_failure).collect();
+        let [stdout, stderr] = [&stdout, &stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        Ok(json!([[stdout, stderr, status, timeout], failures]))
     }
+}
+
+/// As in Python, a signal is negative.
+fn status_of(exit: Exit) -> i32 {
+    match exit {
+        Exit::Code(code) => code,
+        Exit::Signal(signal) => -signal,
+        _ => 1,
+    }
+}
+
+fn describe_failure(failure: &Failure) -> Value {
+    json!({
+        "args": texts(&failure.args),
+        "cwd": failure.cwd.to_string_lossy(),
+        "status": status_of(failure.exit),
+        "stdout": String::from_utf8_lossy(&failure.stdout),
+        "stderr": String::from_utf8_lossy(&failure.stderr),
+    })
 }

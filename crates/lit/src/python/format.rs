@@ -13,7 +13,7 @@ use super::calls::Caller;
 use super::channel::{Channel, Message, lost};
 use super::described::place;
 use crate::execute::Executor;
-use crate::outcome::{Code, Details, Outcome};
+use crate::outcome::{Code, Details, Outcome, timeout_message};
 use crate::schedule::lock;
 use crate::{Error, Test};
 
@@ -27,6 +27,7 @@ struct Done {
     output: String,
     attempts: (u32, u32),
     has_xfail: bool,
+    was_updated: bool,
     details: Option<Box<Details>>,
 }
 
@@ -46,12 +47,11 @@ impl Python {
     /// Returns the outcome, and whether the test says that it is expected to fail.
     pub fn execute(&self, test: &Test, executor: &Executor<'_>) -> Result<(Outcome, bool), Error> {
         let (limit, cancellation) = (executor.time_limit(test), executor.cancellation);
-        let seconds = limit.unwrap_or_default().as_secs();
         let mut worker = self.fork()?;
         worker.channel.send(&json!({
             "place": place(test),
             "variables": BTreeMap::from_iter(self.host.temporary_variables()),
-            "timeout": seconds,
+            "timeout": limit.unwrap_or_default().as_secs(),
             "xfail": executor.is_expected_to_fail(test, false),
             "xfail_not": !executor.is_expected_to_fail(test, true),
             "exclude_xfail": executor.flags.exclude_xfail,
@@ -65,13 +65,15 @@ impl Python {
             let timed = timed.as_ref().unwrap_or(cancellation);
             match worker.channel.listen(timed) {
                 Ok(Message::Call(call)) => worker.channel.send(&self.answer(call, &mut caller))?,
-                Ok(Message::Ok(Done { code, output, attempts, has_xfail, details })) => {
-                    let line = caller.failed_line;
-                    let outcome = Outcome { attempts, details, line, ..Outcome::new(code, output) };
+                Ok(Message::Ok(done)) => {
+                    let Done { code, output, attempts, has_xfail, was_updated, details } = done;
+                    let (line, timing) = (caller.failed_line, None);
+                    let outcome =
+                        Outcome { code, output, attempts, line, was_updated, details, timing };
                     return Ok((outcome, has_xfail));
                 }
                 Err(_) if timed.is_cancelled() => {
-                    let cause = format!("Reached timeout of {seconds} seconds");
+                    let cause = timeout_message(limit.unwrap_or_default());
                     return Ok((Outcome::new(Code::TIMEOUT, cause), false));
                 }
                 Ok(Message::Err(cause)) | Err(Error(cause)) => return Err(Error(cause)),

@@ -41,6 +41,7 @@ macro_rules! embed {
 const BOOTSTRAP: &str = include_str!("../../python/bootstrap.py");
 const PACKAGE: &[(&str, &str)] = &embed![
     "lit/BooleanExpression.py",
+    "lit/DiffUpdater.py",
     "lit/LitConfig.py",
     "lit/ShCommands.py",
     "lit/ShUtil.py",
@@ -49,9 +50,13 @@ const PACKAGE: &[(&str, &str)] = &embed![
     "lit/TestingConfig.py",
     "lit/__init__.py",
     "lit/_bridge.py",
+    "lit/_channel.py",
+    "lit/_describe.py",
     "lit/_directives.py",
     "lit/_installed.py",
+    "lit/_updaters.py",
     "lit/_worker.py",
+    "lit/discovery.py",
     "lit/formats/__init__.py",
     "lit/formats/base.py",
     "lit/formats/googletest.py",
@@ -220,11 +225,12 @@ impl Drop for Python {
     }
 }
 
+fn texts(words: &[impl AsRef<OsStr>]) -> Value {
+    words.iter().map(|word| word.as_ref().to_string_lossy()).collect()
+}
+
 /// The first message: the `lit` package, and what configurations can see of the run.
 fn greeting(flags: &ConfigFlags, env: &Environment) -> Value {
-    fn texts(words: &[impl AsRef<OsStr>]) -> Value {
-        words.iter().map(|word| word.as_ref().to_string_lossy()).collect()
-    }
     let environment = scrubbed_environment(env, &flags.path);
     let environment =
         environment.iter().map(|(name, value)| (name.to_string_lossy(), value.to_string_lossy()));
@@ -238,6 +244,7 @@ fn greeting(flags: &ConfigFlags, env: &Environment) -> Value {
             "path": texts(&flags.path),
             "diagnostic_level": flags.diagnostic_level.as_deref().unwrap_or("note"),
             "debug": flags.debug,
+            "order": flags.order,
             "config_prefix": flags.config_prefix,
             "useValgrind": flags.vg,
             "valgrindLeakCheck": flags.vg_leak,

@@ -2,6 +2,7 @@
 
 mod condition;
 mod conditional;
+mod definitions;
 mod directives;
 mod paths;
 mod substitute;

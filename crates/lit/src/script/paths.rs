@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::substitute::PERCENT;
 use crate::Test;
-use crate::pattern::check_length;
+use crate::pattern::check_size;
 
 /// The default is for no test, and substitutes nothing.
 #[derive(Default)]
@@ -45,7 +45,7 @@ impl Paths {
             };
             expanded += &if length > 0 { value.replace('%', PERCENT) } else { value };
             rest = &after[length..];
-            check_length(&expanded)?;
+            check_size(expanded.len())?;
         }
         Ok(expanded + rest)
     }

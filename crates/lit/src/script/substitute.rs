@@ -2,14 +2,14 @@
 //! own, in that order. A line's length and the number of passes over it are bounded.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
+use super::definitions::{Definitions, name_at};
 use super::directives::{Directive, Keyword};
 use super::paths::Paths;
 use super::{Directives, Fault, RunLine, Script, conditional};
 use crate::Test;
 use crate::config::{Config, Substitution};
-use crate::pattern::{Pattern, check_length, literal_template};
+use crate::pattern::check_size;
 
 /// Stands for a `%` that is plain text until expansion ends. Unicode keeps it for such uses.
 pub(super) const PERCENT: &str = "\u{fdd0}";
@@ -38,13 +38,16 @@ pub(crate) fn expand_without_paths(
 
 struct Expander<'test> {
     config: &'test Config,
+    definitions: Definitions,
+    /// The suite's, with what the test has redefined.
     substitutions: Cow<'test, [Substitution]>,
     paths: Paths,
 }
 
 impl<'test> Expander<'test> {
     fn new(config: &'test Config, paths: Paths) -> Self {
-        Self { config, substitutions: Cow::Borrowed(&config.substitutions), paths }
+        let substitutions = Cow::Borrowed(&*config.substitutions);
+        Self { config, definitions: Definitions::default(), substitutions, paths }
     }
 
     /// Applies each definition, and expands each RUN line, in order.
@@ -92,44 +95,55 @@ impl<'test> Expander<'test> {
     }
 
     fn pass(&self, text: &str) -> Result<String, String> {
-        let mut line = text.replace("%%", PERCENT);
+        let mut line = hide_percents(text);
         if line.contains("%if ") {
             line = conditional::resolve(&line, &self.config.features)?;
         }
+        line = self.definitions.apply(line)?;
         for Substitution { pattern, template } in self.substitutions.iter() {
             if let Cow::Owned(replaced) = pattern.replace(&line, template)? {
-                line = replaced.replace("%%", PERCENT);
+                line = hide_percents(&replaced);
             }
         }
-        check_length(&line)?;
+        check_size(line.len())?;
         self.paths.apply(&line)
     }
 
     fn define(&mut self, keyword: Keyword, text: &str) -> Result<(), String> {
         let (name, value) =
             text.split_once('=').ok_or("a definition needs the form '%{name} = value'")?;
-        let name = name.trim();
-        if !is_definable(name) {
+        let (name, value) = (name.trim(), value.trim());
+        if name_at(name) != Some(name) {
             return Err(format!(
                 "'{name}' cannot be defined: a name is like '%{{a-b_c:1}}', and starts with a letter or '_'"
             ));
         }
-        let new = Substitution {
-            pattern: Arc::new(Pattern::literal(name)),
-            template: literal_template(value.trim()).into(),
-        };
-        let is_built_in = self.paths.apply(name)? != name;
-        let substitutions = self.substitutions.to_mut();
-        let mut similar =
-            substitutions.iter_mut().filter(|old| old.pattern.source().contains(name));
-        match (keyword, similar.next(), similar.next()) {
-            (Keyword::Define, None, _) if !is_built_in => substitutions.insert(0, new),
-            (Keyword::Define, ..) => {
-                return Err(format!("'{name}' is already defined: use 'REDEFINE:'"));
+        let is_own = self.definitions.contains(name);
+        let is_inherited = self.paths.apply(name)? != name
+            || self.substitutions.iter().any(|it| it.pattern.source().contains(name));
+        match keyword {
+            Keyword::Define if is_own || is_inherited => {
+                Err(format!("'{name}' is already defined: use 'REDEFINE:'"))
             }
-            (_, Some(old), None) if old.pattern.source() == name => *old = new,
-            (_, None, _) if is_built_in => substitutions.push(new),
-            (_, None, _) => return Err(format!("'{name}' is not defined yet: use 'DEFINE:'")),
+            Keyword::Redefine if is_inherited => self.redefine_inherited(name, value),
+            Keyword::Redefine if !is_own => {
+                Err(format!("'{name}' is not defined yet: use 'DEFINE:'"))
+            }
+            _ => {
+                self.definitions.set(name, value);
+                Ok(())
+            }
+        }
+    }
+
+    /// Replaces one of the suite's substitutions where it stands, or overrides one of lit's own.
+    fn redefine_inherited(&mut self, name: &str, value: &str) -> Result<(), String> {
+        let new = Substitution::literal(name, value);
+        let substitutions = self.substitutions.to_mut();
+        let mut similar = substitutions.iter_mut().filter(|it| it.pattern.source().contains(name));
+        match (similar.next(), similar.next()) {
+            (None, _) => substitutions.push(new),
+            (Some(old), None) if old.pattern.source() == name => *old = new,
             _ => {
                 return Err(format!(
                     "'{name}' cannot be redefined: it is part of another substitution's pattern"
@@ -140,9 +154,7 @@ impl<'test> Expander<'test> {
     }
 }
 
-fn is_definable(name: &str) -> bool {
-    name.strip_prefix("%{").and_then(|name| name.strip_suffix('}')).is_some_and(|name| {
-        name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
-    })
+/// Turns each `%%` into a [`PERCENT`].
+pub(super) fn hide_percents(text: &str) -> String {
+    text.replace("%%", PERCENT)
 }

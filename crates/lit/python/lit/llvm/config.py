@@ -20,8 +20,7 @@ ARCHITECTURES = {
     "x86_64": "x86_64",
     "aarch64|arm64": "aarch64",
     "arm": "arm",
-    "riscv64-": "riscv64",
-    "riscv32-": "riscv32",
+    "riscv64-.*-elf": "riscv64",
     "loongarch64": "loongarch64",
 }
 SANITIZERS = {
@@ -86,6 +85,8 @@ class LLVMConfig:
             yield from (
                 f"x86_64-{s}" for s in ("apple", "linux") if re.match(f"x86_64.*-{s}", target)
             )
+            if re.match("ppc64le.*-linux", target):
+                yield "target=powerpc64le-linux"
             if re.match("i.86", target):
                 yield "target-x86"
         sanitizers = getattr(self.config, "llvm_use_sanitizer", "").lower().split(";")

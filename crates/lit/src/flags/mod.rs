@@ -1,14 +1,13 @@
-//! The runner's flags, and the environment variables that stand for some of them.
+//! The runner's flags.
+
+mod sources;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
-use std::{fs, mem};
+use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
-use corolit_tool::{Environment, Invocation, Status};
-
-use crate::Error;
+use serde::Serialize;
 
 /// The release of lit whose behaviour this is.
 pub(crate) const LIT_VERSION: [u32; 3] = [22, 1, 8];
@@ -101,9 +100,11 @@ pub(crate) struct ConfigFlags {
     /// Run each GoogleTest program as one test
     #[arg(long)]
     pub no_gtest_sharding: bool,
-    /// A copy, since a Python configuration can read some of them.
+    // These two are copies, which a Python configuration can read.
     #[arg(skip)]
     pub execution: ExecutionFlags,
+    #[arg(skip)]
+    pub order: Order,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
@@ -233,7 +234,7 @@ pub(crate) struct ExecutionFlags {
     /// Exit with 0 even if tests fail
     #[arg(long)]
     pub ignore_fail: bool,
-    /// Regenerate the generated CHECK lines of tests that fail, and run them again
+    /// Update the tests that fail: with the suite's updaters, or by regenerating their CHECK lines
     #[arg(long, visible_alias = "bless")]
     pub update_tests: bool,
     /// Run `corolit lint` on the selected tests too
@@ -250,13 +251,15 @@ pub(crate) struct ExecutionFlags {
     pub exclude_xfail: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Default, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum Order {
     /// By name
     Lexical,
     /// Shuffled
     Random,
     /// Earlier failures, and then the slowest, first
+    #[default]
     Smart,
 }
 
@@ -294,21 +297,6 @@ pub(crate) struct SelectionFlags {
     pub run_shard: Option<NonZeroUsize>,
 }
 
-impl Flags {
-    /// Reads the arguments, the files that they name with `@`, and the environment.
-    pub(crate) fn read(invocation: &mut Invocation<'_>) -> Result<Self, Status> {
-        let args = with_response_files(mem::take(&mut invocation.args), &invocation.cwd);
-        let args = args.and_then(|args| with_environment(args, &invocation.env));
-        invocation.args = args.map_err(|error| invocation.fail(2, error))?;
-        let mut flags = invocation.parse_flags::<Self>(2)?;
-        if flags.output.quiet {
-            flags.config.diagnostic_level.get_or_insert("error".into());
-        }
-        flags.config.execution = flags.execution.clone();
-        Ok(flags)
-    }
-}
-
 impl SelectionFlags {
     pub fn order(&self) -> Order {
         if self.shuffle { Order::Random } else { self.order }
@@ -329,54 +317,4 @@ impl ConfigFlags {
         let words = fixed.into_iter().chain(self.vg_arg.iter().map(String::as_str));
         words.filter(|_| self.vg).map(OsString::from).collect()
     }
-}
-
-fn with_response_files(args: Vec<OsString>, cwd: &Path) -> Result<Vec<OsString>, Error> {
-    let mut all = Vec::new();
-    for arg in args {
-        match arg.to_str().and_then(|arg| arg.strip_prefix('@')).map(Path::new) {
-            Some(file) => {
-                let text = fs::read_to_string(cwd.join(file))
-                    .map_err(|error| Error::io("read", file, &error))?;
-                all.extend(text.lines().filter(|line| !line.is_empty()).map(OsString::from));
-            }
-            None => all.push(arg),
-        }
-    }
-    Ok(all)
-}
-
-/// The whole command line: what variables stand for, then `args`, then `LIT_OPTS`. Later flags win.
-fn with_environment(args: Vec<OsString>, env: &Environment) -> Result<Vec<OsString>, Error> {
-    let mut variables = vec![
-        ("LIT_FILTER", "filter"),
-        ("LIT_FILTER_OUT", "filter-out"),
-        ("LIT_XFAIL", "xfail"),
-        ("LIT_XFAIL_NOT", "xfail-not"),
-        ("LIT_NUM_SHARDS", "num-shards"),
-        ("LIT_RUN_SHARD", "run-shard"),
-        ("LIT_MAX_WORKERS", "workers"),
-    ];
-    let mut all = Vec::new();
-    if args.iter().any(|arg| arg == "--bazel") {
-        variables.extend([
-            ("TESTBRIDGE_TEST_ONLY", "filter"),
-            ("TEST_TOTAL_SHARDS", "num-shards"),
-            ("XML_OUTPUT_FILE", "xunit-xml-output"),
-            ("TEST_TMPDIR", "exec-root"),
-        ]);
-        let index =
-            env.get("TEST_SHARD_INDEX").and_then(|index| index.to_str()?.parse::<u32>().ok());
-        all.extend(index.map(|index| format!("--run-shard={}", u64::from(index) + 1).into()));
-    }
-    for (variable, flag) in variables {
-        if let Some(value) = env.get(variable).filter(|value| !value.is_empty()) {
-            all.push(OsString::from_iter([format!("--{flag}=").as_ref(), value]));
-        }
-    }
-    let options = env.get("LIT_OPTS").unwrap_or_default().to_string_lossy();
-    let options = shlex::split(&options)
-        .ok_or_else(|| Error("LIT_OPTS has a quote that is not closed".into()))?;
-    all.extend(args.into_iter().chain(options.into_iter().map(OsString::from)));
-    Ok(all)
 }
