@@ -1,5 +1,7 @@
 //! Walks over the control-flow graph. None of them recurses.
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::{Block, Body, IdMap};
 
 /// Walks over blocks.
@@ -7,7 +9,7 @@ impl Body {
     /// Which blocks control can reach from the given ones, those included.
     pub fn reachable_from(&self, starts: impl IntoIterator<Item = Block>) -> IdMap<Block, bool> {
         let mut seen = IdMap::default();
-        let mut pending: Vec<Block> = starts.into_iter().collect();
+        let mut pending: SmallVec<[Block; 16]> = starts.into_iter().collect();
         while let Some(block) = pending.pop() {
             if !std::mem::replace(&mut seen[block], true) {
                 pending.extend(self.successors(block));
@@ -31,7 +33,7 @@ impl Body {
         mut leave: impl FnMut(Block),
     ) {
         let mut seen: IdMap<Block, bool> = IdMap::default();
-        let mut path = vec![(self.entry(), self.successors(self.entry()))];
+        let mut path: SmallVec<[_; 16]> = smallvec![(self.entry(), self.successors(self.entry()))];
         seen[self.entry()] = true;
         enter(self.entry(), None);
         while let Some((block, successors)) = path.last_mut() {

@@ -1,8 +1,12 @@
 //! Constants. They are interned and never folded: what was written is what is printed.
 
+use std::sync::OnceLock;
+
 use num_bigint::BigInt;
 
-use crate::{CastOp, Flags, Global, Module, Op, Symbol, Type, TypeKind};
+use crate::global::GlobalEntry;
+use crate::types::COMMON_TYPES;
+use crate::{CastOp, Flags, Global, Id, Module, Op, Symbol, Type, TypeKind};
 
 id! {
     /// A constant, with its type.
@@ -81,6 +85,23 @@ pub struct InlineAsm {
     pub constraints: Symbol,
 }
 
+/// The small numbers of the common types. They are asked for too often to be hashed each time.
+pub(crate) struct SmallConstants(Box<[[OnceLock<Const>; 32]; COMMON_TYPES]>);
+
+impl Default for SmallConstants {
+    fn default() -> Self {
+        Self(Box::new([const { [const { OnceLock::new() }; _] }; _]))
+    }
+}
+
+impl SmallConstants {
+    #[inline]
+    fn get(&self, ty: Type, value: i128, intern: impl Fn() -> Const) -> Const {
+        let cell = || self.0.get(ty.index())?.get(usize::try_from(value).ok()?);
+        cell().map_or_else(&intern, |cell| *cell.get_or_init(&intern))
+    }
+}
+
 /// Making constants.
 impl Module {
     /// The constant of type `ty` that `kind` describes.
@@ -90,11 +111,13 @@ impl Module {
 
     /// An integer, wrapped to the width of `ty`.
     pub fn int(&self, ty: Type, value: i128) -> Const {
-        let kind = match self.int_bits(ty).expect("an integer constant has an integer type") {
-            bits @ ..=128 => ConstKind::Int(value as u128 & (u128::MAX >> (128 - bits))),
-            _ => ConstKind::WideInt(Box::new(value.into())),
-        };
-        self.intern_const(ty, kind)
+        self.small_constants.get(ty, value, || {
+            let kind = match self.int_bits(ty).expect("an integer constant has an integer type") {
+                bits @ ..=128 => ConstKind::Int(value as u128 & (u128::MAX >> (128 - bits))),
+                _ => ConstKind::WideInt(Box::new(value.into())),
+            };
+            self.intern_const(ty, kind)
+        })
     }
 
     /// `true` or `false`.
@@ -107,7 +130,7 @@ impl Module {
         match self.type_kind(ty) {
             TypeKind::Int(_) => self.int(ty, 0),
             TypeKind::Float(_) => self.intern_const(ty, ConstKind::Float(0)),
-            _ => self.intern_const(ty, ConstKind::Zero),
+            _ => self.small_constants.get(ty, 0, || self.intern_const(ty, ConstKind::Zero)),
         }
     }
 
@@ -128,8 +151,10 @@ impl Module {
 
     /// The address of a global.
     pub fn address_of(&self, global: Global) -> Const {
-        let data = &self[global];
-        self.intern_const(self.pointer_to(data.ty, data.address_space), ConstKind::Global(global))
+        let GlobalEntry { data, address, .. } = self.entry(global);
+        let ty = self.pointer_to(data.ty, data.address_space);
+        let intern = || self.intern_const(ty, ConstKind::Global(global));
+        if ty == Type::PTR { *address.get_or_init(intern) } else { intern() }
     }
 
     /// A constant expression of type `ty`.

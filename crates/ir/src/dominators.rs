@@ -26,33 +26,33 @@ struct TreeNode {
 impl Dominators {
     /// Analyses a body.
     pub fn new(body: &Body) -> Self {
-        let mut number = IdMap::filled(UNREACHABLE);
-        let (mut blocks, mut parents) = (Vec::new(), Vec::new());
+        let mut index = IdMap::filled(UNREACHABLE);
+        let mut nodes = Vec::with_capacity(body.block_capacity());
         let enter = |block: Block, parent: Option<Block>| {
-            parents.push(parent.map_or(0, |parent| number[parent]));
-            number[block] = blocks.len() as u32;
-            blocks.push(block);
+            let (own, parent) = (nodes.len() as u32, parent.map_or(0, |parent| index[parent]));
+            index[block] = own;
+            nodes.push(WalkNode::new(block, own, parent));
         };
         body.depth_first(enter, |_| {});
-        let idom = immediate_dominators(body, &blocks, &number, parents);
+        find_immediate_dominators(body, &index, &mut nodes);
 
         // A block is numbered after its dominator, so sizes and places need one pass each.
-        let mut size = vec![1; blocks.len()];
-        for node in (1..blocks.len()).rev() {
-            size[idom[node] as usize] += size[node];
+        for node in (1..nodes.len()).rev() {
+            let WalkNode { dominator, size, .. } = nodes[node];
+            nodes[dominator as usize].size += size;
         }
-        let mut tree = vec![TreeNode { block: blocks[0], parent: 0, size: size[0] }; blocks.len()];
-        let mut next_free = vec![1; blocks.len()];
-        for node in 1..blocks.len() {
-            let parent = idom[node] as usize;
-            let place = next_free[parent];
-            next_free[parent] += size[node];
-            next_free[node] = place + 1;
-            number[blocks[node]] = place;
-            tree[place as usize] =
-                TreeNode { block: blocks[node], parent: number[blocks[parent]], size: size[node] };
+        let root = TreeNode { block: body.entry(), parent: 0, size: nodes[0].size };
+        let mut tree = vec![root; nodes.len()];
+        for node in 1..nodes.len() {
+            let WalkNode { block, dominator, size, .. } = nodes[node];
+            let above = &mut nodes[dominator as usize];
+            let (parent, place) = (index[above.block], above.next_place);
+            above.next_place += size;
+            nodes[node].next_place = place + 1;
+            index[block] = place;
+            tree[place as usize] = TreeNode { block, parent, size };
         }
-        Self { index: number, tree }
+        Self { index, tree }
     }
 
     /// Whether the entry reaches a block.
@@ -110,7 +110,7 @@ impl Dominators {
     pub fn is_available(&self, body: &Body, value: Value, used: Use) -> bool {
         let Value::Inst(definition) = value else { return true };
         let (home, block) = (body.block_of(definition), body.block_of_use(used));
-        let is_phi = body.op(used.user) == Op::Phi;
+        let is_phi = body.is_phi(used.user);
         match body.op(definition) {
             _ if !self.is_reachable(block) => true,
             // The result exists only on the edge that is taken when the call returns.
@@ -124,40 +124,51 @@ impl Dominators {
     }
 }
 
-/// Each block's immediate dominator. Blocks are numbered in depth-first preorder throughout.
-fn immediate_dominators(
-    body: &Body,
-    blocks: &[Block],
-    number: &IdMap<Block, u32>,
-    mut idom: Vec<u32>,
-) -> Vec<u32> {
-    let mut semi: Vec<u32> = (0..blocks.len() as u32).collect();
-    // The least semidominator on the way up to `ancestor`, which path compression moves.
-    let (mut least, mut ancestor) = (semi.clone(), idom.clone());
+/// A block while the tree is built. Blocks are then known by their number in depth-first preorder.
+#[derive(Clone, Copy)]
+struct WalkNode {
+    block: Block,
+    /// Its parent in the walk, and in the end its immediate dominator.
+    dominator: u32,
+    semidominator: u32,
+    /// The least semidominator on the way up to `ancestor`, which path compression moves.
+    least: u32,
+    ancestor: u32,
+    /// How many blocks it dominates.
+    size: u32,
+    /// Where in the tree its next child goes.
+    next_place: u32,
+}
+
+impl WalkNode {
+    fn new(block: Block, own: u32, parent: u32) -> Self {
+        let (semidominator, least, dominator, ancestor) = (own, own, parent, parent);
+        Self { block, dominator, semidominator, least, ancestor, size: 1, next_place: 1 }
+    }
+}
+
+fn find_immediate_dominators(body: &Body, number: &IdMap<Block, u32>, nodes: &mut [WalkNode]) {
     let mut path = Vec::new();
-    for node in (1..blocks.len()).rev() {
-        for from in body.predecessors(blocks[node]).map(|block| number[block]) {
-            if from == UNREACHABLE {
-                continue;
-            }
-            let mut top = from as usize;
-            while top > node && ancestor[top] as usize > node {
+    for node in (1..nodes.len()).rev() {
+        let sources = body.predecessors(nodes[node].block).map(|block| number[block]);
+        for from in sources.filter(|&from| from != UNREACHABLE).map(|from| from as usize) {
+            let mut top = from;
+            while top > node && nodes[top].ancestor as usize > node {
                 path.push(top);
-                top = ancestor[top] as usize;
+                top = nodes[top].ancestor as usize;
             }
             while let Some(below) = path.pop() {
-                least[below] = least[below].min(least[top]);
-                ancestor[below] = ancestor[top];
+                nodes[below].least = nodes[below].least.min(nodes[top].least);
+                nodes[below].ancestor = nodes[top].ancestor;
                 top = below;
             }
-            semi[node] = semi[node].min(least[from as usize]);
+            nodes[node].semidominator = nodes[node].semidominator.min(nodes[from].least);
         }
-        least[node] = semi[node];
+        nodes[node].least = nodes[node].semidominator;
     }
-    for node in 1..blocks.len() {
-        while idom[node] > semi[node] {
-            idom[node] = idom[idom[node] as usize];
+    for node in 1..nodes.len() {
+        while nodes[node].dominator > nodes[node].semidominator {
+            nodes[node].dominator = nodes[nodes[node].dominator as usize].dominator;
         }
     }
-    idom
 }

@@ -1,5 +1,7 @@
 //! Functions, global variables, aliases and ifuncs.
 
+use std::sync::OnceLock;
+
 use crate::{Align, Attachments, AttrList, AttrSet, Body, Const, Intrinsic, Symbol, Type};
 
 id! {
@@ -205,6 +207,8 @@ pub(crate) struct GlobalEntry {
     pub data: GlobalData,
     pub name: Option<Symbol>,
     pub intrinsic: Option<Intrinsic>,
+    /// Its address as a `ptr`, once that has been asked for.
+    pub address: OnceLock<Const>,
     pub body: Option<Box<Body>>,
     /// Stays true while the body is taken out for editing.
     pub has_body: bool,
@@ -219,6 +223,7 @@ impl GlobalEntry {
             data,
             name: (!name.is_empty()).then(|| module.symbol(name)),
             intrinsic: Intrinsic::from_name(name),
+            address: OnceLock::new(),
             body: None,
             has_body: false,
             previous: None,

@@ -37,6 +37,7 @@ mod modernize;
 mod module;
 mod op;
 mod read;
+mod scan;
 mod schema;
 mod types;
 mod typing;

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::constant::SmallConstants;
 use crate::draft::Drafts;
 use crate::global::GlobalEntry;
 use crate::intern::Interner;
@@ -44,6 +45,7 @@ pub struct Module {
     symbols: Interner<Symbol, Box<[u8]>>,
     pub(crate) types: Interner<Type, TypeData>,
     pub(crate) constants: Interner<Const, (Type, ConstKind)>,
+    pub(crate) small_constants: SmallConstants,
     pub(crate) attr_sets: Interner<AttrSet, Box<[Attr]>>,
     pub(crate) attr_lists: Interner<AttrList, Attributes>,
     pub(crate) nodes: Interner<Node, NodeData>,
@@ -88,6 +90,7 @@ impl Default for Module {
             symbols,
             types: common_types(),
             constants: Interner::default(),
+            small_constants: SmallConstants::default(),
             attr_sets: with_empty(),
             attr_lists: with_empty(),
             nodes: Interner::default(),
@@ -143,6 +146,17 @@ impl Module {
         self.triple.and_then(|triple| str::from_utf8(self.text(triple)).ok()).unwrap_or_default()
     }
 
+    /// Speeds up access to what has been interned so far.
+    pub(crate) fn settle_tables(&mut self) {
+        self.symbols.settle();
+        self.types.settle();
+        self.constants.settle();
+        self.attr_sets.settle();
+        self.attr_lists.settle();
+        self.nodes.settle();
+        self.attachments.settle();
+    }
+
     /// Maps each item, in parallel if the module allows it. The results are in order.
     pub fn map_each<T: Send, R: Send>(
         &self,
@@ -159,7 +173,7 @@ impl Module {
 /// The list of globals.
 impl Module {
     #[inline]
-    fn entry(&self, global: Global) -> &GlobalEntry {
+    pub(crate) fn entry(&self, global: Global) -> &GlobalEntry {
         self.globals.get(global.index()).unwrap_or_else(|| self.draft(global))
     }
 
@@ -387,6 +401,7 @@ impl Module {
         for (function, body) in bodies {
             self.entry_mut(function).body = Some(body);
         }
+        self.settle_tables();
         self.admit_required();
         results
     }

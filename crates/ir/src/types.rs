@@ -114,6 +114,9 @@ macro_rules! common_types {
             $(#[doc = concat!("`", $text, "`")] pub const $name: Self = Self::at($index);)*
         }
 
+        /// How many types every module starts with. Their ids come first.
+        pub(crate) const COMMON_TYPES: usize = [$($index),*].len();
+
         pub(crate) fn common_types() -> Interner<Type, TypeData> {
             let types = Interner::default();
             $(assert_eq!(Type::$name, types.intern(TypeData::from($kind)));)*

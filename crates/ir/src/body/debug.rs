@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::compact::NewIds;
 use super::{Block, Body, Inst, Value};
 use crate::{Id, Md, Node};
 
@@ -55,6 +56,10 @@ impl DebugRecord {
         let values = [value].into();
         Self { kind, values, is_list: false, variable, expression, assignment: None, location }
     }
+}
+
+fn is_of_body(value: Value) -> bool {
+    value.is_local() || value.as_block().is_some()
 }
 
 type RecordList = SmallVec<[Record; 4]>;
@@ -141,16 +146,36 @@ impl Body {
     }
 
     fn note_mentions(&mut self, record: Record) {
-        for &value in self.debug.all[record.index()].0.values.iter().filter(|v| v.is_local()) {
+        for &value in self.debug.all[record.index()].0.values.iter().filter(|v| is_of_body(**v)) {
             self.debug.mentions.entry(value).or_default().push(record);
         }
+    }
+
+    /// Whether any record refers to a value, or stands by it.
+    pub(super) fn is_known_to_records(&self, value: Value) -> bool {
+        let Records { before, stranded, mentions, .. } = &self.debug;
+        self.has_records()
+            && (mentions.contains_key(&value)
+                || value.as_inst().is_some_and(|inst| before.contains_key(&inst))
+                || value.as_block().is_some_and(|block| stranded.contains_key(&block)))
+    }
+
+    pub(super) fn renumber_records(&mut self, ids: &NewIds) {
+        let Records { all, before, stranded, mentions } = &mut self.debug;
+        for (record, anchor) in all {
+            record.values.iter_mut().for_each(|value| *value = ids.value(*value));
+            *anchor = anchor.map(|anchor| ids.insts.of(anchor));
+        }
+        *before = before.drain().map(|(inst, list)| (ids.insts.of(inst), list)).collect();
+        *stranded = stranded.drain().map(|(block, list)| (ids.blocks.of(block), list)).collect();
+        *mentions = mentions.drain().map(|(value, list)| (ids.value(value), list)).collect();
     }
 
     pub(super) fn replace_in_records(&mut self, old: Value, new: Value) {
         for record in self.debug.mentions.remove(&old).unwrap_or_default() {
             let values = &mut self.debug.all[record.index()].0.values;
             values.iter_mut().filter(|value| **value == old).for_each(|value| *value = new);
-            if new.is_local() {
+            if is_of_body(new) {
                 self.debug.mentions.entry(new).or_default().push(record);
             }
         }

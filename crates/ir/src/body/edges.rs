@@ -47,7 +47,7 @@ impl Body {
 
     /// Makes all phis that name `old` as a predecessor name `new`.
     pub fn rename_predecessor(&mut self, old: Block, new: Block) {
-        self.replace_uses_if(old, new, |body, used| body.op(used.user) == Op::Phi);
+        self.replace_uses_if(old, new, |body, used| body.is_phi(used.user));
     }
 
     /// Makes the phis of `block` name `new` for one edge that came from `old`.
@@ -85,7 +85,7 @@ impl Body {
         }
         // The uses of the predecessor are few, even where the phis are long.
         let is_entry =
-            |user| self.op(user) == Op::Phi && self.contains(user) && self.block_of(user) == block;
+            |user| self.is_phi(user) && self.contains(user) && self.block_of(user) == block;
         let entries = self.uses(predecessor).filter(|used| is_entry(used.user));
         let mut entries: SmallVec<[_; 8]> = entries.map(|used| (used.user, used.index)).collect();
         entries.sort_unstable();

@@ -1,9 +1,10 @@
 //! The body of a function: arenas of instructions and blocks.
 //!
 //! This file says what an instruction is. `order` says where it is, `operands` what it uses,
-//! `names` what it is called, and `debug` which debug records precede it. Ids are never reused,
-//! so an erased instruction can still be asked for its operation and type.
+//! `names` what it is called, and `debug` which debug records precede it. Until `compact`, no id
+//! is reused, so an erased instruction can still be asked for its operation and type.
 
+mod compact;
 mod debug;
 mod edges;
 mod names;

@@ -18,7 +18,7 @@ pub(super) struct Name {
 }
 
 impl Name {
-    fn within(self, text: &[u8]) -> &[u8] {
+    pub fn within(self, text: &[u8]) -> &[u8] {
         &text[self.start as usize..(self.start + self.len) as usize]
     }
 }
@@ -39,6 +39,20 @@ impl Names {
     pub fn shrink_to_fit(&mut self) {
         super::trim(&mut self.text);
         self.taken = None;
+    }
+
+    /// Empties the text, for the names in use to be [appended](Self::append) again.
+    pub fn take_text(&mut self) -> Vec<u8> {
+        self.taken = None;
+        let room = Vec::with_capacity(self.text.len());
+        std::mem::replace(&mut self.text, room)
+    }
+
+    /// Adds a name to the text, without a look at whether it is taken.
+    #[inline]
+    pub fn append(&mut self, name: &[u8]) -> Name {
+        self.text.extend_from_slice(name);
+        self.tail(self.text.len() - name.len())
     }
 
     /// The name that runs from `start` to the end of the text.
@@ -116,9 +130,7 @@ impl Body {
         if self.names.taken.is_some() {
             return self.set_name(value, name);
         }
-        let start = self.names.text.len();
-        self.names.text.extend_from_slice(name);
-        let name = self.names.tail(start);
+        let name = self.names.append(name);
         if let Some(local) = self.local_mut(value.into()) {
             local.name = name;
         }

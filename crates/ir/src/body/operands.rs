@@ -3,8 +3,12 @@
 //! All operands of a body lie in one pool, and each is linked into the list of its value's uses.
 //! Only instructions, parameters and blocks have such lists. As in LLVM, the newest use is first.
 
+use super::compact::NewIds;
 use super::{Body, Inst, Value};
-use crate::{Id, Md};
+use crate::{Const, Id, Md};
+
+/// What a slot of the pool holds while it is no operand.
+const VACANT: Value = Value::Metadata(Md::Null);
 
 id! {
     /// A position in the pool of operands.
@@ -66,6 +70,12 @@ impl Body {
     #[inline]
     pub fn operand(&self, inst: Inst, index: usize) -> Value {
         self.operands(inst)[index]
+    }
+
+    /// Each operand of any instruction that is a constant, in no useful order. This reads much less
+    /// memory than a walk over the instructions.
+    pub fn constant_operands(&self) -> impl Iterator<Item = Const> {
+        self.operands.values.iter().filter_map(|value| value.as_const())
     }
 
     /// Changes one operand.
@@ -204,6 +214,7 @@ impl Body {
     fn unlink(&mut self, slot: Slot) {
         let Link { previous, next, .. } = self.operands.links[slot.index()];
         self.redirect_neighbours(slot.index(), next, previous);
+        self.operands.values[slot.index()] = VACANT;
     }
 
     /// Points the use before `slot` at `forward`, and the use after it at `backward`.
@@ -224,15 +235,39 @@ impl Body {
     fn move_slot(&mut self, from: usize, to: usize) {
         let slot = Some(Slot::from_index(to));
         self.redirect_neighbours(from, slot, slot);
-        self.operands.values[to] = self.operands.values[from];
+        self.operands.values[to] = std::mem::replace(&mut self.operands.values[from], VACANT);
         self.operands.links[to] = self.operands.links[from];
+    }
+
+    /// Packs the operands of the instructions, which have their new ids already. Returns each
+    /// operand's new slot, by its old one.
+    pub(super) fn compact_operands(&mut self, ids: &NewIds) -> Vec<Option<Slot>> {
+        let old = std::mem::take(&mut self.operands);
+        let Operands { values, links } = &mut self.operands;
+        let count = self.insts.iter().map(|inst| inst.operands.len as usize).sum();
+        (*values, *links) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let mut slots = vec![None; old.values.len()];
+        for inst in &mut self.insts {
+            let Span { start, len, .. } = inst.operands;
+            inst.operands = Span { start: values.len() as u32, len, capacity: len };
+            for slot in start as usize..(start + len) as usize {
+                slots[slot] = Some(Slot::from_index(values.len()));
+                values.push(ids.value(old.values[slot]));
+                links.push(old.links[slot]);
+            }
+        }
+        for Link { user, previous, next } in links {
+            *user = ids.insts.of(*user);
+            [*previous, *next] = [*previous, *next].map(|slot| slots[slot?.index()]);
+        }
+        slots
     }
 
     fn relocate(&mut self, inst: Inst, capacity: u32) {
         let old = self.inst(inst).operands;
         let start = self.operands.values.len();
         let end = start + capacity as usize;
-        self.operands.values.resize(end, Value::Metadata(Md::Null));
+        self.operands.values.resize(end, VACANT);
         self.operands.links.resize(end, Link { user: inst, previous: None, next: None });
         for index in 0..old.len as usize {
             self.move_slot(old.start as usize + index, start + index);

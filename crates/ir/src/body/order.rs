@@ -3,8 +3,9 @@
 //! Both are linked lists. Instructions also carry gapped sequence numbers, so that asking which
 //! of two comes first takes constant time.
 
+use super::compact::NewIds;
 use super::{Block, BlockData, Body, Inst};
-use crate::{Id, Op};
+use crate::Id;
 
 /// The gap between the sequence numbers of appended instructions.
 const STRIDE: u64 = 1 << 24;
@@ -207,7 +208,7 @@ impl Body {
         self.detach(inst);
         self.attach(inst, place);
         if let Place::Before(anchor) = place
-            && self.op(inst) != Op::Phi
+            && !self.is_phi(inst)
         {
             self.move_records(anchor, inst);
         }
@@ -295,6 +296,19 @@ impl Body {
         self.number(inst);
         if next.is_none() {
             self.adopt_stranded_records(block, inst);
+        }
+    }
+
+    pub(super) fn renumber_order(&mut self, ids: &NewIds) {
+        let inst = |old: Option<Inst>| old.map(|old| ids.insts.of(old));
+        let block = |old: Option<Block>| old.map(|old| ids.blocks.of(old));
+        (self.first_block, self.last_block) = (block(self.first_block), block(self.last_block));
+        for at in self.blocks.iter_mut().map(|data| &mut data.position) {
+            (at.previous, at.next) = (block(at.previous), block(at.next));
+            (at.first, at.last) = (inst(at.first), inst(at.last));
+        }
+        for at in self.insts.iter_mut().map(|data| &mut data.position) {
+            (at.block, at.previous, at.next) = (block(at.block), inst(at.previous), inst(at.next));
         }
     }
 

@@ -59,14 +59,20 @@ impl Body {
 
 /// Phis and switches.
 impl Body {
+    /// Whether an instruction is a phi.
+    #[inline]
+    pub(crate) fn is_phi(&self, inst: Inst) -> bool {
+        matches!(self.inst(inst).op, Op::Phi)
+    }
+
     /// The phis of a block.
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> {
-        self.insts(block).take_while(|&inst| self.op(inst) == Op::Phi)
+        self.insts(block).take_while(|&inst| self.is_phi(inst))
     }
 
     /// The first instruction of a block that is not a phi.
     pub fn first_non_phi(&self, block: Block) -> Inst {
-        let first = self.insts(block).find(|&inst| self.op(inst) != Op::Phi);
+        let first = self.insts(block).find(|&inst| !self.is_phi(inst));
         first.expect("the block has a terminator")
     }
 
@@ -95,8 +101,7 @@ impl Body {
 
     /// The block in which an operand is needed: for a phi, the one that the value comes from.
     pub fn block_of_use(&self, used: super::Use) -> Block {
-        let incoming =
-            (self.op(used.user) == Op::Phi).then(|| self.operand(used.user, used.index | 1));
+        let incoming = self.is_phi(used.user).then(|| self.operand(used.user, used.index | 1));
         incoming.and_then(Value::as_block).unwrap_or_else(|| self.block_of(used.user))
     }
 }

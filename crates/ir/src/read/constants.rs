@@ -21,6 +21,11 @@ impl Parser<'_, '_> {
     pub fn constant(&mut self, ty: Type) -> Result<Const> {
         let (module, token) = (self.module, self.token);
         let constant = match (token.kind, token.text) {
+            (Kind::Number, _)
+                if let (Some(small), Some(_)) = (token.number(), module.int_bits(ty)) =>
+            {
+                module.int(ty, small.into())
+            }
             (Kind::Number, _) | (Kind::Word, [b'u' | b's', b'0', b'x', ..]) => {
                 let kind = match *module.type_kind(ty) {
                     TypeKind::Int(bits) => numbers::integer(token.text, bits),

@@ -2,6 +2,8 @@
 
 use memchr::{memchr, memmem};
 
+use crate::scan::{self, is_name_byte};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     /// A keyword, or a type such as `i32`.
@@ -49,24 +51,6 @@ impl Token<'_> {
     }
 }
 
-pub(crate) const NAME_BYTES: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0_u8;
-    while byte < 128 {
-        table[byte as usize] =
-            byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_');
-        byte += 1;
-    }
-    table
-};
-
-/// Whether a byte may stand in a name without quotes.
-#[inline]
-pub(crate) fn is_name_byte(byte: u8) -> bool {
-    static TABLE: [bool; 256] = NAME_BYTES;
-    TABLE[usize::from(byte)]
-}
-
 #[derive(Clone)]
 pub(super) struct Lexer<'a> {
     pub text: &'a [u8],
@@ -99,6 +83,19 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn next(&mut self) -> Token<'a> {
+        let mut token = Token { kind: Kind::End, offset: 0, text: &[], is_quoted: false };
+        self.read_into(&mut token);
+        token
+    }
+
+    /// Like [`Self::next`]. To copy a token right after writing its fields stalls the processor.
+    #[inline(never)]
+    pub fn read_into(&mut self, token: &mut Token<'a>) {
+        *token = self.scan();
+    }
+
+    #[inline(always)]
+    fn scan(&mut self) -> Token<'a> {
         let mut start = self.position;
         let first = loop {
             match self.text.get(start) {
@@ -136,13 +133,13 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn token(&mut self, kind: Kind, offset: usize, start: usize, end: usize) -> Token<'a> {
         self.position = end;
         Token { kind, offset: offset as u32, text: &self.text[start..end], is_quoted: false }
     }
 
-    #[inline]
+    #[inline(always)]
     fn named(&mut self, kind: Kind, sigil: usize) -> Token<'a> {
         match self.name_end(sigil + 1) {
             end if end > sigil + 1 => self.token(kind, sigil, sigil + 1, end),
@@ -151,6 +148,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(always)]
     fn quoted(&mut self, kind: Kind, offset: usize, quote: usize) -> Token<'a> {
         let Some(length) = memchr(b'"', &self.text[quote + 1..]) else {
             return self.token(Kind::Unterminated, offset, offset, self.text.len());
@@ -162,7 +160,7 @@ impl<'a> Lexer<'a> {
         Token { is_quoted: true, ..token }
     }
 
-    #[inline]
+    #[inline(always)]
     fn bare(&mut self, first: u8, start: usize) -> Token<'a> {
         let mut end = self.name_end(start + 1);
         if self.byte(end) == b':' {
@@ -186,17 +184,12 @@ impl<'a> Lexer<'a> {
 
     /// Skips to after the bracket that closes one that was just read, without making tokens.
     pub fn skip_balanced(&mut self, open: u8, close: u8) -> Option<()> {
-        static MATTERS: [bool; 256] = {
-            let (mut table, bytes, mut index) = ([false; 256], b"{}()\";/", 0);
-            while index < bytes.len() {
-                table[bytes[index] as usize] = true;
-                index += 1;
-            }
-            table
+        let matters = |byte| {
+            (byte == open) | (byte == close) | (byte == b'"') | (byte == b';') | (byte == b'/')
         };
         let (mut depth, mut at) = (1_usize, self.position);
         while depth > 0 {
-            at += self.text[at..].iter().position(|&byte| MATTERS[usize::from(byte)])? + 1;
+            at += scan::position(&self.text[at..], matters)? + 1;
             match self.text[at - 1] {
                 b'"' => at += memchr(b'"', &self.text[at..])? + 1,
                 b';' => at = self.line_end(at),

@@ -22,8 +22,6 @@ mod upgrade;
 
 use std::sync::atomic::Ordering::Relaxed;
 
-pub(crate) use lexer::{NAME_BYTES, is_name_byte};
-
 use crate::{Error, Module};
 use outline::Outline;
 use scope::Scope;

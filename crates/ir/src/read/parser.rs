@@ -35,7 +35,9 @@ impl<'a, 't> Parser<'a, 't> {
     /// Moves on, and returns the token that was current.
     #[inline]
     pub fn advance(&mut self) -> Token<'t> {
-        std::mem::replace(&mut self.token, self.lexer.next())
+        let current = self.token;
+        self.lexer.read_into(&mut self.token);
+        current
     }
 
     pub fn peek(&self) -> Token<'t> {

@@ -35,8 +35,10 @@ pub(super) fn read<'t>(
     stages.attribute_groups()?;
     stages.reserve_nodes()?;
     let definitions = stages.globals()?;
+    stages.module.settle_tables();
     stages.nodes()?;
     stages.bodies(definitions)?;
+    stages.module.settle_tables();
     Ok(stages.module)
 }
 
@@ -219,7 +221,7 @@ impl<'t> Stages<'_, 't> {
 
     fn reserve_nodes(&mut self) -> Result<()> {
         for &(number, offset, _) in &self.outline.nodes {
-            let node = self.module.nodes.push_distinct(NodeData::default());
+            let node = self.module.nodes.push_distinct_mut(NodeData::default());
             if self.scope.node(number).is_some() {
                 return Err(redefinition(offset, format_args!("!{number}")));
             } else if number == self.scope.nodes_in_order && node.index() == number as usize {

@@ -12,11 +12,11 @@ impl Verifier<'_> {
             op.is_terminator() == body.next(inst).is_none(),
             "a block must end with its only terminator",
         )?;
-        if op == Op::Phi || op.is_pad() {
-            let leads = body.previous(inst).is_none_or(|previous| body.op(previous) == Op::Phi);
+        if body.is_phi(inst) || op.is_pad() {
+            let leads = body.previous(inst).is_none_or(|previous| body.is_phi(previous));
             require(leads, "only phis may come before a phi or a pad")?;
         }
-        if op.is_pad() || op == Op::Resume {
+        if op.is_pad() || matches!(op, Op::Resume) {
             require(
                 self.module.function(self.function).personality.is_some(),
                 "the function needs a personality",
@@ -27,7 +27,7 @@ impl Verifier<'_> {
 
     pub fn edges(&self, inst: Inst) -> Verdict {
         let (body, op) = (self.body, self.body.op(inst));
-        if op == Op::Phi {
+        if body.is_phi(inst) {
             return self.phi(inst);
         }
         if !op.is_terminator() {

@@ -8,7 +8,11 @@ mod flow;
 mod intrinsics;
 mod operands;
 
-use crate::{Block, Body, Dominators, Error, Global, GlobalKind, Inst, Module};
+use smallvec::SmallVec;
+
+use crate::{
+    Block, Body, Const, ConstKind, Dominators, Error, Global, GlobalKind, Inst, Linkage, Module,
+};
 
 const BLOCKS_PER_TASK: usize = 256;
 
@@ -65,7 +69,7 @@ impl Module {
     /// Checks one body, which may have been taken out of the module.
     pub fn verify_body(&self, function: Global, body: &Body) -> Result<(), Error> {
         let verifier = Verifier { module: self, function, body };
-        let blocks: Vec<Block> = body.blocks().collect();
+        let blocks: SmallVec<[Block; 32]> = body.blocks().collect();
         if blocks.is_empty() || blocks.iter().any(|&block| body.first_inst(block).is_none()) {
             let cause = format!("in {}: a block has no terminator", self.display_global(function));
             return Err(Error::new(self[function].offset, cause));
@@ -102,8 +106,7 @@ impl Module {
             "it refers to a deleted global",
         )?;
         if self.is_declaration(global) {
-            let is_external =
-                matches!(data.linkage, crate::Linkage::External | crate::Linkage::ExternWeak);
+            let is_external = matches!(data.linkage, Linkage::External | Linkage::ExternWeak);
             return require(is_external, "a declaration must have external linkage");
         }
         match &data.kind {
@@ -120,11 +123,18 @@ impl Module {
         }
     }
 
-    fn is_intact(&self, constant: crate::Const) -> bool {
+    /// Whether a constant refers to no global that has been deleted.
+    #[inline]
+    fn is_intact(&self, constant: Const) -> bool {
         match *self.const_kind(constant) {
-            crate::ConstKind::Int(_) | crate::ConstKind::Zero => true,
-            crate::ConstKind::Global(global) => self.contains_global(global),
-            _ => self.const_operands(constant).iter().all(|&operand| self.is_intact(operand)),
+            ConstKind::Int(_) | ConstKind::Zero => true,
+            ConstKind::Global(global) => self.contains_global(global),
+            _ => self.has_intact_operands(constant),
         }
+    }
+
+    #[inline(never)]
+    fn has_intact_operands(&self, constant: Const) -> bool {
+        self.const_operands(constant).iter().all(|&operand| self.is_intact(operand))
     }
 }

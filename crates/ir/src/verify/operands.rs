@@ -1,6 +1,6 @@
 //! The rules on the number and the types of each instruction's operands.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Verdict, Verifier, require};
 use crate::{Call, CallConv, CastOp, Inst, Op, Tail, Type, TypeKind, Value};
@@ -9,16 +9,9 @@ impl Verifier<'_> {
     pub fn operands(&self, inst: Inst) -> Verdict {
         let (module, body) = (self.module, self.body);
         let (op, result, operands) = (body.op(inst), body.result_type(inst), body.operands(inst));
-        let mut types: SmallVec<[Type; 8]> = SmallVec::new();
-        for &operand in operands {
-            let exists = match operand {
-                Value::Inst(other) => body.contains(other),
-                Value::Block(block) => body.contains_block(block),
-                Value::Const(constant) => module.is_intact(constant),
-                _ => true,
-            };
-            require(exists, "an operand has been deleted")?;
-            types.push(body.type_of(module, operand));
+        let mut types: SmallVec<[Type; 8]> = smallvec![Type::VOID; operands.len()];
+        for (ty, &operand) in types.iter_mut().zip(operands) {
+            *ty = self.type_if_intact(operand).ok_or("an operand has been deleted")?;
         }
         let labels_from =
             |first: usize| operands[first..].iter().all(|target| target.as_block().is_some());
@@ -95,6 +88,17 @@ impl Verifier<'_> {
                 let computed = module.pure_result_type(op, operands, &types, Some(result))?;
                 require(computed == result, "the result has the wrong type")
             }
+        }
+    }
+
+    #[inline]
+    fn type_if_intact(&self, operand: Value) -> Option<Type> {
+        let (module, body) = (self.module, self.body);
+        match operand {
+            Value::Inst(inst) => body.contains(inst).then(|| body.result_type(inst)),
+            Value::Block(block) => body.contains_block(block).then_some(Type::LABEL),
+            Value::Const(value) => module.is_intact(value).then(|| module.const_type(value)),
+            _ => Some(body.type_of(module, operand)),
         }
     }
 

@@ -31,16 +31,18 @@ impl Slots {
     }
 
     pub fn of(body: &Body) -> Self {
-        let mut next = 0;
-        let mut number = |value: Value| {
-            next += u32::from(body.name(value).is_empty());
-            next.wrapping_sub(1)
-        };
-        let mut slots = Self { args: body.args().map(&mut number).collect(), ..Self::default() };
+        let mut numbers = 0..;
+        let mut number = |value: Value| body.name(value).is_empty().then(|| numbers.next())?;
+        let args = body.args().map(|arg| number(arg).unwrap_or_default()).collect();
+        let mut slots = Self { args, ..Self::default() };
         for block in body.blocks() {
-            slots.blocks[block] = number(block.into());
+            if let Some(number) = number(block.into()) {
+                slots.blocks[block] = number;
+            }
             for inst in body.insts(block).filter(|&inst| body.result_type(inst) != Type::VOID) {
-                slots.insts[inst] = number(inst.into());
+                if let Some(number) = number(inst.into()) {
+                    slots.insts[inst] = number;
+                }
             }
         }
         slots

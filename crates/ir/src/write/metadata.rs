@@ -2,7 +2,7 @@
 
 use super::numbering::is_inline;
 use super::printer::Printer;
-use crate::read::is_name_byte;
+use crate::scan::is_name_byte;
 use crate::{Attachments, Md, Node, Symbol};
 
 impl Printer<'_> {

@@ -6,7 +6,9 @@
 mod constants;
 mod globals;
 mod instructions;
+mod mentions;
 mod metadata;
+mod named_types;
 mod numbering;
 mod printer;
 mod types;

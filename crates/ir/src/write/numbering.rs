@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
+use super::mentions::Mentions;
+use super::named_types::TypeFinder;
 use crate::{
-    Attachments, Attr, AttrList, AttrSet, Body, Const, ConstKind, Global, GlobalKind, IdMap,
-    Intrinsic, Md, Module, Node, Op, Type, TypeKind, Value,
+    Attachments, AttrSet, Global, GlobalKind, IdMap, Intrinsic, Module, Node, Type, TypeKind,
 };
 
 /// Nodes are numbered by LLVM's order of operands, which is not the order that it prints fields in.
@@ -56,9 +57,15 @@ pub(super) struct Numbering {
 impl Numbering {
     pub fn of(module: &Module) -> Self {
         let mut numbering = Self::default();
+        let mut bodies = IdMap::default();
+        let search = |(function, body)| (function, Mentions::of(module, body));
+        for (function, mentions) in module.map_each(module.bodies().collect(), search) {
+            bodies[function] = mentions;
+        }
+        let find_types = || TypeFinder::find(module, &bodies);
         let (types, ()) = match module.parallel {
-            true => rayon::join(|| TypeFinder::find(module), || numbering.number(module)),
-            false => (TypeFinder::find(module), numbering.number(module)),
+            true => rayon::join(find_types, || numbering.number(module, &bodies)),
+            false => (find_types(), numbering.number(module, &bodies)),
         };
         let is_numbered =
             |ty: &Type| matches!(module.type_kind(*ty), TypeKind::Named { numbered: true, .. });
@@ -81,7 +88,7 @@ impl Numbering {
         }
     }
 
-    fn number(&mut self, module: &Module) {
+    fn number(&mut self, module: &Module, bodies: &IdMap<Global, Mentions>) {
         let globals = in_printed_order(module);
         let unnamed = globals.iter().filter(|&&global| module.global_name(global).is_empty());
         unnamed.zip(0..).for_each(|(&global, number)| self.global_numbers[global] = number);
@@ -105,41 +112,11 @@ impl Numbering {
             .named_metadata
             .iter()
             .flat_map(|entry| &entry.1)
-            .for_each(|&node| walk.visit(self, node.into()));
+            .for_each(|&node| walk.visit(self, node));
         for function in module.functions() {
             walk.attachments(self, module[function].attachments);
-            if let Some(body) = module.body(function) {
-                self.number_body(&mut walk, body);
-            }
-        }
-    }
-
-    fn number_body(&mut self, walk: &mut NodeWalk<'_>, body: &Body) {
-        let as_metadata =
-            |value: &Value| if let Value::Metadata(md) = *value { Some(md) } else { None };
-        for inst in body.all_insts() {
-            for record in body.records_before(inst).iter().map(|&record| body.record(record)) {
-                let values = record.values.iter().filter_map(as_metadata);
-                let rest = [
-                    Some(record.variable),
-                    Some(record.expression),
-                    record.assignment.map(|a| a.0),
-                    record.assignment.map(|a| a.1),
-                    record.location.map(Md::Node),
-                ];
-                values.chain(rest.into_iter().flatten()).for_each(|md| walk.visit(self, md));
-            }
-            if let Some(call) = body.op(inst).as_call() {
-                body.operands(inst)
-                    .iter()
-                    .filter_map(as_metadata)
-                    .for_each(|md| walk.visit(self, md));
-                self.add_group(walk.module.attributes(call.attrs).function);
-            }
-            if let Some(location) = body.location(inst) {
-                walk.visit(self, location.into());
-            }
-            walk.attachments(self, body.attachments(inst));
+            bodies[function].nodes.iter().for_each(|&node| walk.visit(self, node));
+            bodies[function].groups.iter().for_each(|&set| self.add_group(set));
         }
     }
 
@@ -182,13 +159,13 @@ impl NodeWalk<'_> {
             self.module
                 .attachments(attachments)
                 .iter()
-                .for_each(|&(_, node)| self.visit(numbering, node.into()));
+                .for_each(|&(_, node)| self.visit(numbering, node));
         }
     }
 
     /// Numbers in preorder.
-    fn visit(&mut self, numbering: &mut Numbering, root: Md) {
-        self.pending.extend(root.as_node());
+    fn visit(&mut self, numbering: &mut Numbering, root: Node) {
+        self.pending.push(root);
         while let Some(node) = self.pending.pop() {
             if numbering.node_numbers[node].is_some() || is_inline(self.module, node) {
                 continue;
@@ -216,111 +193,5 @@ impl NodeWalk<'_> {
             )
         };
         if rank < 2 && scope_leads() { 1 - rank } else { rank }
-    }
-}
-
-/// Finds the named structures that the module uses, in the order of first use.
-struct TypeFinder<'a> {
-    module: &'a Module,
-    found: Vec<Type>,
-    seen_types: IdMap<Type, bool>,
-    seen_constants: IdMap<Const, bool>,
-    seen_lists: IdMap<AttrList, bool>,
-}
-
-impl<'a> TypeFinder<'a> {
-    fn find(module: &'a Module) -> Vec<Type> {
-        if !module
-            .types
-            .iter()
-            .any(|(ty, _)| matches!(module.type_kind(ty), TypeKind::Named { .. }))
-        {
-            return Vec::new();
-        }
-        let (seen_types, seen_constants, seen_lists) = Default::default();
-        let mut finder = Self { module, found: Vec::new(), seen_types, seen_constants, seen_lists };
-        for global in in_printed_order(module) {
-            finder.ty(module[global].ty);
-            if let Some(function) = module.as_function(global) {
-                finder.attributes(function.attrs);
-            }
-            module[global].operands().for_each(|constant| finder.constant(constant));
-            if let Some(body) = module.body(global) {
-                finder.body(body);
-            }
-        }
-        // Types that only metadata uses come last, in an order that is the same on any thread.
-        let known = finder.found.len();
-        for operand in module.nodes.iter().flat_map(|(_, data)| &data.fields) {
-            if let Md::Const(constant) = operand.value {
-                finder.constant(constant);
-            }
-        }
-        finder.found[known..].sort_by_cached_key(|&ty| module.display_type(ty));
-        finder.found
-    }
-
-    fn body(&mut self, body: &Body) {
-        for inst in body.all_insts() {
-            self.ty(body.result_type(inst));
-            let records =
-                body.records_before(inst).iter().flat_map(|&record| &body.record(record).values);
-            for &value in body.operands(inst).iter().chain(records) {
-                match value {
-                    Value::Const(constant) => self.constant(constant),
-                    Value::Inst(erased) if !body.contains(erased) => {
-                        self.ty(body.result_type(erased))
-                    }
-                    _ => {}
-                }
-            }
-            match body.op(inst) {
-                Op::Gep(ty) | Op::Alloca(ty, _) => self.ty(ty),
-                Op::Call(call) | Op::Invoke(call) | Op::CallBr(call) => {
-                    self.ty(call.ty);
-                    self.attributes(call.attrs);
-                }
-                _ => {}
-            }
-        }
-    }
-
-    fn attributes(&mut self, list: AttrList) {
-        if !std::mem::replace(&mut self.seen_lists[list], true) {
-            for attr in self.module.attributes(list).sets().flat_map(|set| self.module.attrs(set)) {
-                if let Attr::Type(_, ty) = *attr {
-                    self.ty(ty);
-                }
-            }
-        }
-    }
-
-    fn constant(&mut self, constant: Const) {
-        if std::mem::replace(&mut self.seen_constants[constant], true) {
-            return;
-        }
-        self.ty(self.module.const_type(constant));
-        if let ConstKind::Expr(expr) = self.module.const_kind(constant)
-            && let Op::Gep(source) = expr.op
-        {
-            self.ty(source);
-        }
-        self.module.const_operands(constant).iter().for_each(|&operand| self.constant(operand));
-    }
-
-    #[inline]
-    fn ty(&mut self, root: Type) {
-        if self.seen_types[root] {
-            return;
-        }
-        self.seen_types[root] = true;
-        let mut pending = vec![root];
-        while let Some(ty) = pending.pop() {
-            if matches!(self.module.type_kind(ty), TypeKind::Named { .. }) {
-                self.found.push(ty);
-            }
-            let is_new = |inner: &Type| !std::mem::replace(&mut self.seen_types[*inner], true);
-            pending.extend(self.module.subtypes(ty).rev().filter(is_new));
-        }
     }
 }

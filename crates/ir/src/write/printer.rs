@@ -1,15 +1,10 @@
 //! The output buffer, and the spelling of names and strings.
 
 use super::numbering::Numbering;
-use crate::read::NAME_BYTES;
-use crate::{Module, Symbol};
+use crate::{Module, Symbol, scan};
 
 /// The bytes that LLVM prints in a name without quotes. It reads `$` there, but does not print it.
-static IS_PLAIN: [bool; 256] = {
-    let mut table = NAME_BYTES;
-    table[b'$' as usize] = false;
-    table
-};
+static IS_PLAIN: [bool; 256] = scan::alphanumerics_and(b"-._");
 
 pub(super) struct Printer<'a> {
     pub module: &'a Module,
@@ -73,9 +68,8 @@ impl<'a> Printer<'a> {
 
     pub fn quoted(&mut self, mut text: &[u8]) -> &mut Self {
         self.put("\"");
-        while let Some(at) =
-            text.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..b' ' | 0x7F..))
-        {
+        let is_special = |byte| (byte == b'"') | (byte == b'\\') | (byte < b' ') | (byte > b'~');
+        while let Some(at) = scan::position(text, is_special) {
             self.put(&text[..at]);
             match text[at] {
                 b'\\' => drop(self.put("\\\\")),

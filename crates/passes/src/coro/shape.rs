@@ -27,7 +27,13 @@ pub(super) type Calls = SmallVec<[(Inst, Intrinsic); 32]>;
 
 /// The calls of any intrinsic, in order.
 pub(super) fn intrinsic_calls(module: &Module, body: &Body) -> Calls {
-    body.all_insts().filter_map(|inst| Some((inst, body.intrinsic(module, inst)?))).collect()
+    let mut calls = Calls::new();
+    for inst in body.all_insts() {
+        if let Some(intrinsic) = body.intrinsic(module, inst) {
+            calls.push((inst, intrinsic));
+        }
+    }
+    calls
 }
 
 /// The calls of one intrinsic, in order.
@@ -67,6 +73,13 @@ pub(super) fn checked_calls(
     body: &Body,
 ) -> Result<Calls, Error> {
     use Intrinsic::*;
+    let is_coroutine_intrinsic = |constant| {
+        let intrinsic = module.as_global(constant).and_then(|global| module.intrinsic(global));
+        intrinsic.is_some_and(Intrinsic::is_coroutine)
+    };
+    if !body.constant_operands().any(is_coroutine_intrinsic) {
+        return Ok(Calls::new());
+    }
     let mut calls = intrinsic_calls(module, body);
     calls.retain(|(_, intrinsic)| intrinsic.is_coroutine());
     for &(inst, intrinsic) in &calls {

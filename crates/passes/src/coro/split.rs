@@ -105,7 +105,12 @@ fn split(
     lower_frame_queries(module, body, &calls, size, align);
     let mut additions = abi.split(module, body, &shape, &mut frame)?;
     additions.nodes.extend(frame.description.into_iter().flat_map(|description| description.nodes));
-    body.shrink_to_fit();
+    // Most of the coroutine has gone from the ramp. Glue refers to its calls by their ids.
+    if additions.glue.is_empty() {
+        body.compact()
+    } else {
+        body.shrink_to_fit()
+    }
     Ok(Outcome { additions, layout: Some((size, align)), explanation, lent })
 }
 

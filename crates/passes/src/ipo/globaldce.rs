@@ -2,7 +2,7 @@
 //!
 //! The members of a comdat stay or go together.
 
-use corolit_ir::{Const, ConstKind, Error, Global, IdMap, Module, Symbol};
+use corolit_ir::{Body, Const, ConstKind, Error, Global, IdMap, Module, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Context;
@@ -35,20 +35,18 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) -> Result<(), Error> {
 
 /// The globals that one names, in its code or its initialiser.
 pub(super) fn mentioned_by(module: &Module, global: Global) -> Vec<Global> {
-    let mut pending: Vec<Const> = module[global].operands().collect();
-    if let Some(body) = module.body(global) {
-        let operands = body.all_insts().flat_map(|inst| body.operands(inst));
-        pending.extend(operands.filter_map(|operand| operand.as_const()));
-    }
-    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
-    while let Some(constant) = pending.pop() {
-        match (module.const_kind(constant), module.const_operands(constant)) {
-            (&ConstKind::Global(other) | &ConstKind::BlockAddress(other, _), _) => {
-                found.push(other)
-            }
-            (_, parts) if !parts.is_empty() && seen.insert(constant) => pending.extend(parts),
+    let in_body = module.body(global).into_iter().flat_map(Body::constant_operands);
+    let (mut found, mut pending, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+    let mut visit = |constant: Const, pending: &mut Vec<Const>| match *module.const_kind(constant) {
+        ConstKind::Global(other) | ConstKind::BlockAddress(other, _) => found.push(other),
+        _ => match module.const_operands(constant) {
+            parts if !parts.is_empty() && seen.insert(constant) => pending.extend(parts),
             _ => {}
-        }
+        },
+    };
+    module[global].operands().chain(in_body).for_each(|constant| visit(constant, &mut pending));
+    while let Some(constant) = pending.pop() {
+        visit(constant, &mut pending);
     }
     found
 }

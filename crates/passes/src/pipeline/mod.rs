@@ -8,7 +8,7 @@ use corolit_ir::{AttrKind, Error, Global, Intrinsic, Module};
 
 use crate::Context;
 pub(crate) use table::Options;
-use table::Pass;
+use table::{Pass, Trigger};
 
 /// A sequence of passes.
 #[derive(Default)]
@@ -69,24 +69,18 @@ fn run_steps(
             (Step::Verify, _) => verify(module, only)?,
             (Step::Pass(_, Pass::Function(_)), _) => run_on_bodies(run, module, only, context)?,
             // Ordering the functions would cost more than the rest of such a pass.
-            (Step::Pass("always-inline", _), None)
-                if !module.mentions_attr(AttrKind::AlwaysInline) => {}
-            (Step::Pass(_, Pass::CallGraph(_)), None) => run_bottom_up(run, module, context)?,
-            (Step::Pass(name, Pass::CallGraph(pass)), Some(function)) => {
+            (Step::Pass(_, Pass::CallGraph(_, Trigger::Attribute(kind))), None)
+                if !module.mentions_attr(*kind) => {}
+            (Step::Pass(_, Pass::CallGraph(..)), None) => run_bottom_up(run, module, context)?,
+            (Step::Pass(name, Pass::CallGraph(pass, _)), Some(function)) => {
                 context.enter(module, only);
                 pass(module, function, context)?;
-                if context.verify_each {
-                    let mut changed = context.added_functions.iter().chain([&function]);
-                    changed.try_for_each(|&f| verify(module, Some(f))).map_err(blame(name))?;
-                }
+                verify_changed(name, module, &[function], context)?;
             }
             (Step::Pass(name, Pass::Batch(pass)), _) => {
                 let functions = only.map_or_else(|| order::bottom_up(module), |one| vec![one]);
                 pass(module, &functions, context)?;
-                if context.verify_each {
-                    let mut changed = context.added_functions.iter().chain(&functions);
-                    changed.try_for_each(|&f| verify(module, Some(f))).map_err(blame(name))?;
-                }
+                verify_changed(name, module, &functions, context)?;
                 if only.is_none() {
                     context.added_functions.clear();
                 }
@@ -150,6 +144,20 @@ fn run_on_bodies(
 fn verify(module: &Module, only: Option<Global>) -> Result<(), Error> {
     let Some(function) = only else { return module.verify() };
     module.body(function).map_or(Ok(()), |body| module.verify_body(function, body))
+}
+
+/// Under `-verify-each`, checks the functions that `pass` has run on, and those that it has added.
+fn verify_changed(
+    pass: &str,
+    module: &Module,
+    functions: &[Global],
+    context: &Context,
+) -> Result<(), Error> {
+    if !context.verify_each {
+        return Ok(());
+    }
+    let mut changed = context.added_functions.iter().chain(functions);
+    changed.try_for_each(|&function| verify(module, Some(function))).map_err(blame(pass))
 }
 
 fn blame(pass: &str) -> impl Fn(Error) -> Error {

@@ -6,7 +6,7 @@
 use corolit_ir::Error;
 
 use super::Step;
-use super::table::{LEVELS, Options, PASSES, Pass, Row};
+use super::table::{LEVELS, Options, PASSES, Pass, Row, Trigger};
 
 const MAX_NESTING: usize = 32;
 
@@ -17,9 +17,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<Step>, Error> {
         return Err(parser.expected("','"));
     }
     // As in LLVM, a pipeline that starts with a call-graph pass is one walk over the call graph.
-    // There, `always-inline` is a pass over the module.
-    if let Some(Step::Pass(name, Pass::CallGraph(_) | Pass::Batch(_))) = steps.first()
-        && *name != "always-inline"
+    if let Some(Step::Pass(_, Pass::CallGraph(_, Trigger::Always) | Pass::Batch(_))) = steps.first()
     {
         let end = steps.iter().position(Step::needs_module).unwrap_or(steps.len());
         let walk = Step::BottomUp(steps.drain(..end).collect());

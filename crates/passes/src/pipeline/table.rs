@@ -1,6 +1,6 @@
 //! The table of passes. To add a pass, add a row.
 
-use corolit_ir::{Body, Error, Global, Module};
+use corolit_ir::{AttrKind, Body, Error, Global, Module};
 
 use crate::coro::elide::{self, Callees};
 use crate::coro::split::{Form, Settings};
@@ -31,7 +31,9 @@ pub(super) static PASSES: &[Row] = &[
     })
     .with_options(&["strict"]),
     // Across functions.
-    Row::new("always-inline", |_| Pass::call_graph(ipo::inline::always)),
+    Row::new("always-inline", |_| {
+        Pass::CallGraph(Box::new(ipo::inline::always), Trigger::Attribute(AttrKind::AlwaysInline))
+    }),
     Row::new("inline", |_| Pass::call_graph(ipo::inline::run)),
     Row::new("function-attrs", |_| Pass::call_graph(ipo::attributes::of_body)),
     Row::new("inferattrs", |_| Pass::module(ipo::attributes::of_library)),
@@ -112,11 +114,19 @@ pub(super) type FunctionPass = dyn Fn(&Module, Global, &mut Body) + Send + Sync;
 pub(super) enum Pass {
     Module(Box<ModulePass>),
     /// Gets each defined function, callees first.
-    CallGraph(Box<CallGraphPass>),
+    CallGraph(Box<CallGraphPass>, Trigger),
     /// The same, but gets all at once where no other pass shares its group.
     Batch(Box<BatchPass>),
     /// Gets each body that is not `optnone`, on any thread. It cannot see other bodies.
     Function(Box<FunctionPass>),
+}
+
+/// What gives a call-graph pass work.
+#[derive(Clone, Copy)]
+pub(super) enum Trigger {
+    Always,
+    /// A request in the IR. LLVM has such a pass work on the module, so it starts no group.
+    Attribute(AttrKind),
 }
 
 impl Pass {
@@ -129,7 +139,7 @@ impl Pass {
     fn call_graph(
         run: impl Fn(&mut Module, Global, &mut Context) -> Result<(), Error> + Send + Sync + 'static,
     ) -> Self {
-        Self::CallGraph(Box::new(run))
+        Self::CallGraph(Box::new(run), Trigger::Always)
     }
 
     fn function(run: impl Fn(&Module, Global, &mut Body) + Send + Sync + 'static) -> Self {

@@ -46,7 +46,9 @@ struct Edges {
 
 impl Edges {
     fn of(body: &Body, flow: &Flow) -> Self {
-        let mut edges = Self { bounds: vec![0], blocks: Vec::new() };
+        let room = 4 * body.block_capacity();
+        let mut edges = Self { bounds: Vec::with_capacity(room), blocks: Vec::with_capacity(room) };
+        edges.bounds.push(0);
         for block in (0..body.block_capacity()).map(Block::from_index) {
             edges
                 .blocks

@@ -5,23 +5,24 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use corolit_ir::Align;
+use smallvec::{SmallVec, smallvec};
 
 /// When some bytes are in use, by the positions of instructions.
 #[derive(Clone, Debug)]
 pub(crate) struct Lifetime {
     /// Where a use of them starts.
-    births: Vec<u32>,
+    births: SmallVec<[u32; 2]>,
     /// Where they may be in use: sorted, and apart from each other.
-    ranges: Vec<Range<u32>>,
+    ranges: SmallVec<[Range<u32>; 2]>,
 }
 
 impl Lifetime {
     pub fn always() -> Self {
-        Self::new(vec![0], std::iter::once(0..u32::MAX).collect())
+        Self { births: smallvec![0], ranges: std::iter::once(0..u32::MAX).collect() }
     }
 
     pub fn new(births: Vec<u32>, ranges: Vec<Range<u32>>) -> Self {
-        Self { births, ranges: merged(ranges) }
+        Self { births: births.into(), ranges: merged(ranges).into() }
     }
 
     fn contains(&self, position: u32) -> bool {

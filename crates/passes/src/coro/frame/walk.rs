@@ -6,6 +6,9 @@ use corolit_ir::{Block, Body, Inst};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+/// The blocks that a walk has yet to enter.
+type Entries = SmallVec<[Block; 16]>;
+
 /// A set of instructions, as runs within blocks. Making one costs the blocks that it touches.
 #[derive(Default)]
 pub(crate) struct Walk {
@@ -57,7 +60,7 @@ impl Walk {
         starts: &[Inst],
         stops: &[Inst],
         is_forward: bool,
-        neighbours: impl Fn(Block, &mut Vec<Block>),
+        neighbours: impl Fn(Block, &mut Entries),
     ) -> Self {
         let mut stops: SmallVec<[(Block, Inst); 8]> =
             stops.iter().map(|&stop| (body.block_of(stop), stop)).collect();
@@ -68,7 +71,7 @@ impl Walk {
 
         let mut walk = Self::default();
         let mut starts = starts.iter().map(|&start| (body.block_of(start), Some(start)));
-        let mut entries = Vec::new();
+        let mut entries = Entries::new();
         while let Some((block, start)) =
             entries.pop().map(|block| (block, None)).or_else(|| starts.next())
         {
