@@ -1,8 +1,8 @@
 //! Small rewrites that several steps of the lowering share.
 
 use corolit_ir::{
-    Align, AttrKind, BinaryOp, Block, Body, Call, CallConv, CastOp, Cursor, Flags, Global, Inst,
-    IntPredicate, Intrinsic, Module, Op, Place, Type, Use, Value,
+    Align, AttrKind, BinaryOp, Block, Body, Call, CallConv, CastOp, Cursor, Dominators, Flags,
+    Global, Inst, IntPredicate, Intrinsic, Module, Op, Place, Type, Use, Value,
 };
 
 /// Where code that needs `value` can go at the earliest.
@@ -104,6 +104,20 @@ pub(super) fn route_through_stack(
         set_use(body, used, loaded.into());
     }
     slot
+}
+
+/// After a change of edges, passes each value through the stack to the uses that it no longer
+/// dominates.
+pub(super) fn repair_dominance(module: &Module, body: &mut Body) {
+    let dominators = Dominators::new(body);
+    let cut_off = |inst: Inst| {
+        let is_cut_off = |&used: &Use| !dominators.is_available(body, inst.into(), used);
+        let uses: Vec<Use> = body.uses(inst).filter(is_cut_off).collect();
+        (!uses.is_empty()).then_some((inst, uses))
+    };
+    for (inst, uses) in body.all_insts().filter_map(cut_off).collect::<Vec<_>>() {
+        route_through_stack(module, body, inst.into(), &uses);
+    }
 }
 
 /// `base` plus a constant number of bytes.

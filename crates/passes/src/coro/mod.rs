@@ -8,6 +8,7 @@ mod additions;
 pub(crate) mod cleanup;
 mod clone;
 mod debug;
+pub(crate) mod detour;
 pub(crate) mod early;
 mod edit;
 pub(crate) mod elide;

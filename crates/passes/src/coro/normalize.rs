@@ -3,11 +3,11 @@
 //! into a phi, so that whatever an edge needs has a place.
 
 use corolit_ir::{
-    Attr, AttrKind, Block, Body, CastOp, Cursor, Dominators, Error, Flags, Id, Inst, Intrinsic,
-    Module, Op, Place, Type, Use, Value,
+    Attr, AttrKind, Block, Body, CastOp, Cursor, Error, Flags, Id, Inst, Intrinsic, Module, Op,
+    Place, Type, Use, Value,
 };
 
-use super::edit::{after_call, route_through_stack, stack_slot};
+use super::edit::{after_call, repair_dominance, stack_slot};
 use super::shape::{Shape, calls_of, intrinsic_calls, users_of};
 use super::split::Form;
 
@@ -121,14 +121,7 @@ fn merge_begins(module: &Module, body: &mut Body, shape: &mut Shape) {
         body.push_operands(dispatch, &[case, rest.into()][usize::from(number == 0)..]);
         body.replace(begin, merged);
     }
-    let dominators = Dominators::new(body);
-    for inst in body.all_insts().collect::<Vec<_>>() {
-        let is_cut_off = |&used: &Use| !dominators.is_available(body, inst.into(), used);
-        let cut_off: Vec<Use> = body.uses(inst).filter(is_cut_off).collect();
-        if !cut_off.is_empty() {
-            route_through_stack(module, body, inst.into(), &cut_off);
-        }
-    }
+    repair_dominance(module, body);
 }
 
 /// A cast that only a lifetime marker needs must not look like an alias that crosses a suspend.

@@ -6,15 +6,14 @@
 use corolit_ir::{AttrKind, Body, Error, Global, Intrinsic, Module};
 use rustc_hash::FxHashSet;
 
-use super::abi;
 use super::additions::Additions;
 use super::early::name_coroutine;
 use super::edit::drop_attributes;
 use super::elide::annotation::noalloc_variant;
 use super::frame::{Frame, Packing};
 use super::normalize::{lower_dynamic_allocas, normalize, remove_idle_casts};
-use super::ramp;
 use super::shape::{Calls, Shape, checked_calls};
+use super::{abi, detour, ramp};
 use crate::Context;
 
 #[derive(Clone, Copy)]
@@ -84,7 +83,7 @@ fn split(
     context: &Context,
 ) -> Result<Outcome, Error> {
     body.reserve(2 * body.inst_capacity(), 4 * body.block_capacity());
-    body.remove_unreachable_blocks(module);
+    detour::remove_unreachable_blocks(module, body);
     let calls = checked_calls(module, function, body)?;
     remove_idle_casts(module, body);
     let Some(mut shape) = Shape::find(module, function, body, &calls)? else {

@@ -13,15 +13,18 @@ use smallvec::{SmallVec, smallvec};
 
 use super::dce::is_trivially_dead;
 use super::instsimplify::{is_thread_dependent, simplify};
+use crate::coro::detour::{Detour, Shortcut};
 
 const MAX_USES: usize = 64;
 
 pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
     let dominators = Dominators::new(body);
+    let detour = Detour::of(module, function, body);
     let mut walk = Walk {
         module,
         function,
         dominators: &dominators,
+        shortcut: detour.map(|it| it.shortcut(body, &dominators)).unwrap_or_default(),
         is_coroutine: module.is_presplit_coroutine(function),
         block: body.entry(),
         body,
@@ -65,6 +68,7 @@ struct Walk<'a> {
     function: Global,
     body: &'a mut Body,
     dominators: &'a Dominators,
+    shortcut: Shortcut,
     is_coroutine: bool,
     block: Block,
     /// Values with the block that they are known from. In preorder, one whose block does not
@@ -79,7 +83,9 @@ impl Walk<'_> {
     /// The value that is known for `key`. If there is none, it is `value` from now on.
     fn known_or(&mut self, key: Key, value: Value) -> Option<Value> {
         let entry = self.available.entry(key).or_insert((value, self.block));
-        if !self.dominators.dominates(entry.1, self.block) {
+        if !self.dominators.dominates(entry.1, self.block)
+            || self.shortcut.bypasses(entry.1, self.block)
+        {
             *entry = (value, self.block);
         }
         Some(entry.0).filter(|&known| known != value)
@@ -99,7 +105,8 @@ impl Walk<'_> {
         let (block, dominators) = (self.block, self.dominators);
         let outcome = self.module.bool(yes == block.into());
         self.body.replace_uses_if(condition, outcome, |body, used| {
-            dominators.dominates(block, body.block_of_use(used))
+            let user = body.block_of_use(used);
+            dominators.dominates(block, user) && !self.shortcut.bypasses(block, user)
         });
     }
 

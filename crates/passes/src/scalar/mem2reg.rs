@@ -10,6 +10,7 @@ use corolit_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::instsimplify::{is_thread_dependent, sole_incoming};
+use crate::coro::detour::{Detour, remove_unreachable_blocks};
 
 /// Each round sees through one more level of locals that point to locals.
 pub(super) const MAX_ROUNDS: usize = 8;
@@ -76,12 +77,18 @@ struct Flow {
 impl Promoter {
     /// Returns whether there was anything to promote.
     pub fn promote_all(&mut self, module: &Module, function: Global, body: &mut Body) -> bool {
+        let mut locals = candidates(module, function, body);
+        if !locals.iter().any(|&local| promotable_type(module, body, local).is_some()) {
+            return false;
+        }
+        let flow = self.0.get_or_insert_with(|| Flow::new(module, body));
+        if let Some(detour) = Detour::of(module, function, body) {
+            locals.retain(|&local| !flow.depends_on_way(&detour, body, local));
+        }
         let mut changed = false;
-        for local in candidates(module, function, body).into_iter().rev() {
+        for local in locals.into_iter().rev() {
             if let Some(ty) = promotable_type(module, body, local) {
-                self.0
-                    .get_or_insert_with(|| Flow::new(module, body))
-                    .promote(module, body, local, ty);
+                flow.promote(module, body, local, ty);
                 changed = true;
             }
         }
@@ -91,7 +98,7 @@ impl Promoter {
 
 impl Flow {
     fn new(module: &Module, body: &mut Body) -> Self {
-        body.remove_unreachable_blocks(module);
+        remove_unreachable_blocks(module, body);
         let dominators = Dominators::new(body);
         let mut frontiers: IdMap<Block, Vec<Block>> = IdMap::default();
         for join in body.blocks() {
@@ -106,6 +113,17 @@ impl Flow {
             }
         }
         Self { dominators, frontiers }
+    }
+
+    /// Whether what is read from a local after the final suspend may depend on how far the
+    /// coroutine got before an exception. No phi can tell that.
+    fn depends_on_way(&self, detour: &Detour, body: &Body, local: Inst) -> bool {
+        let (loads, others): (Vec<Inst>, Vec<Inst>) =
+            body.users(local).partition(|&user| matches!(body.op(user), Op::Load(_)));
+        let is_uncertain = |&inst: &Inst| {
+            detour.may_precede(body, inst) && !detour.must_precede(body, &self.dominators, inst)
+        };
+        detour.is_needed(body, &loads, &others) && others.iter().any(is_uncertain)
     }
 
     fn promote(&self, module: &Module, body: &mut Body, local: Inst, ty: Type) {

@@ -8,6 +8,7 @@ use corolit_ir::{Block, Body, Id, IdMap, Inst, IntPredicate, Intrinsic, Module, 
 use smallvec::SmallVec;
 
 use super::cycles::Cycles;
+use crate::coro::detour::Detour;
 use crate::coro::edit::branch_target;
 use crate::coro::shape::{Shape, is_unwind_end, users_of};
 
@@ -28,6 +29,8 @@ pub(crate) struct Flow {
     pub released: IdMap<Block, bool>,
     /// Where another thread may already be running the coroutine: after a save, before the suspend.
     pub exposed: IdMap<Block, bool>,
+    /// As it was before the frame was built.
+    pub detour: Option<Detour>,
     /// Scratch marks for the walks of a live range, which hold the number of the query that set them.
     live_in: IdMap<Block, u32>,
     stale: IdMap<Block, u32>,
@@ -140,6 +143,9 @@ impl Flow {
             flow.resumed_exit[block] = branch_target(module, body, branch, value).map(Some);
         }
         flow.find_released(module, body, shape);
+        if shape.suspends.last().is_some_and(|last| last.is_final) {
+            flow.detour = Detour::find(module, body);
+        }
         flow
     }
 

@@ -6,6 +6,7 @@ use super::flow::Flow;
 use super::layout::Lifetime;
 use super::pointers::Pointers;
 use super::{Resident, Walk};
+use crate::coro::detour::Detour;
 use crate::coro::shape::{Shape, calls_of};
 
 /// Up to this many blocks are walked faster than their cycles are found.
@@ -155,6 +156,8 @@ impl Judge<'_> {
             "the ramp returns its address"
         } else if !self.carried_across(value, pointers).is_empty() {
             "it is written before and read after"
+        } else if self.is_carried_by_detour(pointers) {
+            "it is written before an exception, and read after the final suspend"
         } else if pointers.aliases.keys().skip(1).any(|&alias| self.flow.crosses(body, alias))
             || is_held_across(body, self.flow, pointers)
         {
@@ -192,6 +195,13 @@ impl Judge<'_> {
         suspends_in(self.flow, &Walk::forward(self.body, &pointers.escapes, pointers.lifetime().1))
     }
 
+    fn is_carried_by_detour(&self, pointers: &Pointers) -> bool {
+        self.flow.detour.as_ref().is_some_and(|detour| {
+            pointers.is_needed_after(detour, self.body)
+                && pointers.writes.iter().any(|&write| detour.may_precede(self.body, write))
+        })
+    }
+
     /// The suspends that lie between a write and a read.
     fn carried_across(&self, value: Value, pointers: &Pointers) -> Vec<usize> {
         let (body, flow, (starts, ends)) = (self.body, &*self.flow, pointers.lifetime());
@@ -213,6 +223,12 @@ impl Judge<'_> {
 }
 
 impl Pointers {
+    /// Whether what the local holds at an exception may be read when the coroutine is destroyed.
+    pub fn is_needed_after(&self, detour: &Detour, body: &Body) -> bool {
+        let (starts, ends) = self.lifetime();
+        detour.is_needed(body, &self.accesses, &[starts, ends, &self.overwrites].concat())
+    }
+
     /// The markers that start and end the whole local's life. Empty if it is always alive.
     pub fn lifetime(&self) -> (&[Inst], &[Inst]) {
         if self.has_vague_markers || self.starts.is_empty() {

@@ -70,9 +70,13 @@ impl Occupancy {
         let mut lent = pointers.escapes.clone();
         lent.extend(starts.iter().filter(|&&start| is_known(start)));
 
-        let is_between = flow.cycles(body).between(body, &pointers.writes, &pointers.accesses);
+        let mut reads = pointers.accesses.clone();
+        let detour = flow.detour.as_ref().filter(|detour| pointers.is_needed_after(detour, body));
+        reads.extend(detour.iter().flat_map(|detour| &detour.ends));
+
+        let is_between = flow.cycles(body).between(body, &pointers.writes, &reads);
         let stops = [starts, ends, &pointers.overwrites].concat();
-        let needed = Walk::backward(body, &pointers.accesses, &stops, |from, _| is_between(from));
+        let needed = Walk::backward(body, &reads, &stops, |from, _| is_between(from));
         let written = Walk::forward_within(body, &pointers.writes, ends, is_between);
         let [needed, written] =
             [needed, written].map(|walk| walk.ranges(|inst| self.position(inst)));

@@ -19,6 +19,8 @@ pub(super) struct Spill {
     late_uses: Vec<Use>,
     /// Left empty where nothing needs it: those of many values are large.
     range: LiveRange,
+    /// Whether it must outlast an exception, wherever that happens.
+    takes_detour: bool,
 }
 
 /// Each part has a stack of its own, so what describes the stack cannot be spilled. An alloca
@@ -107,7 +109,9 @@ pub(super) fn find(
             true => flow.live_range(body, value),
             false => LiveRange::default(),
         };
-        spills.push(Spill { value, uses, late_uses, range });
+        let takes_detour =
+            flow.detour.is_some() && range.suspends.last() == Some(&(shape.suspends.len() - 1));
+        spills.push(Spill { value, uses, late_uses, range, takes_detour });
     }
     Ok(spills)
 }
@@ -120,6 +124,7 @@ impl Spill {
             Resident::new(module, Some(self.value), ty, module.abi_align(ty), reason);
         resident.suspends.clone_from(&self.range.suspends);
         if occupancy.packing == Packing::Tight
+            && !self.takes_detour
             && let Some(lifetime) =
                 occupancy.of_spill(module, body, self.value, &self.range.live_in)
         {

@@ -13,6 +13,7 @@ mod unwinding;
 
 use corolit_ir::{Block, Body, Global, IdMap, Module, Op};
 
+use crate::coro::detour::Detour;
 use crate::pipeline::Options;
 
 /// Bounds the time on code so deeply nested that each sweep removes one level.
@@ -59,6 +60,14 @@ impl Settings {
     }
 
     pub fn run(self, module: &Module, function: Global, body: &mut Body) {
+        let simplify = |body: &mut Body| self.simplify(module, function, body);
+        match Detour::of(module, function, body) {
+            Some(detour) => detour.keep_through(module, body, simplify),
+            None => simplify(body),
+        }
+    }
+
+    fn simplify(self, module: &Module, function: Global, body: &mut Body) {
         let mut simplifier =
             Simplifier { module, function, body, settings: self, is_loop_header: IdMap::default() };
         simplifier.cut_dead_paths();

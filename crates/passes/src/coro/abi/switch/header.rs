@@ -75,6 +75,12 @@ impl Header<'_> {
         cursor.load(ty, address, cursor.module.abi_align(ty), name.trim_end_matches(".addr"))
     }
 
+    /// Records that the coroutine is done, as if at its final suspend.
+    pub fn record_exception(self, cursor: &mut Cursor<'_>, shape: &Shape) {
+        let last = shape.suspends.len() - 1;
+        self.record_state(cursor, shape.suspends[last].is_final.then_some(last), true);
+    }
+
     /// Records that the coroutine is at a suspend, is done, or both.
     pub fn record_state(self, cursor: &mut Cursor<'_>, index: Option<usize>, is_done: bool) {
         let module = cursor.module;

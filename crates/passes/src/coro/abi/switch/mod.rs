@@ -8,12 +8,13 @@ mod parts;
 
 use corolit_ir::{
     Align, Attr, AttrKind, Attributes, Body, CallConv, Cursor, Dominators, Error, Global,
-    GlobalData, GlobalKind, Inst, Intrinsic, Linkage, Module, Place, Type, Value, Variable,
+    GlobalData, GlobalKind, Inst, Intrinsic, Linkage, Module, Op, Place, Type, Value, Variable,
 };
 
 use super::Abi;
 use crate::coro::additions::Additions;
 use crate::coro::clone::{declare_part, inherited_attributes};
+use crate::coro::detour::ends_that_keep_the_frame;
 use crate::coro::edit::part_call;
 use crate::coro::frame::{Frame, Packing, Resident, Walk};
 use crate::coro::ramp;
@@ -27,11 +28,14 @@ use parts::Splitter;
 pub(super) struct Switch {
     /// The calls that hand control to another coroutine, which must not grow the stack.
     transfers: Vec<Inst>,
+    /// Whether others may have the handle before the ramp returns it.
+    shares_handle: bool,
 }
 
 impl Abi for Switch {
     fn prepare(&mut self, module: &Module, body: &mut Body, shape: &mut Shape) {
         self.transfers = awaiters::lower(module, body, shape);
+        self.shares_handle = shares_handle(module, body, shape);
     }
 
     fn own_fields(
@@ -76,7 +80,12 @@ impl Abi for Switch {
         let frees = users_of(module, body, shape.id, Intrinsic::CoroFree);
         let (form, may_be_elided) = (frame.settings.form, !allocs.is_empty());
         let functions = declare_parts(module, shape, frame, may_be_elided || form == Form::AsLlvm);
-        let ends_with_frame = unwind_ends_before(module, body, shape, &frees);
+        let mut unwind_ends = shape.ends.clone();
+        unwind_ends.retain(|&end| is_unwind_end(module, body, end));
+        let ends_with_frame = resumed_ends_before(body, shape, &unwind_ends, &frees);
+        let mut ends_in_ramp = ends_that_keep_the_frame(body, &unwind_ends, &frees);
+        let has_frame = |block| frame.flow.has_frame(block) && !frame.flow.released[block];
+        ends_in_ramp.retain(|&end| self.shares_handle && has_frame(body.block_of(end)));
         let final_by_null = is_told_by_null(module, body, shape);
         let landings = Landings::make(module, body, shape, frame, final_by_null);
         let splitter = Splitter {
@@ -97,6 +106,10 @@ impl Abi for Switch {
         let table = declare_table(module, shape, functions);
         body.set_operand(shape.id, 4, module.address_of(table));
         fill_header(module, body, shape, frame, functions, &allocs);
+        for end in ends_in_ramp {
+            let header = Header { frame, pointer: shape.begin().into() };
+            header.record_exception(&mut Cursor::new(module, body, Place::Before(end)), shape);
+        }
         frame.finish_ramp(module, body, shape);
         body.remove_unreachable_blocks(module);
         ramp::lower_leftovers(module, body);
@@ -105,10 +118,20 @@ impl Abi for Switch {
     }
 }
 
-/// The unwinding ends that a resumed coroutine can reach without passing one of `frees`.
-fn unwind_ends_before(module: &Module, body: &Body, shape: &Shape, frees: &[Inst]) -> Vec<Inst> {
-    let mut ends = shape.ends.clone();
-    ends.retain(|&end| is_unwind_end(module, body, end));
+fn shares_handle(module: &Module, body: &Body, shape: &Shape) -> bool {
+    use Intrinsic::{CoroEnd, CoroFrame, CoroFree, CoroSave};
+    let keeps_it = |user| {
+        body.op(user) == Op::Ret
+            || matches!(body.intrinsic(module, user), Some(CoroEnd | CoroFree | CoroSave))
+    };
+    let handles = [&shape.begins[..], &calls_of(module, body, CoroFrame)].concat();
+    shape.promise(module, body).is_some()
+        || !handles.into_iter().flat_map(|handle| body.users(handle)).all(keeps_it)
+}
+
+/// Those of `ends` that a resumed coroutine can reach without passing one of `frees`.
+fn resumed_ends_before(body: &Body, shape: &Shape, ends: &[Inst], frees: &[Inst]) -> Vec<Inst> {
+    let mut ends = ends.to_vec();
     if !ends.is_empty() {
         let suspends: Vec<Inst> = shape.suspends.iter().map(|suspend| suspend.inst).collect();
         let inside = Walk::forward(body, &suspends, frees);

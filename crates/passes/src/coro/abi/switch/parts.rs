@@ -165,13 +165,8 @@ impl<'a> Splitter<'a> {
                 continue;
             }
             if self.ends_with_frame.contains(&original) {
-                let last = shape.suspends.len() - 1;
                 let mut cursor = Cursor::new(module, &mut part.body, Place::Before(end));
-                self.header().record_state(
-                    &mut cursor,
-                    shape.suspends[last].is_final.then_some(last),
-                    true,
-                );
+                self.header().record_exception(&mut cursor, shape);
             }
             lower_unwind_end(module, &mut part.body, end);
         }
