@@ -34,3 +34,17 @@ pub(crate) fn is_name_byte(byte: u8) -> bool {
     static TABLE: [bool; 256] = alphanumerics_and(b"-._$");
     TABLE[usize::from(byte)]
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn finds_the_first_in_any_chunk_and_in_the_rest() {
+        for length in 0..40 {
+            for first in 0..=length {
+                let text: Vec<u8> = (0..length).map(|index| u8::from(index >= first)).collect();
+                let expected = Some(first).filter(|&first| first < length);
+                assert_eq!(super::position(&text, |byte| byte == 1), expected);
+            }
+        }
+    }
+}

@@ -80,3 +80,48 @@ impl Body {
         self.names.shrink_to_fit();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Module, ReadOptions};
+
+    const TEXT: &str = "
+        define i8 @f(i8 %x, i1 %c) {
+        entry:
+          %dead = add i8 %x, 1
+          %described = add i8 %x, 2
+            #dbg_value(i8 %described, !0, !DIExpression(), !0)
+          br i1 %c, label %right, label %left
+        gone:
+          br label %join
+        left:
+          br label %join
+        right:
+          %0 = mul i8 %x, %x
+          br label %join
+        join:
+          %y = phi i8 [ 0, %gone ], [ %x, %left ], [ %0, %right ]
+          ret i8 %y
+        }
+        @address = global ptr blockaddress(@f, %right)
+        !0 = !{}";
+
+    #[test]
+    fn only_the_room_changes() {
+        let mut module = Module::read(TEXT.as_bytes(), &ReadOptions::default()).unwrap();
+        let function = module.find_global("f").unwrap();
+        module.edit_body(function, |module, body| {
+            let doomed: Vec<_> = body.all_insts().take(2).collect();
+            doomed.into_iter().for_each(|inst| body.erase(inst));
+            body.remove_unreachable_blocks(module);
+        });
+        let before = module.to_string();
+        module.edit_body(function, |_, body| {
+            body.compact();
+            // A record still asks `%described` for its type.
+            assert_eq!((body.inst_capacity(), body.block_capacity()), (7, 4));
+        });
+        module.verify().unwrap();
+        assert_eq!(module.to_string(), before);
+    }
+}

@@ -250,11 +250,11 @@ impl Body {
         for inst in &mut self.insts {
             let Span { start, len, .. } = inst.operands;
             inst.operands = Span { start: values.len() as u32, len, capacity: len };
-            for slot in start as usize..(start + len) as usize {
-                slots[slot] = Some(Slot::from_index(values.len()));
-                values.push(ids.value(old.values[slot]));
-                links.push(old.links[slot]);
-            }
+            let own = start as usize..(start + len) as usize;
+            let new = (values.len()..).map(|index| Some(Slot::from_index(index)));
+            slots[own.clone()].iter_mut().zip(new).for_each(|(slot, new)| *slot = new);
+            values.extend(old.values[own.clone()].iter().map(|&value| ids.value(value)));
+            links.extend_from_slice(&old.links[own]);
         }
         for Link { user, previous, next } in links {
             *user = ids.insts.of(*user);

@@ -68,7 +68,7 @@ impl<'a> Printer<'a> {
 
     pub fn quoted(&mut self, mut text: &[u8]) -> &mut Self {
         self.put("\"");
-        let is_special = |byte| (byte == b'"') | (byte == b'\\') | (byte < b' ') | (byte > b'~');
+        let is_special = |byte| (byte == b'"') | (byte == b'\\') | !matches!(byte, b' '..=b'~');
         while let Some(at) = scan::position(text, is_special) {
             self.put(&text[..at]);
             match text[at] {
