@@ -70,7 +70,13 @@ impl Session<'_, '_> {
     fn run(&mut self, stop: &Cancellation) -> Result<Status, Error> {
         let flags = self.flags;
         let mut suites = Suites::with_flags(self.invocation, flags.config.clone(), stop)?;
-        self.discover(&mut suites)?;
+        match self.discover(&mut suites) {
+            Err(cause) if suites.python.as_ref().is_some_and(Python::has_ended_run) => {
+                self.warn(format_args!("a configuration ended the run: {cause}"));
+                return Ok(0);
+            }
+            discovered => discovered?,
+        }
         if let Some(text) = listing::render(&self.tests, &flags.output) {
             return self.print(&text).map(|()| 0);
         }

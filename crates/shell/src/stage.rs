@@ -28,6 +28,33 @@ pub(crate) enum Action<'line> {
     Subshell(&'line List),
 }
 
+/// What the assignments, `env`s and negations before a command have come to.
+#[derive(Default)]
+struct Prefixes {
+    env: Environment,
+    negations: Negations,
+    has_env: bool,
+    /// After a `not` that is named as a program, a name means the program and not the builtin.
+    hides_builtins: bool,
+}
+
+impl Prefixes {
+    /// Takes the negation that `name` starts, and returns the command that is left of `rest`.
+    fn negate<'a>(&mut self, name: &OsStr, rest: &'a [OsString]) -> &'a [OsString] {
+        let (negation, command) = Negation::read(name, rest);
+        if negation == Negation::NotCrash {
+            tools::not::silence_crash_reports(&mut self.env);
+        }
+        self.negations.push(negation);
+        command
+    }
+
+    fn before<'line>(self, action: Action<'line>, args: &[OsString]) -> Stage<'line> {
+        let (Self { env, negations, .. }, args) = (self, args.to_vec());
+        Stage { action, args, env, negations, is_filecheck: false, is_lit_builtin: false }
+    }
+}
+
 impl Shell {
     /// Decides what to do for `command`, whose words expanded to `args`.
     pub(crate) fn plan<'line>(
@@ -36,61 +63,54 @@ impl Shell {
         mut args: &[OsString],
         is_alone: bool,
     ) -> Result<Stage<'line>, Error> {
-        let mut env = self.state.env.clone();
+        let mut prefixes = Prefixes { env: self.state.env.clone(), ..Prefixes::default() };
         for (name, value) in &command.assignments {
-            env.set(name, self.expand_value(value)?);
+            prefixes.env.set(name, self.expand_value(value)?);
         }
-        let mut negations = Negations::default();
-        let (mut is_under_env, mut is_filecheck, mut is_lit_builtin) = (false, false, false);
-        // After an outside `not`, a name means the program and not the builtin.
-        let mut sees_builtins = true;
-        let action = loop {
-            let Some((name, rest)) = args.split_first() else {
-                break match &command.subshell {
-                    Some(list) => Action::Subshell(list),
-                    None if is_under_env => {
-                        if !self.is_extended() {
-                            // lit forgets a `not` here.
-                            negations = Negations::default();
-                        }
-                        Action::PrintEnvironment
-                    }
-                    None => return Err(Error::Refused("'not' needs a command".into())),
-                };
-            };
-            let text = name.to_str().filter(|_| sees_builtins).unwrap_or_default();
-            if text == "env" {
-                is_under_env = true;
-                args = edit_environment(&mut env, rest);
-                continue;
-            }
-            if !matches!(text, "not" | "!") {
-                let is_nested = is_under_env || negations.expect_a_crash();
-                let needs_a_process = matches!(text, "cat" | "diff") && self.reads_a_stream(args);
-                if !needs_a_process
-                    && let Some(action) = self.builtin(text, command, is_alone, is_nested)?
-                {
-                    is_lit_builtin =
-                        !self.is_extended() && !matches!(text, "cat" | "diff" | "echo");
-                    break action;
-                }
-                let program = self.find(name, &env)?;
-                let programs = &self.options.programs;
+        while let Some((name, rest)) = args.split_first() {
+            let builtin = name.to_str().filter(|_| !prefixes.hides_builtins).unwrap_or_default();
+            if builtin == "env" {
+                prefixes.has_env = true;
+                args = edit_environment(&mut prefixes.env, rest);
+            } else if matches!(builtin, "not" | "!") {
+                args = prefixes.negate(name, rest);
+            } else if let Some(action) =
+                self.builtin(builtin, args, command, &prefixes, is_alone)?
+            {
+                let is_lit_builtin =
+                    !self.is_extended() && !matches!(builtin, "cat" | "diff" | "echo");
+                return Ok(Stage { is_lit_builtin, ..prefixes.before(action, args) });
+            } else {
+                let (program, programs) = (self.find(name, &prefixes.env)?, &self.options.programs);
                 if program.name() != "not" || !programs.is_internal(&program) {
-                    is_filecheck =
+                    let is_filecheck =
                         programs.tool_name(&program, args).eq_ignore_ascii_case("FileCheck");
-                    break self.call_or_spawn(program, args);
+                    let action = self.call_or_spawn(program, args);
+                    return Ok(Stage { is_filecheck, ..prefixes.before(action, args) });
                 }
-                sees_builtins = false;
+                prefixes.hides_builtins = true;
+                args = prefixes.negate(name, rest);
             }
-            let (negation, negated) = Negation::read(name, rest);
-            negations.push(negation);
-            args = negated;
-            if negation == Negation::NotCrash {
-                tools::not::silence_crash_reports(&mut env);
-            }
-        };
-        Ok(Stage { action, args: args.to_vec(), env, negations, is_filecheck, is_lit_builtin })
+        }
+        self.plan_without_program(command, prefixes)
+    }
+
+    fn plan_without_program<'line>(
+        &self,
+        command: &'line Command,
+        mut prefixes: Prefixes,
+    ) -> Result<Stage<'line>, Error> {
+        if let Some(list) = &command.subshell {
+            return Ok(prefixes.before(Action::Subshell(list), &[]));
+        }
+        if !prefixes.has_env {
+            return Err(Error::Refused("'not' needs a command".into()));
+        }
+        if !self.is_extended() {
+            // lit forgets a `not` here.
+            prefixes.negations = Negations::default();
+        }
+        Ok(prefixes.before(Action::PrintEnvironment, &[]))
     }
 
     fn call_or_spawn(&self, program: Program, args: &[OsString]) -> Action<'static> {
@@ -108,16 +128,19 @@ impl Shell {
         args[1..].iter().any(|arg| names_a_stream(arg, &self.state.cwd))
     }
 
+    /// The builtin called `name`, if there is one. A restricted one must stand alone.
     fn builtin(
         &self,
         name: &str,
+        args: &[OsString],
         command: &Command,
+        prefixes: &Prefixes,
         is_alone: bool,
-        is_nested: bool,
     ) -> Result<Option<Action<'static>>, Error> {
         let is_strict = !self.is_extended();
         let refuse = |cause| Err(Error::Refused(format!("'{name}' cannot {cause}")));
         let (action, is_restricted) = match name {
+            "cat" | "diff" if self.reads_a_stream(args) => return Ok(None),
             "cat" => (Action::Tool(tools::cat::run), false),
             "diff" => (Action::Tool(tools::diff::run), false),
             "echo" if is_strict && is_alone => (Action::Tool(tools::echo::run_alone), true),
@@ -129,7 +152,7 @@ impl Shell {
                 None => return Ok(None),
             },
         };
-        if is_restricted && is_nested {
+        if is_restricted && (prefixes.has_env || prefixes.negations.expect_a_crash()) {
             return refuse("run under 'env' or 'not --crash'");
         }
         if is_restricted && !is_alone {

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-TERM = r"(?:[-+=.\w]|\{\{.+?\}\})+"
+TERM = r"(?:[-+=._a-zA-Z0-9]|\{\{.+?\}\})+"
 OPERATORS = {"&&": "and", "||": "or", "!": "not", "(": "(", ")": ")"}
 
 

@@ -61,7 +61,8 @@ class TestingConfig:
         try:
             exec(code, names)
         except SystemExit as stop:
-            if stop.code:
+            # A bare `sys.exit()` ends only this file.
+            if stop.code is not None:
                 raise
 
     def finish(self, litConfig: LitConfig) -> None:

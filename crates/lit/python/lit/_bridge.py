@@ -108,7 +108,8 @@ def serve(reader: BinaryIO, start: dict[str, Any]) -> None:
         try:
             answer = getattr(server, request[0])(*request[1:])
         except (Exception, SystemExit) as error:
-            channel.send(explain(error), "Err")
+            is_success = isinstance(error, SystemExit) and not error.code
+            channel.send(explain(error), "Exit" if is_success else "Err")
         else:
             state = {
                 "errors": settings.numErrors,

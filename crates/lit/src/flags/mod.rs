@@ -140,7 +140,7 @@ pub(crate) struct OutputFlags {
     /// Show the output of every test
     #[arg(short = 'a', long)]
     pub show_all: bool,
-    /// Name tests by their paths from the current folder
+    /// In the summary, name tests by their paths from the current folder
     #[arg(short, long)]
     pub relative_paths: bool,
     /// Show a progress bar on a terminal

@@ -24,6 +24,8 @@ pub(super) struct Channel {
 pub(super) enum Message<T> {
     Ok(T),
     Err(String),
+    /// A configuration has called `sys.exit(0)`. This says where.
+    Exit(String),
     /// It needs something done before it can answer.
     Call(Call),
 }
@@ -85,7 +87,7 @@ impl Channel {
     pub fn receive<T: DeserializeOwned>(&mut self) -> Result<T, Error> {
         match self.listen(&Cancellation::default())? {
             Message::Ok(answer) => Ok(answer),
-            Message::Err(cause) => Err(Error(cause)),
+            Message::Err(cause) | Message::Exit(cause) => Err(Error(cause)),
             Message::Call(_) => Err(lost("it spoke out of turn")),
         }
     }

@@ -76,7 +76,9 @@ impl Python {
                     let cause = timeout_message(limit.unwrap_or_default());
                     return Ok((Outcome::new(Code::TIMEOUT, cause), false));
                 }
-                Ok(Message::Err(cause)) | Err(Error(cause)) => return Err(Error(cause)),
+                Ok(Message::Err(cause) | Message::Exit(cause)) | Err(Error(cause)) => {
+                    return Err(Error(cause));
+                }
             }
         }
     }

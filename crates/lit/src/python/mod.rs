@@ -8,6 +8,7 @@ mod calls;
 mod channel;
 mod described;
 mod format;
+mod package;
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsStr;
@@ -26,47 +27,14 @@ use serde_json::{Value, json};
 use self::calls::Caller;
 use self::channel::{Channel, Message};
 use self::described::{DescribedConfig, DescribedSuite, place};
-use crate::config::{Config, scrubbed_environment};
-use crate::flags::{ConfigFlags, LIT_VERSION};
+use self::package::{BOOTSTRAP, greeting};
+use crate::config::Config;
+use crate::flags::ConfigFlags;
 use crate::host::Host;
 use crate::pattern::Pattern;
 use crate::schedule::lock;
 use crate::suite::Suite;
 use crate::{Error, Test};
-
-macro_rules! embed {
-    ($($path:literal),* $(,)?) => { [$(($path, include_str!(concat!("../../python/", $path)))),*] };
-}
-
-const BOOTSTRAP: &str = include_str!("../../python/bootstrap.py");
-const PACKAGE: &[(&str, &str)] = &embed![
-    "lit/BooleanExpression.py",
-    "lit/DiffUpdater.py",
-    "lit/LitConfig.py",
-    "lit/ShCommands.py",
-    "lit/ShUtil.py",
-    "lit/Test.py",
-    "lit/TestRunner.py",
-    "lit/TestingConfig.py",
-    "lit/__init__.py",
-    "lit/_bridge.py",
-    "lit/_channel.py",
-    "lit/_describe.py",
-    "lit/_directives.py",
-    "lit/_installed.py",
-    "lit/_updaters.py",
-    "lit/_worker.py",
-    "lit/discovery.py",
-    "lit/formats/__init__.py",
-    "lit/formats/base.py",
-    "lit/formats/googletest.py",
-    "lit/formats/shtest.py",
-    "lit/llvm/__init__.py",
-    "lit/llvm/config.py",
-    "lit/llvm/subst.py",
-    "lit/main.py",
-    "lit/util.py",
-];
 
 pub(crate) struct Python {
     process: Child,
@@ -84,6 +52,9 @@ struct RunState {
     errors: usize,
     timeout: u32,
     parallelism_groups: BTreeMap<String, Option<usize>>,
+    /// Whether a file has called `sys.exit(0)`, which is how a suite says that nothing should run.
+    #[serde(skip)]
+    has_ended_run: bool,
 }
 
 impl Python {
@@ -131,6 +102,10 @@ impl Python {
         }
     }
 
+    pub fn has_ended_run(&self) -> bool {
+        self.state.has_ended_run
+    }
+
     pub fn timeout(&self) -> Option<Duration> {
         (self.state.timeout > 0).then(|| Duration::from_secs(self.state.timeout.into()))
     }
@@ -150,6 +125,10 @@ impl Python {
             match channel.listen(&self.cancellation)? {
                 Message::Call(call) => channel.send(&self.answer(call, &mut caller))?,
                 Message::Err(cause) => return Err(Error(cause)),
+                Message::Exit(cause) => {
+                    self.state.has_ended_run = true;
+                    return Err(Error(cause));
+                }
                 Message::Ok((answer, state)) => {
                     self.state = state;
                     return Ok(answer);
@@ -227,35 +206,4 @@ impl Drop for Python {
 
 fn texts(words: &[impl AsRef<OsStr>]) -> Value {
     words.iter().map(|word| word.as_ref().to_string_lossy()).collect()
-}
-
-/// The first message: the `lit` package, and what configurations can see of the run.
-fn greeting(flags: &ConfigFlags, env: &Environment) -> Value {
-    let environment = scrubbed_environment(env, &flags.path);
-    let environment =
-        environment.iter().map(|(name, value)| (name.to_string_lossy(), value.to_string_lossy()));
-    let params = flags.param.iter().map(|param| param.split_once('=').unwrap_or((param, "")));
-    json!({
-        "sources": BTreeMap::from_iter(PACKAGE.iter().copied()),
-        "version": LIT_VERSION,
-        "environment": BTreeMap::from_iter(environment),
-        "params": BTreeMap::from_iter(params),
-        "settings": {
-            "path": texts(&flags.path),
-            "diagnostic_level": flags.diagnostic_level.as_deref().unwrap_or("note"),
-            "debug": flags.debug,
-            "order": flags.order,
-            "config_prefix": flags.config_prefix,
-            "useValgrind": flags.vg,
-            "valgrindLeakCheck": flags.vg_leak,
-            "valgrindUserArgs": flags.vg_arg,
-            "valgrindArgs": texts(&flags.valgrind_command()),
-            "per_test_coverage": flags.per_test_coverage,
-            "gtest_sharding": !flags.no_gtest_sharding,
-            "noExecute": flags.execution.no_execute,
-            "maxIndividualTestTime": flags.execution.timeout.unwrap_or(0),
-            "maxRetriesPerTest": flags.execution.max_retries_per_test,
-            "update_tests": flags.execution.update_tests,
-        },
-    })
 }

@@ -13,7 +13,7 @@ use corolit_tool::replace_file;
 pub(crate) use summary::summary;
 pub(crate) use terminal::Terminal;
 
-use crate::flags::{Flags, OutputFlags};
+use crate::flags::Flags;
 use crate::outcome::{Code, Outcome, Timing};
 use crate::{Error, Test};
 
@@ -107,8 +107,4 @@ pub(crate) fn write_files(
 pub(crate) fn shown_path(test: &Test, cwd: &Path) -> PathBuf {
     let path = test.source_path();
     path.strip_prefix(cwd).map_or_else(|_| path.clone(), Path::to_path_buf)
-}
-
-fn shown_name(test: &Test, flags: &OutputFlags, cwd: &Path) -> String {
-    if flags.relative_paths { shown_path(test, cwd).display().to_string() } else { test.name() }
 }

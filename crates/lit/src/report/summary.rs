@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::iter::repeat_n;
+use std::path::{Component, Path, PathBuf};
 
 use corolit_tool::Invocation;
 
-use super::{Results, Row, shown_name};
+use super::{Results, Row};
+use crate::Test;
 use crate::flags::OutputFlags;
 use crate::outcome::Code;
 
@@ -50,6 +53,16 @@ pub(crate) fn summary(
         let _ = writeln!(text, "  {label:label_width$}: {count:count_width$} ({share:.2}%)");
     }
     text
+}
+
+fn shown_name(test: &Test, flags: &OutputFlags, cwd: &Path) -> String {
+    if !flags.relative_paths {
+        return test.name();
+    }
+    let path = test.source_path();
+    let shared = path.components().zip(cwd.components()).take_while(|(a, b)| a == b).count();
+    let up = repeat_n(Component::ParentDir, cwd.components().count() - shared);
+    PathBuf::from_iter(up.chain(path.components().skip(shared))).display().to_string()
 }
 
 fn is_listed(code: &Code, flags: &OutputFlags) -> bool {

@@ -9,7 +9,7 @@ use console::Style;
 use corolit_shell::quote;
 use corolit_tool::Invocation;
 
-use super::{shown_name, shown_path};
+use super::shown_path;
 use crate::Test;
 use crate::flags::{Flags, Which};
 use crate::outcome::{Details, Outcome};
@@ -91,7 +91,7 @@ impl<'run> Terminal<'run> {
     }
 
     fn write_result(&self, text: &mut String, test: &Test, outcome: &Outcome, with_output: bool) {
-        let name = shown_name(test, &self.flags.output, &self.cwd);
+        let name = test.name();
         let style = match &outcome.code {
             code if code.is_failure => Style::new().red().bold(),
             code if code.is_skip() => Style::new().yellow(),
