@@ -121,7 +121,9 @@ impl Shell {
             Progress::Ended(exit) => exit,
             Progress::Running { .. } if !is_patient => return None,
             Progress::Running { child, is_ours } => {
-                if let Some(pipe) = job.pipe.take() {
+                // Where no status is at stake and lit is not the model, the pipe just closes.
+                let closes = self.is_extended() && self.options.ignore_pipe_failures;
+                if let Some(pipe) = job.pipe.take().filter(|_| !closes) {
                     self.children.discard_rest(child, pipe);
                 }
                 match self.children.wait(child, &self.options.cancellation)? {
