@@ -21,6 +21,7 @@ mod ipo;
 mod memory;
 pub mod opt;
 mod pipeline;
+mod ranks;
 mod scalar;
 
 pub use context::Context;

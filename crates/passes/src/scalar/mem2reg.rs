@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::instsimplify::{is_thread_dependent, sole_incoming};
 use crate::coro::detour::{Detour, remove_unreachable_blocks};
+use crate::ranks::Ranks;
 
 /// Each round sees through one more level of locals that point to locals.
 pub(super) const MAX_ROUNDS: usize = 8;
@@ -70,6 +71,7 @@ pub(super) struct Promoter(Option<Flow>);
 
 struct Flow {
     dominators: Dominators,
+    ranks: Ranks,
     /// For each block, the joins where its dominance ends.
     frontiers: IdMap<Block, Vec<Block>>,
 }
@@ -112,7 +114,7 @@ impl Flow {
                 }
             }
         }
-        Self { dominators, frontiers }
+        Self { dominators, ranks: Ranks::new(body), frontiers }
     }
 
     /// Whether what is read from a local after the final suspend may depend on how far the
@@ -192,8 +194,10 @@ impl Flow {
         defined: &FxHashMap<Block, Option<Inst>>,
     ) -> Vec<Block> {
         let mut live = FxHashSet::default();
+        // No phi goes where no definition can reach.
+        let earliest = defined.keys().map(|&block| self.ranks.of(block)).min().unwrap_or(u32::MAX);
         while let Some(block) = pending.pop() {
-            if live.insert(block) {
+            if self.ranks.of(block) >= earliest && live.insert(block) {
                 pending.extend(body.predecessors(block).filter(|from| !defined.contains_key(from)));
             }
         }
