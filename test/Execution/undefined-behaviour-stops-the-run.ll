@@ -95,12 +95,89 @@ define void @freed_local() {
   ret void
 }
 
+; REDEFINE: %{case} = wrong_allocator
+; RUN: %{run}
+; wrong_allocator: `free` of memory from `new`
+define void @wrong_allocator() {
+  %p = call ptr @_Znwm(i64 4)
+  call void @free(ptr %p)
+  ret void
+}
+
+; REDEFINE: %{case} = wrong_size
+; RUN: %{run}
+; wrong_size: `delete` of 24 bytes, where 32 were allocated
+define void @wrong_size() {
+  %p = call ptr @_Znwm(i64 32)
+  call void @_ZdlPvm(ptr %p, i64 24)
+  ret void
+}
+
+; REDEFINE: %{case} = nounwind
+; RUN: %{run}
+; nounwind: an exception leaves a function that is `nounwind`
+define void @nounwind() nounwind {
+  %box = call ptr @__cxa_allocate_exception(i64 4)
+  call void @__cxa_throw(ptr %box, ptr null, ptr null)
+  ret void
+}
+
 ; REDEFINE: %{case} = tail_call
 ; RUN: %{run}
 ; tail_call: read of a local during a tail call from its function
 define void @tail_call() {
   %p = alloca i32
   tail call i32 @read(ptr %p)
+  ret void
+}
+
+; REDEFINE: %{case} = tail_intrinsic
+; RUN: %{run}
+; tail_intrinsic: write of a local during a tail call
+define void @tail_intrinsic() {
+  %p = alloca i32
+  tail call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 false)
+  ret void
+}
+
+; REDEFINE: %{case} = tail_byval
+; RUN: %{run}
+; tail_byval: read of a local during a tail call
+define void @tail_byval() {
+  %p = alloca i32
+  call void @pass_on(ptr byval(i32) %p)
+  ret void
+}
+
+; REDEFINE: %{case} = poison_intrinsic
+; RUN: %{run}
+; poison_intrinsic: the condition of a branch is undef or poison
+define void @poison_intrinsic() {
+  %zeros = call i8 @llvm.ctlz.i8(i8 0, i1 true)
+  %c = icmp eq i8 %zeros, 8
+  br i1 %c, label %out, label %out
+out:
+  ret void
+}
+
+; REDEFINE: %{case} = poison_signs
+; RUN: %{run}
+; poison_signs: the condition of a branch is undef or poison
+define void @poison_signs() {
+  %c = icmp samesign ult i8 1, -1
+  br i1 %c, label %out, label %out
+out:
+  ret void
+}
+
+; REDEFINE: %{case} = poison_wide
+; RUN: %{run}
+; poison_wide: the condition of a branch is undef or poison
+define void @poison_wide() {
+  %sum = add nuw i256 -1, 1
+  %c = icmp eq i256 %sum, 0
+  br i1 %c, label %out, label %out
+out:
   ret void
 }
 
@@ -140,6 +217,14 @@ define void @unknown() {
   ret void
 }
 
+; REDEFINE: %{case} = assembly
+; RUN: %{run}
+; assembly: inline assembly is not supported
+define void @assembly() {
+  call void asm "nop", ""()
+  ret void
+}
+
 ; REDEFINE: %{case} = deep
 ; RUN: %{run}
 ; deep: calls nest too deeply (see --max-depth)
@@ -168,6 +253,11 @@ define i32 @read(ptr %p) {
   ret i32 %v
 }
 
+define void @pass_on(ptr byval(i32) %copy) {
+  tail call i32 @read(ptr %copy)
+  ret void
+}
+
 define ptr @local() {
   %p = alloca i32
   ret ptr %p
@@ -190,4 +280,8 @@ wait:
 
 declare ptr @malloc(i64)
 declare void @free(ptr)
+declare ptr @_Znwm(i64)
+declare void @_ZdlPvm(ptr, i64)
+declare ptr @__cxa_allocate_exception(i64)
+declare void @__cxa_throw(ptr, ptr, ptr)
 declare ptr @fopen(ptr, ptr)

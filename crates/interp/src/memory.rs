@@ -48,6 +48,14 @@ pub enum Life {
     Moved(Pointer),
 }
 
+/// The families of functions that allocate. Each frees only its own memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Allocator {
+    Malloc,
+    New,
+    NewArray,
+}
+
 /// What an object holds where nothing was written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fill {
@@ -62,6 +70,8 @@ pub struct Object {
     pub kind: Kind,
     pub life: Life,
     pub fill: Fill,
+    /// Without one, any function may free it.
+    pub allocator: Option<Allocator>,
     pub is_constant: bool,
     pub is_written: bool,
     /// Whether a dead object had this slot before. Pointers to that one may still be about.
@@ -151,6 +161,7 @@ impl Memory {
             kind,
             life: Life::Live,
             fill: Fill::Undefined,
+            allocator: None,
             is_constant: false,
             is_written: false,
             is_successor: reused.is_some(),
@@ -276,7 +287,12 @@ impl Memory {
             }
             _ => return Ok((origin, offset)),
         };
-        self.culprit = Some(origin);
+        self.blame(origin, cause)
+    }
+
+    /// Reports undefined behaviour, with the history of an object.
+    pub fn blame<T>(&mut self, object: Origin, cause: String) -> Result<T> {
+        self.culprit = Some(object);
         Err(Stop::Undefined(cause))
     }
 

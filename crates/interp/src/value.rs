@@ -206,13 +206,22 @@ impl Val {
         self.members().get(index).cloned().unwrap_or(Self::VOID)
     }
 
-    /// The bits of a value that must be fully defined, because it is used as `role`.
+    /// Whether it is a scalar without an undefined bit.
+    #[inline]
+    pub fn is_defined(&self) -> bool {
+        match self {
+            Self::Wide(bytes) => bytes.iter().all(|byte| byte.undefined == 0),
+            _ => self.scalar().undefined == 0,
+        }
+    }
+
+    /// The low bits of a value that must be fully defined, because it is used as `role`.
     #[inline]
     pub fn defined(&self, role: &str) -> Result<u128> {
-        match self.scalar() {
-            Scalar { bits, undefined: 0, .. } => Ok(bits),
-            _ => undefined!("{role} is undef or poison"),
+        if !self.is_defined() {
+            undefined!("{role} is undef or poison");
         }
+        Ok(self.scalar().bits)
     }
 
     pub fn size(&self) -> Result<u64> {
@@ -232,6 +241,10 @@ impl Val {
             // Whoever looks at the result must not count on the choice.
             _ => Scalar { undefined: 0, origin: Origin::LAYOUT, ..self.scalar() }.into(),
         }
+    }
+
+    pub fn poison(module: &Module, ty: Type) -> Result<Self> {
+        Self::filled(module, ty, Byte::UNDEFINED)
     }
 
     /// The value of type `ty` that is all `byte`.

@@ -9,25 +9,32 @@ use libtest_mimic::{Arguments, Failed, Trial};
 
 const CLANG: &str = "clang++-22";
 
+/// Above -O0, the headers bring more of the library's code with them. Only the last form has its
+/// coroutines split, and whatever else an optimiser writes.
+const FORMS: [(&str, &[&str]); 3] = [
+    ("-O0", &["-O0", "-Xclang", "-disable-llvm-passes"]),
+    ("-O2", &["-O2", "-Xclang", "-disable-llvm-passes"]),
+    ("optimised", &["-O2"]),
+];
+
 fn main() {
     let has_clang = Command::new(CLANG).arg("--version").output().is_ok();
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/library");
     let mut trials = Vec::new();
     for entry in std::fs::read_dir(folder).unwrap() {
-        // Above -O0, the headers bring more of the library's code with them.
-        for level in ["-O0", "-O2"] {
+        for (form, flags) in FORMS {
             let path = entry.as_ref().unwrap().path();
-            let name = format!("{} {level}", path.file_stem().unwrap().display());
-            trials
-                .push(Trial::test(name, move || check(&path, level)).with_ignored_flag(!has_clang));
+            let name = format!("{} {form}", path.file_stem().unwrap().display());
+            let trial = Trial::test(name, move || check(&path, flags));
+            trials.push(trial.with_ignored_flag(!has_clang));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
-fn check(path: &Path, level: &str) -> Result<(), Failed> {
-    let emit = ["-std=c++20", level, "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o-"];
-    let compiled = Command::new(CLANG).args(emit).arg(path).output()?;
+fn check(path: &Path, flags: &[&str]) -> Result<(), Failed> {
+    let emit = ["-std=c++20", "-S", "-emit-llvm", "-o-"];
+    let compiled = Command::new(CLANG).args(emit).args(flags).arg(path).output()?;
     assert!(compiled.status.success(), "{}", String::from_utf8_lossy(&compiled.stderr));
 
     let (mut output, mut errors) = (Vec::new(), Vec::new());

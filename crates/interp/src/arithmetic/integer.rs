@@ -79,10 +79,11 @@ fn overflows(op: BinaryOp, is_signed: bool, width: u32, x: u128, y: u128) -> boo
 }
 
 #[inline]
-pub fn compare(predicate: IntPredicate, width: u32, a: Scalar, b: Scalar) -> Scalar {
+pub fn compare(predicate: IntPredicate, flags: Flags, width: u32, a: Scalar, b: Scalar) -> Scalar {
     let unknown = a.undefined | b.undefined;
     let is_equality = matches!(predicate, IntPredicate::Eq | IntPredicate::Ne);
-    if unknown != 0 && !(is_equality && (a.bits ^ b.bits) & !unknown != 0) {
+    let is_open = unknown != 0 && !(is_equality && (a.bits ^ b.bits) & !unknown != 0);
+    if is_open || flags.contains(Flags::SAMESIGN) && signed(a.bits ^ b.bits, width) < 0 {
         return Scalar::poison(1);
     }
     let signed_order = signed(a.bits, width).cmp(&signed(b.bits, width));
@@ -125,47 +126,4 @@ pub fn holds(predicate: IntPredicate, unsigned: Ordering, signed: Ordering) -> b
         Ult | Slt => order.is_lt(),
         _ => order.is_le(),
     }
-}
-
-/// The operation and signedness in a name such as `sadd`.
-fn operation(name: &str) -> Option<(BinaryOp, bool)> {
-    let ops = [BinaryOp::Add, BinaryOp::Sub, BinaryOp::Mul];
-    let op = ops.into_iter().find(|op| name.get(1..) == Some(op.keyword()))?;
-    Some((op, name.starts_with('s')))
-}
-
-/// The wrapped result of an operation such as `sadd`, and whether it overflowed.
-pub fn with_overflow(name: &str, width: u32, x: u128, y: u128) -> Option<(u128, bool)> {
-    let (op, is_signed) = operation(name)?;
-    let result = binary(op, Flags::empty(), width, Scalar::known(x), Scalar::known(y)).ok()?;
-    Some((result.bits, overflows(op, is_signed, width, x, y)))
-}
-
-/// The intrinsic `llvm.NAME.VARIANT`, if it is known. The result may have bits past `width`.
-pub fn intrinsic(name: &str, variant: &str, width: u32, [x, y, z]: [u128; 3]) -> Option<u128> {
-    let (sx, sy, unused) = (signed(x, width), signed(y, width), 128 - width);
-    let shift = (z % u128::from(width)) as u32;
-    Some(match name {
-        "smax" => sx.max(sy) as u128,
-        "smin" => sx.min(sy) as u128,
-        "umax" => x.max(y),
-        "umin" => x.min(y),
-        "scmp" => sx.cmp(&sy) as i128 as u128,
-        "ucmp" => x.cmp(&y) as i128 as u128,
-        "abs" => sx.unsigned_abs(),
-        "ctpop" => x.count_ones().into(),
-        "ctlz" => (x.leading_zeros() - unused).into(),
-        "cttz" => x.trailing_zeros().min(width).into(),
-        "bswap" => x.swap_bytes() >> unused,
-        "bitreverse" => x.reverse_bits() >> unused,
-        "fshl" => x << shift | y.checked_shr(width - shift).unwrap_or(0),
-        "fshr" => x.checked_shl(width - shift).unwrap_or(0) | y >> shift,
-        _ if variant == "sat" => match (with_overflow(name, width, x, y)?, name) {
-            ((result, false), _) => result,
-            (_, "uadd") => mask(width),
-            (_, "usub") => 0,
-            _ => mask(width - 1) + u128::from(sx < 0),
-        },
-        _ => return None,
-    })
 }

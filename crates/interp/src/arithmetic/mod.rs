@@ -1,13 +1,14 @@
 //! The operations that depend on their operands alone, for instructions and constants alike.
 
 pub mod float;
+pub mod functions;
 pub mod integer;
 mod wide;
 
 use corolit_ir::{CastOp, Flags, Module, Op, Type, TypeKind, Value};
 
 use crate::stop::Result;
-use crate::value::{Byte, Scalar, Val, signed};
+use crate::value::{Scalar, Val, signed};
 
 /// A value with its type.
 pub type Typed = (Val, Type);
@@ -15,7 +16,7 @@ pub type Typed = (Val, Type);
 /// The result, of type `ty`, of an operation that touches no memory.
 pub fn evaluate(module: &Module, op: Op, flags: Flags, ty: Type, args: &[Typed]) -> Result<Val> {
     let value = |index: usize| &args[index].0;
-    let poison = || Val::filled(module, ty, Byte::UNDEFINED);
+    let poison = || Val::poison(module, ty);
     let lane_index = |index: usize| {
         let lane = value(index).scalar();
         let is_valid = lane.undefined == 0 && lane.bits < value(0).members().len() as u128;
@@ -37,7 +38,7 @@ pub fn evaluate(module: &Module, op: Op, flags: Flags, ty: Type, args: &[Typed])
                 (Scalar { bits, undefined: 0, .. }, _) if bits < lanes.len() as u128 => {
                     Ok(lanes[bits as usize].clone())
                 }
-                (_, lane) => Val::filled(module, lane, Byte::UNDEFINED),
+                (_, lane) => Val::poison(module, lane),
             };
             value(2).members().iter().map(pick).collect()
         }
@@ -49,11 +50,14 @@ pub fn evaluate(module: &Module, op: Op, flags: Flags, ty: Type, args: &[Typed])
             Scalar { bits, .. } => Ok(value(if bits != 0 { 1 } else { 2 }).clone()),
         },
         _ if is_vector(module, ty) => {
-            lanewise(module, ty, args, |ty, args| evaluate(module, op, flags, ty, args))
+            let lanes = (0..module.element_count(ty).unwrap_or(0) as usize).map(|index| {
+                evaluate(module, op, flags, module.scalar_type(ty), &lane_of(module, args, index))
+            });
+            lanes.collect()
         }
         Op::Gep(source) => Ok(address(module, source, ty, args)?.into()),
         _ if matches!(value(0), Val::Wide(_)) || module.int_bits(ty) > Some(128) => {
-            wide::evaluate(module, op, ty, args)
+            wide::evaluate(module, op, flags, ty, args)
         }
         _ => {
             let (left, right) = (value(0).scalar(), value(args.len() - 1).scalar());
@@ -70,21 +74,13 @@ pub fn width(module: &Module, ty: Type) -> u32 {
     module.int_bits(ty).unwrap_or_else(|| module.size_in_bits(ty) as u32)
 }
 
-/// Applies `operation` to each lane. Operands that are not vectors go to every lane.
-pub fn lanewise(
-    module: &Module,
-    ty: Type,
-    args: &[Typed],
-    operation: impl Fn(Type, &[Typed]) -> Result<Val>,
-) -> Result<Val> {
-    let lane = |index: u64| {
-        let of = |(value, ty): &Typed| match value {
-            Val::List(_) => (value.member(index as usize), module.scalar_type(*ty)),
-            _ => (value.clone(), *ty),
-        };
-        operation(module.scalar_type(ty), &args.iter().map(of).collect::<Vec<_>>())
+/// One lane of each operand. Those that are not vectors go to every lane.
+fn lane_of(module: &Module, args: &[Typed], index: usize) -> Vec<Typed> {
+    let lane = |(value, ty): &Typed| match value {
+        Val::List(_) => (value.member(index), module.scalar_type(*ty)),
+        _ => (value.clone(), *ty),
     };
-    (0..module.element_count(ty).unwrap_or(0)).map(lane).collect()
+    args.iter().map(lane).collect()
 }
 
 fn insert(whole: &Val, path: &[u32], member: &Val) -> Val {
@@ -145,7 +141,7 @@ fn scalar(
     let (to_width, from_width) = (width(module, ty), width(module, from));
     let result = match op {
         Op::Binary(op) if !op.is_float() => integer::binary(op, flags, to_width, left, right)?,
-        Op::ICmp(predicate) => integer::compare(predicate, from_width, left, right),
+        Op::ICmp(predicate) => integer::compare(predicate, flags, from_width, left, right),
         Op::Cast(op) if let Some(it) = integer::cast(op, flags, from_width, to_width, left) => it,
         _ if left.undefined | right.undefined != 0 => Scalar::poison(to_width),
         _ => float::evaluate(module, op, ty, from, left.bits, right.bits)?

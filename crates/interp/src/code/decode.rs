@@ -90,6 +90,7 @@ impl Decoder<'_> {
         };
         match *self.module.const_kind(constant) {
             ConstKind::Int(bits) if bits <= u64::MAX.into() => Operand::Number(bits as u64),
+            ConstKind::Asm(_) => Operand::Nothing,
             _ => Operand::Constant(constant),
         }
     }
@@ -110,7 +111,7 @@ impl Decoder<'_> {
         let first = || self.word(body.type_of(module, body.operand(inst, 0)));
         Some(match body.op(inst) {
             Op::Binary(op) => Action::Binary(op, body.flags(inst), result()?),
-            Op::ICmp(predicate) => Action::Compare(predicate, first()?),
+            Op::ICmp(predicate) => Action::Compare(predicate, body.flags(inst), first()?),
             Op::Cast(CastOp::BitCast) => return None,
             Op::Cast(op) => {
                 Action::Cast { op, flags: body.flags(inst), from: first()?, to: result()? }
@@ -138,12 +139,30 @@ impl Decoder<'_> {
                 Action::Alloca { element, is_marked: false, is_transient: mark.is_some() }
             }
             Op::Call(_) | Op::Invoke(_) => {
-                let intrinsic = body.intrinsic(module, inst)?;
+                let Some(intrinsic) = body.intrinsic(module, inst) else {
+                    return self.assembly(inst);
+                };
                 self.note(intrinsic, body.call_args(inst));
                 Action::Intrinsic(intrinsic)
             }
             _ => return None,
         })
+    }
+
+    fn assembly(&self, call: Inst) -> Option<Action> {
+        let (module, body) = (self.module, self.body);
+        let Value::Const(callee) = body.operand(call, 0) else { return None };
+        let ConstKind::Asm(assembly) = module.const_kind(callee) else { return None };
+        let constraints = module.text(assembly.constraints).split(|&byte| byte == b',');
+        let mut operands = constraints.filter(|it| !it.starts_with(b"=") || it.contains(&b'*'));
+        let tied = match body.result_type(call) {
+            Type::VOID => Some(0),
+            ty if module.is_aggregate(ty) => None,
+            _ => operands.position(|it| it.starts_with(b"0")).map(|index| 1 + index),
+        };
+        let is_empty = module.text(assembly.template).trim_ascii().is_empty();
+        let tied = tied.filter(|&index| is_empty && index < body.operands(call).len());
+        Some(tied.map_or(Action::Assembly, Action::EmptyAssembly))
     }
 
     /// Notes what a call of an intrinsic says about the function.

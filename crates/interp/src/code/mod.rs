@@ -49,7 +49,7 @@ pub enum Action {
     #[default]
     Other,
     Binary(BinaryOp, Flags, u32),
-    Compare(IntPredicate, u32),
+    Compare(IntPredicate, Flags, u32),
     Cast {
         op: CastOp,
         flags: Flags,
@@ -77,6 +77,10 @@ pub enum Action {
         is_transient: bool,
     },
     Intrinsic(Intrinsic),
+    /// Inline assembly without instructions, which hides values from optimisers. Its result, if it
+    /// has one, is the operand with this index.
+    EmptyAssembly(usize),
+    Assembly,
 }
 
 #[derive(Clone, Copy)]

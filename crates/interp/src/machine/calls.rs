@@ -18,7 +18,7 @@ pub struct CallSite {
     pub result: Type,
     pub attrs: AttrList,
     pub is_invoke: bool,
-    tail: Option<Tail>,
+    pub(super) tail: Option<Tail>,
 }
 
 impl CallSite {
@@ -86,7 +86,7 @@ impl<'m> Machine<'m> {
     }
 
     /// Puts the caller's locals out of reach, as a tail call does.
-    fn leave_for(&mut self, tail: Option<Tail>) {
+    pub(super) fn leave_for(&mut self, tail: Option<Tail>) {
         match (tail, self.memory.in_tail_call.last_mut()) {
             (Some(Tail::Must), _) => self.pop(),
             (Some(Tail::May), Some(in_tail_call)) => *in_tail_call = true,
@@ -113,11 +113,16 @@ impl<'m> Machine<'m> {
                 }
             };
         }
+        let (attrs, mut area) = (self.module.attributes(site.attrs), Vec::new());
+        for (arg, index) in variadic.iter().zip(fixed.len()..) {
+            self.pass_variadic(&mut area, arg, attrs.param(index))?;
+        }
         self.leave_for(site.tail);
         self.push(function, code.first, registers)?;
-        if !copies.is_empty() || !variadic.is_empty() {
-            (self.top().locals, self.top().variadic_args) = (copies, variadic.to_vec());
+        for &copy in &copies {
+            self.memory[copy].kind = self.kind_of_local();
         }
+        (self.top().locals, self.top().variadic_area) = (copies, area);
         Ok(())
     }
 
@@ -136,7 +141,7 @@ impl<'m> Machine<'m> {
             registers,
             locals: Vec::new(),
             transient_locals: Vec::new(),
-            variadic_args: Vec::new(),
+            variadic_area: Vec::new(),
             part: None,
             awaits_handle: false,
         });

@@ -1,6 +1,6 @@
 //! Globals, and the values of constants.
 
-use corolit_ir::{Const, ConstKind, GlobalKind, Linkage, Type};
+use corolit_ir::{Const, ConstKind, GlobalKind, Linkage};
 
 use super::Machine;
 use crate::arithmetic::{evaluate, is_vector};
@@ -73,13 +73,13 @@ impl Machine<'_> {
         }
     }
 
-    /// Calls the functions of `llvm.global_ctors` or `llvm.global_dtors`, by priority.
-    pub(super) fn run_listed(&mut self, list: &str) -> Result {
-        let Some(list) = self.module.find_global(list) else { return Ok(()) };
+    /// The functions of `llvm.global_ctors` or `llvm.global_dtors`, by ascending priority.
+    pub(super) fn listed_in(&mut self, list: &str) -> Result<Vec<Pointer>> {
+        let Some(list) = self.module.find_global(list) else { return Ok(Vec::new()) };
         let list = self.load(self.addresses[list], self.module[list].ty, 1)?;
         let mut entries = list.members().to_vec();
         entries.sort_by_key(|entry| entry.member(0).scalar().bits);
-        entries.iter().try_for_each(|e| self.run(e.member(1).pointer()?, &[], Type::VOID).map(drop))
+        entries.iter().map(|entry| entry.member(1).pointer()).collect()
     }
 
     #[inline]
@@ -98,7 +98,7 @@ impl Machine<'_> {
             ConstKind::Int(bits) | ConstKind::Float(bits) => Val::int(*bits),
             ConstKind::WideInt(number) => Val::from_big(module, ty, number),
             ConstKind::Zero => Val::filled(module, ty, Byte::known(0))?,
-            ConstKind::Undef | ConstKind::Poison => Val::filled(module, ty, Byte::UNDEFINED)?,
+            ConstKind::Undef | ConstKind::Poison => Val::poison(module, ty)?,
             ConstKind::Bytes(text) => text.iter().map(|&byte| Val::int(byte)).collect(),
             ConstKind::Aggregate(members) => {
                 members.iter().map(|&member| self.constant(member)).collect::<Result<_>>()?

@@ -1,9 +1,9 @@
 //! One step of the machine: what each instruction means, in every case.
 
-use corolit_ir::{BinaryOp, Body, Flags, Inst, Op, RmwOp, Type, Value};
+use corolit_ir::{Body, Flags, Inst, IntPredicate, Op, RmwOp, Type, Value};
 
 use super::{Activation, Args, Machine};
-use crate::arithmetic::{Typed, evaluate};
+use crate::arithmetic::{Typed, evaluate, functions};
 use crate::code::{Action, Extent};
 use crate::memory::{Kind, Life};
 use crate::stop::Result;
@@ -28,6 +28,8 @@ impl Machine<'_> {
                 let site = self.call_site(call);
                 self.known_intrinsic(known, Args(&args[1..=call.arg_count as usize]), site)
             }
+            (Action::EmptyAssembly(tied), _) => self.complete(args[tied].0.clone()),
+            (Action::Assembly, _) => unsupported!("inline assembly"),
             (_, Op::Call(call) | Op::Invoke(call)) => self.call_from(call, &args),
             (_, op) if op.is_terminator() => self.terminate(body, inst, &args),
             _ => self.execute(body, inst, &args),
@@ -95,7 +97,10 @@ impl Machine<'_> {
             Op::CmpXchg(access, _) => {
                 let (at, align) = (args[0].0.pointer()?, access.align.bytes());
                 let old = self.load(at, args[1].1, align)?;
-                let is_equal = old.defined("an atomic")? == args[1].0.defined("an atomic")?;
+                let (test, both) =
+                    (Op::ICmp(IntPredicate::Eq), [(old.clone(), args[1].1), args[1].clone()]);
+                let is_equal = evaluate(self.module, test, Flags::empty(), Type::I1, &both)?;
+                let is_equal = is_equal.defined("what a `cmpxchg` compares")? != 0;
                 if is_equal {
                     self.store(at, &args[2], align)?;
                 }
@@ -108,7 +113,7 @@ impl Machine<'_> {
                 self.store(at, &(new, ty), align)?;
                 old
             }
-            Op::VaArg => self.next_variadic(args[0].0.pointer()?, ty)?,
+            Op::VaArg => self.va_arg(args[0].0.pointer()?, ty)?,
             op => evaluate(self.module, op, body.flags(inst), ty, args)?,
         };
         self.complete(result)
@@ -120,23 +125,12 @@ impl Machine<'_> {
     }
 
     fn modify(&self, op: RmwOp, args: [Typed; 2]) -> Result<Val> {
-        let ty: Type = args[0].1;
-        let binary =
-            |op, args: &[_]| evaluate(self.module, Op::Binary(op), Flags::empty(), ty, args);
-        let name = match op {
-            RmwOp::Xchg => return Ok(args[1].0.clone()),
-            RmwOp::Nand => {
-                let both = binary(BinaryOp::And, &args)?;
-                return binary(BinaryOp::Xor, &[(both, ty), (Val::int(u128::MAX), ty)]);
-            }
-            RmwOp::Max => "smax",
-            RmwOp::Min => "smin",
-            RmwOp::USubSat => "usub.sat",
-            _ => op.keyword(),
-        };
-        match self.combine(name, ty, &args)? {
+        if op == RmwOp::Xchg {
+            return Ok(args[1].0.clone());
+        }
+        match functions::apply(self.module, op.keyword(), args[0].1, &args)? {
             Some(result) => Ok(result),
-            None => unsupported!("`atomicrmw {name}`"),
+            None => unsupported!("`atomicrmw {}`", op.keyword()),
         }
     }
 
@@ -160,11 +154,15 @@ impl Machine<'_> {
 
     /// Makes an object that ends with the running function, or with its coroutine.
     pub(super) fn allocate_local(&mut self, size: u64, align: u64) -> Result<Pointer> {
-        let is_coroutine = self.top().code.is_unsplit;
-        let owner = (!is_coroutine).then_some(self.stack.len() as u32 - 1);
-        let local = self.allocate(Kind::Stack(owner), size, align)?;
+        let kind = self.kind_of_local();
+        let local = self.allocate(kind, size, align)?;
         self.locals().push(local.origin);
         Ok(local)
+    }
+
+    pub(super) fn kind_of_local(&mut self) -> Kind {
+        let is_coroutine = self.top().code.is_unsplit;
+        Kind::Stack((!is_coroutine).then_some(self.stack.len() as u32 - 1))
     }
 
     pub(super) fn locals(&mut self) -> &mut Vec<Origin> {

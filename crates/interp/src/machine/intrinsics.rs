@@ -1,16 +1,12 @@
 //! The intrinsics that are not about coroutines.
 
-use corolit_ir::{BinaryOp, Flags, Global, Intrinsic, Op, Type};
+use corolit_ir::{Global, Intrinsic, Tail, Type};
 
 use super::{Args, CallSite, Machine};
-use crate::arithmetic::{Typed, evaluate, float, integer, is_vector, lanewise, width};
+use crate::arithmetic::{functions, width};
 use crate::memory::{Kind, Life};
 use crate::stop::{Result, Stop};
 use crate::value::{Byte, Pointer, Scalar, Val, mask};
-
-/// The room that a variadic argument takes at least, and the most alignment that one gets.
-const VARIADIC_SLOT: u64 = 8;
-const VARIADIC_ALIGN: u64 = 16;
 
 impl Machine<'_> {
     /// Calls `llvm.NAME`.
@@ -30,7 +26,8 @@ impl Machine<'_> {
             }
             _ => {
                 let name = str::from_utf8(name).unwrap_or_default();
-                self.plain_intrinsic(name, args, site.result).and_then(|v| self.complete(v))
+                self.leave_for(site.tail.filter(|&tail| tail == Tail::May));
+                self.plain_intrinsic(name, args, site.result).and_then(|it| self.deliver(it))
             }
         }
     }
@@ -56,25 +53,33 @@ impl Machine<'_> {
     }
 
     fn plain_intrinsic(&mut self, name: &str, args: Args, ty: Type) -> Result<Val> {
-        let (family, rest) = name.split_once('.').unwrap_or((name, ""));
+        let mut words = name.split('.');
+        let (family, variant) = (words.next().unwrap_or(name), words.next().unwrap_or_default());
         match family {
             "dbg" | "donothing" | "fake" | "sideeffect" | "prefetch" | "instrprof" | "va_end" => {}
             "invariant" | "pseudoprobe" | "var" => {}
-            "experimental" if rest.starts_with("noalias") => {}
+            "experimental" if variant == "noalias" => {}
             "assume" if args.number(0)? == 0 => undefined!("an assumption is false"),
             "assume" => {}
             "trap" | "debugtrap" | "ubsantrap" => return Err(Stop::Abort("a trap")),
-            "expect" | "threadlocal" | "launder" | "strip" | "annotation" | "ssa" => {
-                return args.value(0).cloned();
-            }
-            "is" if rest.starts_with("constant") => return Ok(false.into()),
+            "expect" | "threadlocal" | "launder" | "strip" | "annotation" | "ptr" | "ssa"
+            | "arithmetic" => return args.value(0).cloned(),
+            "is" if variant == "constant" => return Ok(false.into()),
+            "allow" => return Ok(true.into()),
             "objectsize" if args.number(1)? != 0 => return Ok(Val::int(0_u8)),
             "objectsize" => return Ok(Val::int(mask(width(self.module, ty)))),
+            "load" if variant == "relative" => {
+                let table = args.pointer(0)?;
+                let distance = self.load(table.offset(args.number(1)?), Type::I32, 4)?.size()?;
+                let target = Val::layout(table.offset(distance as i32 as u64).address);
+                return Ok(self.memory.with_origin(target.pointer()?).into());
+            }
+            "masked" => return self.access_lanes(variant, args),
             "ptrmask" => {
                 let pointer = args.pointer(0)?;
                 return Ok(Pointer { address: pointer.address & args.number(1)?, ..pointer }.into());
             }
-            "eh" if rest.starts_with("typeid") => {
+            "eh" if variant == "typeid" => {
                 return Ok(Val::int(self.runtime.exceptions.type_id(args.pointer(0)?)));
             }
             "memcpy" | "memmove" | "memset" => self.move_bytes(family, args)?,
@@ -87,11 +92,10 @@ impl Machine<'_> {
                 let kept = (args.number(0)? as usize).min(self.locals().len());
                 self.locals().split_off(kept).into_iter().for_each(|local| self.release(local));
             }
-            "va_start" => self.start_variadic(args.pointer(0)?)?,
-            "va_copy" => self.memory.copy(args.pointer(0)?, args.pointer(1)?, self.va_list().1)?,
+            "va_start" => self.va_start(args.pointer(0)?)?,
+            "va_copy" => self.va_copy(args.pointer(0)?, args.pointer(1)?)?,
             "swift" if self.world.is_some() => return Ok(self.foreign_object(0)?.into()),
-            "vector" if rest.starts_with("reduce.") => return self.reduce(&rest[7..], args, ty),
-            _ => match self.combine(name, ty, args.0)? {
+            _ => match functions::apply(self.module, name, ty, args.0)? {
                 Some(result) => return Ok(result),
                 None => unsupported!("the intrinsic @llvm.{name}"),
             },
@@ -120,98 +124,33 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn reduce(&self, name: &str, args: Args, ty: Type) -> Result<Val> {
-        let spread = |(value, _): &Typed| match value {
-            Val::List(lanes) => lanes.to_vec(),
-            start => vec![start.clone()],
-        };
-        let mut lanes = args.0.iter().flat_map(spread);
-        let first = lanes.next().unwrap_or(Val::VOID);
-        lanes.try_fold(first, |sum, lane| {
-            match self.combine(name, ty, &[(sum, ty), (lane, ty)])? {
-                Some(sum) => Ok(sum),
-                None => unsupported!("the reduction {name}"),
+    /// `llvm.masked.NAME`. Before LLVM 22, an alignment stood between the address and the mask.
+    fn access_lanes(&mut self, name: &str, args: Args) -> Result<Val> {
+        let (data, address, mask) = match (name, args.0) {
+            ("load" | "gather" | "expandload", [address, .., mask, data])
+            | ("store" | "scatter" | "compressstore", [data, address, .., mask]) => {
+                (data, &address.0, &mask.0)
             }
-        })
-    }
-
-    /// The arithmetic operation, intrinsic or function of `<math.h>` with this name, if any.
-    pub fn combine(&self, name: &str, ty: Type, args: &[Typed]) -> Result<Option<Val>> {
-        use BinaryOp::{Add, And, FAdd, FMul, FSub, Mul, Or, Sub, Xor};
-        let (module, mut words) = (self.module, name.split('.'));
-        let (family, variant) = (words.next().unwrap_or(name), words.next().unwrap_or_default());
-        let Some(&(_, from)) = args.first() else { return Ok(None) };
-        let mut binary = [Add, Sub, Mul, And, Or, Xor, FAdd, FSub, FMul].into_iter();
-        if let Some(op) = binary.find(|op| op.keyword() == family && args.len() == 2) {
-            return evaluate(module, Op::Binary(op), Flags::empty(), ty, args).map(Some);
-        }
-        if is_vector(module, ty) {
-            let lane = |ty, args: &[Typed]| match self.combine(name, ty, args)? {
-                Some(lane) => Ok(lane),
-                None => unsupported!("{name} of vectors"),
+            _ => unsupported!("the intrinsic @llvm.masked.{name}"),
+        };
+        let (ty, mut lanes) = (self.module.scalar_type(data.1), data.0.members().to_vec());
+        let (is_packed, mut done) = (matches!(name, "expandload" | "compressstore"), 0);
+        for (index, lane) in lanes.iter_mut().enumerate() {
+            if mask.member(index).defined("a mask")? == 0 {
+                continue;
+            }
+            let position = if is_packed { done } else { index as u64 };
+            let at = match address {
+                Val::List(_) => address.member(index).pointer()?,
+                first => first.pointer()?.offset(position * self.module.alloc_size(ty)),
             };
-            return lanewise(module, ty, args, lane).map(Some);
-        }
-        let scalars = [0, 1, 2].map(|i| args.get(i).map(|arg| arg.0.scalar()).unwrap_or_default());
-        let bits = scalars.map(|scalar| scalar.bits);
-        let result = match module.int_bits(from) {
-            Some(from @ ..=128) if variant == "with" => {
-                let result = integer::with_overflow(family, from, bits[0], bits[1]);
-                result.map(|(bits, overflows)| Val::from_iter([Val::int(bits), overflows.into()]))
+            if name.ends_with("load") || name == "gather" {
+                *lane = self.load(at, ty, 1)?;
+            } else {
+                self.store(at, &(lane.clone(), ty), 1)?;
             }
-            Some(from @ ..=128) => integer::intrinsic(family, variant, from, bits)
-                .map(|bits| Val::int(bits & mask(width(module, ty)))),
-            None if module.float_kind(from).is_some() && ty == from => {
-                float::function(family, module.float_kind(ty), bits)?.map(Val::int)
-            }
-            _ => None,
-        };
-        if result.is_some() && scalars.iter().any(|scalar| scalar.undefined != 0) {
-            return Val::filled(module, ty, Byte::UNDEFINED).map(Some);
+            done += 1;
         }
-        Ok(result)
-    }
-
-    /// The offset in a `va_list` of the pointer to arguments on the stack, and the list's size.
-    fn va_list(&self) -> (u64, u64) {
-        let is = |word| self.module.triple().contains(word);
-        match () {
-            () if is("x86_64") && !is("windows") => (8, 24),
-            () if is("aarch64") && !is("windows") && !is("apple") => (0, 32),
-            () => (0, self.pointer_size),
-        }
-    }
-
-    /// Passes every argument on the stack, and marks the registers as used up.
-    fn start_variadic(&mut self, list: Pointer) -> Result {
-        let args = self.top().variadic_args.clone();
-        let room = args.iter().map(|(_, ty)| self.module.alloc_size(*ty) + 2 * VARIADIC_ALIGN);
-        let area = self.allocate_local(room.sum(), VARIADIC_ALIGN)?;
-        let mut next = area;
-        for arg in &args {
-            let slot = self.variadic_slot(&mut next, arg.1);
-            self.store(slot, arg, 1)?;
-        }
-        let (offset, size) = self.va_list();
-        self.memory.write(list, size, 1)?.fill(Byte::known(0));
-        if offset > 0 {
-            self.store(list, &(Val::int(48_u64 | 176 << 32), Type::I64), 1)?;
-        }
-        self.store_pointer(list.offset(offset), area)
-    }
-
-    fn variadic_slot(&self, next: &mut Pointer, ty: Type) -> Pointer {
-        let align = self.module.abi_align(ty).bytes().min(VARIADIC_ALIGN);
-        let slot = next.offset(next.address.wrapping_neg() % align);
-        *next = slot.offset(self.module.alloc_size(ty).next_multiple_of(VARIADIC_SLOT));
-        slot
-    }
-
-    pub(super) fn next_variadic(&mut self, list: Pointer, ty: Type) -> Result<Val> {
-        let cursor = list.offset(self.va_list().0);
-        let mut next = self.load_pointer(cursor)?;
-        let slot = self.variadic_slot(&mut next, ty);
-        self.store_pointer(cursor, next)?;
-        self.load(slot, ty, 1)
+        Ok(Val::from_iter(lanes))
     }
 }

@@ -8,6 +8,7 @@ mod intrinsics;
 mod report;
 mod shortcuts;
 mod unwinding;
+mod variadic;
 
 use std::io::Write;
 
@@ -59,7 +60,7 @@ struct Activation<'m> {
     locals: Vec<Origin>,
     /// Those that a coroutine does not take over.
     transient_locals: Vec<Origin>,
-    variadic_args: Vec<Typed>,
+    variadic_area: Vec<Byte>,
     part: Option<coroutines::Part>,
     /// Whether the pending call returns a handle to resume.
     awaits_handle: bool,
@@ -133,17 +134,24 @@ impl<'m> Machine<'m> {
         let args = [count, (list.into(), Type::PTR), (environment.into(), Type::PTR)];
         let result = self.module.signature(self.module[main].ty).result;
         self.start_runtime()?;
-        self.run_listed("llvm.global_ctors")?;
+        for constructor in self.listed_in("llvm.global_ctors")? {
+            self.run(constructor, &[], Type::VOID)?;
+        }
         let status = match self.run(self.addresses[main], &args, result) {
             Ok(_) if result == Type::VOID => 0,
             Ok(status) => status.defined("the result of main")? as u8,
             Err(Stop::Exit(status)) => status,
             Err(stop) => return Err(stop),
         };
+        if self.runtime.skips_destructors {
+            return Ok(status);
+        }
         while let Some((function, argument)) = self.runtime.at_exit.pop() {
             self.run(function, &[argument], Type::VOID)?;
         }
-        self.run_listed("llvm.global_dtors")?;
+        for destructor in self.listed_in("llvm.global_dtors")?.into_iter().rev() {
+            self.run(destructor, &[], Type::VOID)?;
+        }
         Ok(status)
     }
 

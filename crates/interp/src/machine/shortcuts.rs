@@ -59,12 +59,12 @@ impl Shortcuts<'_> {
             Action::Binary(op, flags, width) => {
                 integer::binary(op, flags, width, scalar(0)?, scalar(1)?).ok()?.low_word()
             }
-            Action::Compare(predicate, width) => {
+            Action::Compare(predicate, flags, width) => {
                 let (left, right) = (word(0)?, word(1)?);
                 if self.memory.has_moved(left.origin) || self.memory.has_moved(right.origin) {
                     return None;
                 }
-                integer::compare(predicate, width, left.into(), right.into()).low_word()
+                integer::compare(predicate, flags, width, left.into(), right.into()).low_word()
             }
             Action::Cast { op, flags, from, to } => {
                 integer::cast(op, flags, from, to, scalar(0)?)?.low_word()
@@ -97,7 +97,7 @@ impl Shortcuts<'_> {
                 let Operand::Edge(edge) = target else { return None };
                 return self.follow(edge);
             }
-            Action::Other | Action::Alloca { .. } | Action::Intrinsic(_) => return None,
+            _ => return None,
         };
         self.registers[step.result] = Val::Word(result);
         step.next

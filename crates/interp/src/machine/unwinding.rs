@@ -1,6 +1,6 @@
 //! The way of an exception up the stack. Each cleanup on it runs, whether or not anything catches.
 
-use corolit_ir::Op;
+use corolit_ir::{AttrKind, Op};
 
 use super::Machine;
 use crate::arithmetic::Typed;
@@ -16,15 +16,25 @@ impl Machine<'_> {
             if let (Op::Invoke(_), Some(pad)) = (body.op(at), body.unwind_target(at)) {
                 return self.jump(pad);
             }
-            self.pop();
+            self.abandon()?;
         }
         Err(Stop::Uncaught)
     }
 
     pub(super) fn unwind_from_caller(&mut self, exception: Pointer) -> Result {
         self.runtime.exceptions.in_flight = exception;
-        self.pop();
+        self.abandon()?;
         self.unwind()
+    }
+
+    /// Ends the running activation, which an exception is leaving.
+    fn abandon(&mut self) -> Result {
+        let function = self.top().function;
+        if self.module.function_has(function, AttrKind::NoUnwind) {
+            undefined!("an exception leaves a function that is `nounwind`");
+        }
+        self.pop();
+        Ok(())
     }
 
     /// Runs a `landingpad`.

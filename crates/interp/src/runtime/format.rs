@@ -1,6 +1,6 @@
 //! The formats of `printf`.
 
-use corolit_ir::FloatKind;
+use corolit_ir::{FloatKind, Type, TypeKind};
 
 use crate::arithmetic::{Typed, float, width};
 use crate::machine::Machine;
@@ -8,6 +8,13 @@ use crate::stop::Result;
 use crate::value::{Origin, Pointer, mask, signed};
 
 const MAX_WIDTH: usize = 1 << 16;
+
+/// What a format has yet to print.
+pub enum Values<'a> {
+    Given(&'a [Typed]),
+    /// The cursor of a `va_list`.
+    List(Pointer),
+}
 
 /// `%[flags][width][.precision][length]conversion`
 struct Spec<'a> {
@@ -25,45 +32,72 @@ fn take<'a>(text: &mut &'a [u8], set: &[u8]) -> &'a [u8] {
 }
 
 impl Machine<'_> {
-    pub(super) fn format(&mut self, format: Pointer, args: &[Typed]) -> Result<Vec<u8>> {
-        self.string(format).and_then(|format| self.format_text(&format, args))
+    pub(super) fn format(&mut self, format: Pointer, values: Values) -> Result<Vec<u8>> {
+        self.string(format).and_then(|format| self.format_text(&format, values))
     }
 
-    pub(super) fn format_text(&mut self, format: &[u8], args: &[Typed]) -> Result<Vec<u8>> {
-        let (mut rest, mut text, mut args) = (format, Vec::new(), args.iter());
-        let mut next = || match args.next() {
-            Some(arg) => Ok(arg),
-            None => undefined!("a format has too few arguments"),
-        };
-        while let Some(&byte) = rest.split_off_first() {
+    pub(super) fn format_text(&mut self, mut format: &[u8], mut values: Values) -> Result<Vec<u8>> {
+        let mut text = Vec::new();
+        while let Some(&byte) = format.split_off_first() {
             if byte != b'%' {
                 text.push(byte);
                 continue;
             }
-            let mut number = |rest: &mut &[u8]| -> Result<i32> {
-                if take(rest, b"*").is_empty() {
-                    let digits = take(rest, b"0123456789").iter().map(|d| i32::from(d - b'0'));
-                    return Ok(digits.fold(0, |n: i32, d| n.saturating_mul(10).saturating_add(d)));
-                }
-                Ok(next()?.0.defined("a width")? as i32)
-            };
-            let flags = take(&mut rest, b"-+ #0");
-            let width = number(&mut rest)?;
-            let precision = if take(&mut rest, b".").is_empty() { -1 } else { number(&mut rest)? };
-            let spec = Spec {
-                flags,
-                is_left_aligned: width < 0 || flags.contains(&b'-'),
-                width: width.unsigned_abs() as usize,
-                precision: precision.try_into().ok(),
-                length: take(&mut rest, b"hljztL"),
-                conversion: rest.split_off_first().copied().unwrap_or(b'?'),
-            };
-            match spec.conversion {
-                b'%' => text.push(b'%'),
-                _ => text.extend(self.convert(&spec, next()?)?),
+            let spec = self.spec(&mut format, &mut values)?;
+            if spec.conversion == b'%' {
+                text.push(b'%');
+            } else {
+                let value = self.next_value(&mut values, self.type_for(&spec))?;
+                text.extend(self.convert(&spec, &value)?);
             }
         }
         Ok(text)
+    }
+
+    /// Reads what follows a `%`.
+    fn spec<'a>(&mut self, rest: &mut &'a [u8], values: &mut Values) -> Result<Spec<'a>> {
+        let mut number = |rest: &mut &[u8]| -> Result<i32> {
+            if take(rest, b"*").is_empty() {
+                let digits = take(rest, b"0123456789").iter().map(|d| i32::from(d - b'0'));
+                return Ok(digits.fold(0, |n: i32, d| n.saturating_mul(10).saturating_add(d)));
+            }
+            Ok(self.next_value(values, Type::I32)?.0.defined("a width")? as i32)
+        };
+        let flags = take(rest, b"-+ #0");
+        let width = number(rest)?;
+        let precision = if take(rest, b".").is_empty() { -1 } else { number(rest)? };
+        Ok(Spec {
+            flags,
+            is_left_aligned: width < 0 || flags.contains(&b'-'),
+            width: width.unsigned_abs() as usize,
+            precision: precision.try_into().ok(),
+            length: take(rest, b"hljztL"),
+            conversion: rest.split_off_first().copied().unwrap_or(b'?'),
+        })
+    }
+
+    /// The type that a conversion takes from a `va_list`.
+    fn type_for(&self, spec: &Spec) -> Type {
+        let float = |kind| self.module.intern_type(TypeKind::Float(kind));
+        match (spec.conversion.to_ascii_lowercase(), spec.length) {
+            (b'e'..=b'g', b"L") if self.module.triple().contains("86") => float(FloatKind::X86Fp80),
+            (b'e'..=b'g', b"L") => float(FloatKind::Fp128),
+            (b'e'..=b'g', _) => float(FloatKind::Double),
+            (b's' | b'p', _) => Type::PTR,
+            (_, b"ll" | b"j") => Type::I64,
+            (_, b"l" | b"z" | b"t") => self.long_type(),
+            _ => Type::I32,
+        }
+    }
+
+    fn next_value(&mut self, values: &mut Values, ty: Type) -> Result<Typed> {
+        match values {
+            Values::List(cursor) => Ok((self.next_variadic(cursor, ty)?, ty)),
+            Values::Given(args) => match args.split_off_first() {
+                Some(arg) => Ok(arg.clone()),
+                None => undefined!("a format has too few arguments"),
+            },
+        }
     }
 
     fn convert(&mut self, spec: &Spec, (value, ty): &Typed) -> Result<Vec<u8>> {
@@ -105,7 +139,8 @@ impl Machine<'_> {
                 let limit = spec.precision.map_or(u64::MAX, |limit| limit as u64);
                 ("", self.memory.read_text(value.pointer()?, limit, Some(0))?)
             }
-            style @ (b'e' | b'f' | b'g') => {
+            b'e'..=b'g' if has(b'#') => unsupported!("the flag `#` for a float"),
+            style @ b'e'..=b'g' => {
                 let kind = self.module.float_kind(*ty);
                 let x = f64::from_bits(float::convert(bits, kind, Some(FloatKind::Double))? as u64);
                 pads_with_zeros = has(b'0') && x.is_finite();

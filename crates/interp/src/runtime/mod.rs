@@ -1,17 +1,21 @@
 //! The part of the C and C++ libraries that small programs need. It reaches no file or network.
 
-mod conversions;
+mod ctype;
 mod cxx;
 mod format;
 mod heap;
+mod math;
+mod process;
 mod stdio;
+mod stdlib;
 mod strings;
 
-use corolit_ir::{FloatKind, Global, Type};
+use corolit_ir::{Global, Type};
+use rustc_hash::FxHashMap;
 
 use crate::arithmetic::{Typed, width};
 use crate::machine::{Args, CallSite, Machine};
-use crate::memory::Kind;
+use crate::memory::{Fill, Kind};
 use crate::stop::{Result, Stop};
 use crate::value::{Pointer, Val};
 pub use heap::{UNKNOWN_ALIGN, UNKNOWN_SIZE};
@@ -19,6 +23,8 @@ pub use heap::{UNKNOWN_ALIGN, UNKNOWN_SIZE};
 #[derive(Default)]
 pub struct Runtime {
     pub at_exit: Vec<(Pointer, Typed)>,
+    /// Whether the program has ended through `_Exit`.
+    pub skips_destructors: bool,
     pub exceptions: cxx::Exceptions,
     /// What the program wrote to `stderr`.
     pub errors: Vec<u8>,
@@ -29,10 +35,16 @@ pub struct Runtime {
     /// Without a `main`, objects are seeded and not constructed. Functions that would look inside
     /// them are then left to the world.
     has_main: bool,
-    library: cxx::Library,
+    /// Those that have been set up, by their names.
+    variables: FxHashMap<String, Pointer>,
     /// The functions whose addresses the library itself has handed out.
     builtins: Vec<(String, Pointer)>,
-    errno: Option<Pointer>,
+    /// The state of `rand`.
+    random: u64,
+    /// In nanoseconds.
+    clock: u64,
+    /// How many nodes have been put into trees.
+    tree_nodes: u64,
 }
 
 /// Calls the function with some name, if it has one. [`Stop::Uncaught`] means that it throws.
@@ -70,18 +82,15 @@ impl<'m> Machine<'m> {
         let basic = [Self::heap, Self::stdio, Self::process, Self::strings, Self::exceptions];
         let mut result = self.first_of(&basic, name, args)?;
         if result.is_none() && self.runtime.has_main {
-            result = self.first_of(&[Self::conversions, Self::cxx], name, args)?;
+            result =
+                self.first_of(&[Self::stdlib, Self::ctype, Self::system, Self::cxx], name, args)?;
         }
-        match (result, self.module.float_kind(ty)) {
-            (Some(list @ Val::List(_)), _) => Ok(Some(list)),
-            (Some(result), _) => Ok(Some(result.scalar().truncate(width(self.module, ty)).into())),
-            (None, Some(kind)) if self.runtime.has_main => {
-                let suffix = if kind == FloatKind::Float { 'f' } else { 'l' };
-                let plain = name.strip_suffix(suffix).filter(|_| kind != FloatKind::Double);
-                self.combine(plain.unwrap_or(name), ty, args.0)
-            }
-            (None, _) => Ok(None),
-        }
+        Ok(match result {
+            Some(list @ Val::List(_)) => Some(list),
+            Some(result) => Some(result.scalar().truncate(width(self.module, ty)).into()),
+            None if self.runtime.has_main => self.math(name, args, ty)?,
+            None => None,
+        })
     }
 
     fn first_of(&mut self, parts: &[Part<'m>], name: &str, args: Args) -> Result<Option<Val>> {
@@ -97,9 +106,31 @@ impl<'m> Machine<'m> {
         Ok(function)
     }
 
-    fn errno(&mut self) -> Result<Pointer> {
-        let errno = self.runtime.errno.map_or_else(|| self.allocate_zeroed(4), Ok)?;
-        Ok(*self.runtime.errno.insert(errno))
+    /// One of the library's variables. `fill` sets it up, when it is first asked for. Those that
+    /// no program can name start with a `*`.
+    fn variable(
+        &mut self,
+        name: String,
+        size: u64,
+        fill: impl FnOnce(&mut Self, Pointer) -> Result,
+    ) -> Result<Pointer> {
+        if let Some(&known) = self.runtime.variables.get(&name) {
+            return Ok(known);
+        }
+        let named = self.module.find_global(&name);
+        let at = match named.map(|global| (global, self.address_of(global))) {
+            Some((global, at)) if !self.module.is_declaration(global) => return Ok(at),
+            Some((_, at)) if !at.is_null() => at,
+            _ => self.allocate_zeroed(size)?,
+        };
+        self.memory[at.origin].fill = Fill::Zero;
+        self.runtime.variables.insert(name, at);
+        fill(self, at).map(|()| at)
+    }
+
+    /// C's `long`, which is as wide as a pointer here.
+    fn long_type(&self) -> Type {
+        self.module.int_type(8 * self.pointer_size as u32)
     }
 
     /// A C string that the library owns.
@@ -114,34 +145,5 @@ impl<'m> Machine<'m> {
         {
             self.release(object);
         }
-    }
-
-    fn process(&mut self, name: &str, args: Args) -> Result<Option<Val>> {
-        match name {
-            "exit" => return Err(Stop::Exit(args.number(0)? as u8)),
-            "_exit" | "_Exit" => {
-                self.runtime.at_exit.clear();
-                return Err(Stop::Exit(args.number(0)? as u8));
-            }
-            "abort" => return Err(Stop::Abort("abort()")),
-            "__assert_fail" => return Err(Stop::Abort("a failed assertion")),
-            "_ZSt9terminatev" | "__cxa_pure_virtual" => {
-                return Err(Stop::Abort("std::terminate()"));
-            }
-            "atexit" | "__cxa_atexit" | "__cxa_thread_atexit" => {
-                let argument = args.value(1).cloned().unwrap_or(Val::VOID);
-                self.runtime.at_exit.push((args.pointer(0)?, (argument, Type::PTR)));
-            }
-            "__cxa_guard_acquire" => {
-                let guard = self.load(args.pointer(0)?, Type::I8, 1)?;
-                return Ok(Some((guard.defined("a guard")? == 0).into()));
-            }
-            "__cxa_guard_release" => self.memory.write_text(args.pointer(0)?, &[1])?,
-            "__cxa_guard_abort" | "fflush" | "setvbuf" | "setbuf" => {}
-            // There is one thread.
-            _ if self.runtime.has_main && name.starts_with("pthread_mutex_") => {}
-            _ => return Ok(None),
-        }
-        Ok(Some(Val::int(0_u8)))
     }
 }

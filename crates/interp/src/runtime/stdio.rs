@@ -2,6 +2,7 @@
 
 use corolit_tool::describe_io_error;
 
+use super::format::Values;
 use crate::machine::{Args, Machine};
 use crate::stop::{Result, Stop};
 use crate::value::Val;
@@ -28,10 +29,19 @@ impl Machine<'_> {
         })
     }
 
+    /// The text of a function such as `printf` or `vprintf`, whose format is at `index`.
+    fn formatted(&mut self, name: &str, args: Args, index: usize) -> Result<Vec<u8>> {
+        let values = match name.starts_with('v') {
+            true => Values::List(self.variadic_cursor(args.pointer(index + 1)?)?),
+            false => Values::Given(args.from(index + 1)),
+        };
+        self.format(args.pointer(index)?, values)
+    }
+
     pub(super) fn stdio(&mut self, name: &str, args: Args) -> Result<Option<Val>> {
         let (text, stream) = match name {
-            "printf" => (self.format(args.pointer(0)?, args.from(1))?, None),
-            "fprintf" => (self.format(args.pointer(1)?, args.from(2))?, Some(0)),
+            "printf" | "vprintf" => (self.formatted(name, args, 0)?, None),
+            "fprintf" | "vfprintf" => (self.formatted(name, args, 1)?, Some(0)),
             "puts" => ([self.string(args.pointer(0)?)?, vec![b'\n']].concat(), None),
             "fputs" => (self.string(args.pointer(0)?)?, Some(1)),
             "putchar" => (vec![args.number(0)? as u8], None),
@@ -40,9 +50,10 @@ impl Machine<'_> {
                 let size = args.number(1)?.saturating_mul(args.number(2)?);
                 (self.memory.read_text(args.pointer(0)?, size, None)?, Some(3))
             }
-            "sprintf" | "snprintf" => {
-                let (room, format) = if name == "sprintf" { (!0, 1) } else { (args.number(1)?, 2) };
-                let text = self.format(args.pointer(format)?, args.from(format + 1))?;
+            "sprintf" | "vsprintf" | "snprintf" | "vsnprintf" => {
+                let (room, format) =
+                    if name.contains("sn") { (args.number(1)?, 2) } else { (!0, 1) };
+                let text = self.formatted(name, args, format)?;
                 if room > 0 {
                     let kept = &text[..text.len().min(room as usize - 1)];
                     self.memory.write_text(args.pointer(0)?, &[kept, &[0]].concat())?;

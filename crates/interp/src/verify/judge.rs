@@ -93,7 +93,10 @@ pub fn judge(
                 }
                 if let Some(story) = tally.add(&record, || trial.replay(&record, result, lowered)) {
                     let name = String::from_utf8_lossy(module.global_name(function));
-                    let flags = format!(" --function={} --seed={seed} --seeds=1", quote(&name));
+                    let flags = format!(
+                        " --function={} --seed={seed} --seeds=1 --resumes={resumes}",
+                        quote(&name)
+                    );
                     let flags = if main.is_some() { String::new() } else { flags };
                     return Verdict::Different { story, flags };
                 }

@@ -7,7 +7,7 @@ use crate::arithmetic::Typed;
 use crate::code::Register;
 use crate::machine::{Args, CallSite, Machine};
 use crate::stop::Result;
-use crate::value::{Byte, Pointer, Val};
+use crate::value::{Pointer, Val};
 
 impl Machine<'_> {
     pub(super) fn yield_values(&mut self, values: Args) -> Result {
@@ -18,7 +18,7 @@ impl Machine<'_> {
 
     fn return_continuation(&mut self, continuation: Pointer, values: &[Typed]) -> Result {
         let ty = self.module.signature(self.module[self.top().function].ty).result;
-        let mut members = Val::filled(self.module, ty, Byte::UNDEFINED)?.members().to_vec();
+        let mut members = Val::poison(self.module, ty)?.members().to_vec();
         let given = std::iter::once(continuation.into()).chain(values.iter().map(|v| v.0.clone()));
         members.iter_mut().zip(given).for_each(|(member, value)| *member = value);
         self.leave(if members.is_empty() { continuation.into() } else { Val::from_iter(members) })

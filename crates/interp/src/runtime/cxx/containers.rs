@@ -47,8 +47,8 @@ impl Machine<'_> {
             }
             // `std::allocator<char>`
             () if is("_ZNSaIcEC") || is("_ZNSaIcED") => Pointer::NULL,
-            () if is("_ZNSaIcE8allocate") => return self.heap("malloc", Args(args.from(1))),
-            () if is("_ZNSaIcE10deallocate") => return self.heap("free", Args(args.from(1))),
+            () if is("_ZNSaIcE8allocate") => return self.operator("_Znwm", Args(args.from(1))),
+            () if is("_ZNSaIcE10deallocate") => return self.operator("_ZdlPv", Args(args.from(1))),
             _ => return Ok(None),
         };
         Ok(Some(pointer.into()))
@@ -60,7 +60,7 @@ impl Machine<'_> {
         if self.steps > self.limits.max_steps {
             return Err(Stop::OutOfSteps);
         }
-        self.field(node, which as i64)
+        self.field(node, which)
     }
 
     fn chain(&mut self, first: Pointer, second: Pointer) -> Result {
@@ -171,8 +171,8 @@ impl Machine<'_> {
         parent: Pointer,
         header: Pointer,
     ) -> Result<Pointer> {
-        self.runtime.library.tree_nodes += 1;
-        let priority = mix(0, self.runtime.library.tree_nodes) % (1 << 30) + 1;
+        self.runtime.tree_nodes += 1;
+        let priority = mix(0, self.runtime.tree_nodes) % (1 << 30) + 1;
         self.set_number(node, Type::I32, priority)?;
         for side in [LEFT, RIGHT] {
             self.set_field(node, side, Pointer::NULL)?;

@@ -4,6 +4,7 @@
 
 use super::WORD;
 use crate::machine::{Args, Machine};
+use crate::runtime::format::Values;
 use crate::stop::Result;
 use crate::value::{Pointer, Val};
 
@@ -95,7 +96,9 @@ impl Machine<'_> {
         let (class, message) = match CLASSES.iter().find_map(of) {
             Some((class, "" | "v")) => (class, Vec::new()),
             Some((class, "PKc")) => (class, self.string(args.pointer(0)?)?),
-            Some((class, "_fmtPKcz")) => (class, self.format(args.pointer(0)?, args.from(1))?),
+            Some((class, "_fmtPKcz")) => {
+                (class, self.format(args.pointer(0)?, Values::Given(args.from(1)))?)
+            }
             _ => return Ok(None),
         };
         let object = self.allocate_zeroed(2 * WORD)?;
@@ -111,11 +114,11 @@ impl Machine<'_> {
         let this = args.pointer(0)?;
         let Some((function, params)) = member.split_once('E') else { return Ok(None) };
         match (function, params, class.fixed_text) {
-            ("4what", _, None) => return Ok(Some(self.field(this, MESSAGE as i64)?.into())),
+            ("4what", _, None) => return Ok(Some(self.field(this, MESSAGE)?.into())),
             ("4what", _, Some(text)) => {
                 let fill = |this: &mut Self, at| this.memory.write_text(at, text.as_bytes());
                 return Ok(Some(
-                    self.variable(text.to_owned(), text.len() as u64 + 1, fill)?.into(),
+                    self.variable(format!("*{text}"), text.len() as u64 + 1, fill)?.into(),
                 ));
             }
             ("C1" | "C2", _, None) => {
@@ -130,7 +133,7 @@ impl Machine<'_> {
             ("D0" | "D1" | "D2", _, text) => {
                 text.map_or_else(|| self.drop_message(this), |_| Ok(()))?;
                 if function == "D0" {
-                    self.free(this)?;
+                    self.operator("_ZdlPv", args)?;
                 }
             }
             _ => return Ok(None),
@@ -142,7 +145,7 @@ impl Machine<'_> {
     fn message_in(&mut self, source: Pointer, ty: &str) -> Result<Vec<u8>> {
         match ty {
             "PKc" => self.string(source),
-            "RKS_" | "OS_" => self.field(source, MESSAGE as i64).and_then(|at| self.string(at)),
+            "RKS_" | "OS_" => self.field(source, MESSAGE).and_then(|at| self.string(at)),
             _ => self.characters(source),
         }
     }
@@ -159,7 +162,7 @@ impl Machine<'_> {
     }
 
     fn drop_message(&mut self, object: Pointer) -> Result {
-        let message = self.field(object, MESSAGE as i64)?;
+        let message = self.field(object, MESSAGE)?;
         self.release_runtime_object(message);
         Ok(())
     }

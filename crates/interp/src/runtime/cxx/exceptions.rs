@@ -39,6 +39,10 @@ impl Exceptions {
         });
         index as u32 + 1
     }
+
+    fn note_catch(&mut self) {
+        self.uncaught = self.uncaught.saturating_sub(1);
+    }
 }
 
 impl Machine<'_> {
@@ -56,6 +60,12 @@ impl Machine<'_> {
         self.runtime.exceptions.in_flight = object;
         self.runtime.exceptions.uncaught += 1;
         self.refer_to(object, 1).and(Err(Stop::Uncaught))
+    }
+
+    /// Catches the exception that is in flight, and does nothing with it.
+    pub(in crate::runtime) fn discard_exception(&mut self) -> Result {
+        self.runtime.exceptions.note_catch();
+        self.refer_to(self.runtime.exceptions.in_flight, -1)
     }
 
     fn as_caught(&self, object: Pointer) -> Pointer {
@@ -95,8 +105,7 @@ impl Machine<'_> {
             "__cxa_get_exception_ptr" => self.as_caught(args.pointer(0)?),
             // The handler takes over the reference of the throw.
             "__cxa_begin_catch" => {
-                self.runtime.exceptions.uncaught =
-                    self.runtime.exceptions.uncaught.saturating_sub(1);
+                self.runtime.exceptions.note_catch();
                 self.runtime.exceptions.caught.push(args.pointer(0)?);
                 self.as_caught(args.pointer(0)?)
             }
@@ -116,6 +125,10 @@ impl Machine<'_> {
             "_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv" => {
                 let object = self.load_pointer(args.pointer(0)?)?;
                 self.store_pointer(args.pointer(0)?, Pointer::NULL)?;
+                self.refer_to(object, -1).map(|()| object)?
+            }
+            "_ZNSt16nested_exceptionD1Ev" | "_ZNSt16nested_exceptionD2Ev" => {
+                let object = self.field(args.pointer(0)?, 1)?;
                 self.refer_to(object, -1).map(|()| object)?
             }
             "_ZSt19uncaught_exceptionsv" => {

@@ -7,24 +7,14 @@ mod streams;
 mod types;
 
 use corolit_ir::{GlobalKind, Type};
-use rustc_hash::FxHashMap;
 
 use crate::machine::{Args, Machine};
-use crate::memory::Fill;
 use crate::stop::Result;
 use crate::value::{Pointer, Val};
 pub use exceptions::Exceptions;
 
 /// The size of a pointer.
 const WORD: u64 = 8;
-
-#[derive(Default)]
-pub struct Library {
-    /// The variables that have been set up, by their mangled names.
-    variables: FxHashMap<String, Pointer>,
-    /// How many nodes have been put into trees.
-    tree_nodes: u64,
-}
 
 impl Machine<'_> {
     /// Gives the library's variables that the module declares their contents.
@@ -53,29 +43,8 @@ impl Machine<'_> {
         self.first_of(&[Self::errors, Self::types, Self::containers, Self::streams], name, args)
     }
 
-    /// One of the library's variables. `fill` sets it up, when it is first asked for.
-    fn variable(
-        &mut self,
-        name: String,
-        size: u64,
-        fill: impl FnOnce(&mut Self, Pointer) -> Result,
-    ) -> Result<Pointer> {
-        if let Some(&known) = self.runtime.library.variables.get(&name) {
-            return Ok(known);
-        }
-        let named = self.module.find_global(&name);
-        let at = match named.map(|global| (global, self.address_of(global))) {
-            Some((global, at)) if !self.module.is_declaration(global) => return Ok(at),
-            Some((_, at)) if !at.is_null() => at,
-            _ => self.allocate_zeroed(size)?,
-        };
-        self.memory[at.origin].fill = Fill::Zero;
-        self.runtime.library.variables.insert(name, at);
-        fill(self, at).map(|()| at)
-    }
-
-    fn field(&mut self, object: Pointer, index: i64) -> Result<Pointer> {
-        self.load_pointer(object.offset((index as u64).wrapping_mul(WORD)))
+    fn field(&mut self, object: Pointer, index: u64) -> Result<Pointer> {
+        self.load_pointer(object.offset(index * WORD))
     }
 
     fn set_field(&mut self, object: Pointer, index: u64, value: Pointer) -> Result {

@@ -8,6 +8,7 @@ use corolit_ir::Type;
 use super::WORD;
 use crate::arithmetic::Typed;
 use crate::machine::{Args, Machine};
+use crate::runtime::format::Values;
 use crate::runtime::stdio::Stream;
 use crate::stop::Result;
 use crate::value::{Pointer, Val};
@@ -75,7 +76,7 @@ impl Machine<'_> {
             return self.set_number(place, Type::I8, args.number(1)?).map(|()| Some(old));
         }
         let is_at = |name: &&str| {
-            let known = self.runtime.library.variables.get(*name);
+            let known = self.runtime.variables.get(*name);
             known.is_some_and(|it| args.pointer(0).is_ok_and(|this| this.address == it.address))
         };
         let Some(index) = NAMES.iter().position(is_at) else { return Ok(None) };
@@ -96,6 +97,7 @@ impl Machine<'_> {
         let text = match name.strip_prefix(MEMBER) {
             Some("3putEc") => return Ok(Some(vec![args.number(1)? as u8])),
             Some("5writeEPKcl") => return counted(self).map(Some),
+            Some("lsEDn") => b"nullptr".to_vec(),
             Some("5flushEv") => return Ok(Some(Vec::new())),
             Some(manipulator) if manipulator.starts_with("lsEPF") => {
                 let subject = if manipulator == "lsEPFRSoS_E" { args.pointer(0)? } else { base };
@@ -141,7 +143,7 @@ impl Machine<'_> {
             _ => b'u',
         };
         let mut format = vec![b'%'];
-        format.extend(has(SHOWBASE).then_some(b'#'));
+        format.extend((has(SHOWBASE) && matches!(conversion, b'x' | b'o')).then_some(b'#'));
         format.extend(has(SHOWPOS).then_some(b'+'));
         if matches!(conversion, b'e'..=b'g') {
             format
@@ -151,7 +153,7 @@ impl Machine<'_> {
             conversion.make_ascii_uppercase();
         }
         format.extend([b'l', conversion]);
-        self.format_text(&format, std::slice::from_ref(value))
+        self.format_text(&format, Values::Given(std::slice::from_ref(value)))
     }
 
     /// Fills the text up to the stream's width, which holds for one insertion.

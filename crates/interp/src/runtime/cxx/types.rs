@@ -41,7 +41,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn is_pointer_type(&mut self, type_info: Pointer) -> bool {
-        let name = self.field(type_info, NAME as i64).and_then(|name| self.string(name));
+        let name = self.field(type_info, NAME).and_then(|name| self.string(name));
         name.is_ok_and(|name| name.starts_with(b"P"))
     }
 
@@ -54,7 +54,7 @@ impl Machine<'_> {
             _ => b"",
         };
         if class.is_empty() || class.ends_with(b"__si_class_type_infoE") {
-            let base = Some(self.field(type_info, BASE as i64)?).filter(|base| !base.is_null());
+            let base = Some(self.field(type_info, BASE)?).filter(|base| !base.is_null());
             return Ok(Vec::from_iter(base.map(|type_info| Subobject { type_info, at })));
         } else if !class.ends_with(b"__vmi_class_type_infoE") {
             return Ok(Vec::new());
@@ -96,9 +96,10 @@ impl Machine<'_> {
             return Ok(None);
         }
         let (object, from, to) = (args.pointer(0)?, args.pointer(1)?, args.pointer(2)?);
-        let vtable = self.field(object, 0)?;
-        let at = object.offset(self.field(vtable, -2)?.address);
-        let whole = Subobject { type_info: self.field(vtable, -1)?, at };
+        // Before its functions, a vtable has the way to the whole object and that object's type.
+        let header = self.field(object, 0)?.offset((2 * WORD).wrapping_neg());
+        let at = object.offset(self.field(header, 0)?.address);
+        let whole = Subobject { type_info: self.field(header, 1)?, at };
         let mut found = self.parts_of_type(whole, to);
         if found.len() > 1 {
             found.retain(|&at| {
