@@ -22,8 +22,7 @@ pub struct Flags {
 }
 
 pub fn run(flags: &Flags) -> Result<bool> {
-    let llvm = flags.llvm.clone().or_else(compare::find_llvm);
-    let llvm = llvm.context("no llvm-config is on PATH: pass --llvm DIR")?;
+    let llvm = compare::llvm_folder(flags.llvm.as_deref())?;
     let links = tempfile::tempdir()?;
     let linked = Command::new(workspace::build(true)?).arg("links").arg(links.path()).status()?;
     ensure!(linked.success(), "corolit could not make its links");

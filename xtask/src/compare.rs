@@ -5,7 +5,7 @@ mod filecheck;
 mod lit;
 mod opt;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -41,8 +41,7 @@ enum Comparison {
 }
 
 pub fn run(flags: &Flags) -> Result<bool> {
-    let llvm = flags.llvm.clone().or_else(find_llvm);
-    let llvm = std::path::absolute(llvm.context("no llvm-config is on PATH: pass --llvm DIR")?)?;
+    let llvm = llvm_folder(flags.llvm.as_deref())?;
     match &flags.comparison {
         Comparison::Filecheck { seed, count, tests } => {
             Ok(filecheck::compare(&llvm.join("FileCheck"), *seed, *count, tests.as_deref())?)
@@ -52,10 +51,12 @@ pub fn run(flags: &Flags) -> Result<bool> {
     }
 }
 
-/// The tools folder of the best LLVM that is installed.
-pub fn find_llvm() -> Option<PathBuf> {
-    RELEASES.iter().find_map(|release| {
+/// The tools folder that was given, or else that of the best LLVM that is installed.
+pub fn llvm_folder(given: Option<&Path>) -> Result<PathBuf> {
+    let installed = |release| {
         let output = Command::new(format!("llvm-config{release}")).arg("--bindir").output().ok()?;
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
-    })
+    };
+    let folder = given.map(Path::to_owned).or_else(|| RELEASES.iter().find_map(installed));
+    Ok(std::path::absolute(folder.context("no llvm-config is on PATH: pass --llvm DIR")?)?)
 }

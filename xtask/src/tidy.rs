@@ -67,53 +67,62 @@ pub fn run() -> Result<bool> {
     Ok(faults.is_empty())
 }
 
-/// What is wrong with one file, by line.
-fn check_file(path: &str, text: &str) -> Vec<(usize, String)> {
-    let mut faults = Vec::new();
-    let has_suffix = |suffixes: &[&str]| suffixes.iter().any(|suffix| path.ends_with(suffix));
+/// A line, and what is wrong there.
+type Fault = (usize, String);
+
+fn check_file(path: &str, text: &str) -> Vec<Fault> {
     if path.starts_with("test/") {
-        let is_test = has_suffix(&[".ll", ".test", ".txt"])
-            && !path.contains("/Inputs/")
-            && !path.contains("/.");
-        if is_test && !opens_with_a_description(text) {
-            faults
-                .push((1, "a test opens with a comment on the behaviour that it pins down".into()));
-        }
-        return faults;
+        return Vec::from_iter(undescribed_test(path, text));
     }
-    if has_suffix(&[".rs", ".py"]) {
-        if text.lines().count() > MAX_LINES {
-            faults
-                .push((MAX_LINES, format!("split this file: it has more than {MAX_LINES} lines")));
-        }
-        if !text.starts_with(if path.ends_with(".rs") { "//!" } else { "\"\"\"" }) {
-            faults.push((1, "a module opens with a few lines on what it is for".into()));
-        }
+    [shape_of_module(path, text), uses_of_process(path, text), forbidden_crates(path, text)]
+        .concat()
+}
+
+fn undescribed_test(path: &str, text: &str) -> Option<Fault> {
+    let is_test = [".ll", ".test", ".txt"].iter().any(|suffix| path.ends_with(suffix))
+        && !path.contains("/Inputs/")
+        && !path.contains("/.");
+    (is_test && !opens_with_a_description(text))
+        .then(|| (1, "a test opens with a comment on the behaviour that it pins down".into()))
+}
+
+fn shape_of_module(path: &str, text: &str) -> Vec<Fault> {
+    let opening = match path.rsplit_once('.') {
+        Some((_, "rs")) => "//!",
+        Some((_, "py")) => "\"\"\"",
+        _ => return Vec::new(),
+    };
+    let mut faults = Vec::new();
+    if !text.starts_with(opening) {
+        faults.push((1, "a module opens with a few lines on what it is for".into()));
     }
-    let is_library =
-        path.starts_with("crates/") && path.contains("/src/") && !path.ends_with("tests.rs");
-    if is_library
-        && path.ends_with(".rs")
-        && !MAY_TOUCH_THE_PROCESS.iter().any(|start| path.starts_with(start))
-    {
-        let lines = text.lines().map(str::trim_start).take_while(|line| *line != "mod tests {");
-        for (line, number) in lines.zip(1..).filter(|(line, _)| !line.starts_with("//")) {
-            let used = PROCESS_STATE.iter().find(|name| line.contains(**name));
-            faults.extend(
-                used.map(|name| {
-                    (number, format!("`{name}` touches the process: use the Invocation"))
-                }),
-            );
-        }
-    }
-    if let Some((name, allowed)) =
-        LAYERS.iter().find(|(name, _)| path == format!("crates/{name}/Cargo.toml"))
-    {
-        let forbidden =
-            own_dependencies(text).into_iter().filter(|used| !allowed.contains(&used.as_str()));
-        faults.extend(forbidden.map(|used| (1, format!("`{name}` must not depend on `{used}`"))));
+    if text.lines().count() > MAX_LINES {
+        faults.push((MAX_LINES, format!("split this file: it has more than {MAX_LINES} lines")));
     }
     faults
+}
+
+fn uses_of_process(path: &str, text: &str) -> Vec<Fault> {
+    let is_library = path.starts_with("crates/")
+        && path.contains("/src/")
+        && path.ends_with(".rs")
+        && !path.ends_with("tests.rs");
+    if !is_library || MAY_TOUCH_THE_PROCESS.iter().any(|start| path.starts_with(start)) {
+        return Vec::new();
+    }
+    let fault = |(line, number): (&str, usize)| {
+        let name = PROCESS_STATE.iter().find(|name| line.contains(**name))?;
+        Some((number, format!("`{name}` touches the process: use the Invocation")))
+    };
+    let lines = text.lines().map(str::trim_start).take_while(|line| *line != "mod tests {");
+    lines.zip(1..).filter(|(line, _)| !line.starts_with("//")).filter_map(fault).collect()
+}
+
+fn forbidden_crates(path: &str, manifest: &str) -> Vec<Fault> {
+    let layer = LAYERS.iter().find(|(name, _)| path == format!("crates/{name}/Cargo.toml"));
+    let Some((name, allowed)) = layer else { return Vec::new() };
+    let forbidden = own_dependencies(manifest).into_iter().filter(|it| !allowed.contains(&&**it));
+    forbidden.map(|used| (1, format!("`{name}` must not depend on `{used}`"))).collect()
 }
 
 /// Whether prose comes before the first directive. The updater's own note may stand above it.

@@ -1,6 +1,9 @@
 //! Recognizes the checks that a test already has.
 
 pub const SUFFIXES: [&str; 6] = ["-NEXT", "-SAME", "-NOT", "-DAG", "-LABEL", "-EMPTY"];
+/// The words that lit reads before a colon, wherever they stand in a line.
+pub const LIT_KEYWORDS: [&str; 7] =
+    ["RUN", "REQUIRES", "UNSUPPORTED", "XFAIL", "DEFINE", "REDEFINE", "ALLOW_RETRIES"];
 
 /// A comment line that is a FileCheck directive.
 pub struct CheckLine<'a> {

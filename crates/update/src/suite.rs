@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use corolit_lit::{Condition, Suites};
 use corolit_shell::{List, Shell};
-use corolit_tool::{Cancellation, Invocation, STACK_SIZE, Toolbox};
+use corolit_tool::{Cancellation, Invocation, STACK_SIZE, Status, Toolbox};
 use rayon::prelude::*;
 
 /// A command line after substitution.
@@ -60,11 +60,21 @@ impl Test {
     }
 }
 
+/// The status of a tool that could not do its job.
+pub const UNABLE: Status = 2;
+
+/// A tool's flags, and the tests that they name. An error has been reported.
+pub fn open<F: clap::Parser>(
+    invocation: &mut Invocation<'_>,
+    paths: fn(&F) -> &[PathBuf],
+) -> Result<(F, Vec<Test>), Status> {
+    let flags = invocation.parse_flags(UNABLE)?;
+    let tests = find(invocation, paths(&flags)).map_err(|cause| invocation.fail(UNABLE, cause))?;
+    Ok((flags, tests))
+}
+
 /// The tests at `paths`, which are files or folders. None comes twice, as two would share `%t`.
-pub fn find(
-    invocation: &Invocation<'_>,
-    paths: &[PathBuf],
-) -> Result<Vec<Test>, corolit_lit::Error> {
+fn find(invocation: &Invocation<'_>, paths: &[PathBuf]) -> Result<Vec<Test>, corolit_lit::Error> {
     let mut suites = Suites::new(invocation)?;
     let mut tests = indexmap::IndexMap::new();
     for given in paths {

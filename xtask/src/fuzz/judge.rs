@@ -50,28 +50,37 @@ impl Judge<'_> {
     pub fn find(self, program: &str, pipelines: &[Passes]) -> Option<Finding> {
         let (mut baseline, mut refusal) = (None, None);
         for passes in pipelines {
-            let mut module = None;
-            for (start, end) in [(0, 1), (1, passes.len())].into_iter().filter(|it| it.0 < it.1) {
-                let verdict = catch_unwind(AssertUnwindSafe(|| match self {
-                    Self::Tools(opt) => with_tools(program, &passes[..end].join(","), opt),
-                    Self::InMemory => {
-                        let more = passes[start..end].join(",");
-                        in_memory(program, &more, &mut module, &mut baseline)
-                    }
-                }));
-                let Err((kind, report)) = verdict.unwrap_or(Err((Kind::Broken, "a panic".into())))
-                else {
-                    continue;
-                };
-                let finding = Finding { kind, passes: passes[..end].to_vec(), report };
-                if kind != Kind::Refused {
-                    return Some(finding);
+            match self.try_pipeline(program, passes, &mut baseline) {
+                Ok(()) => {}
+                Err(finding) if finding.kind == Kind::Refused => {
+                    refusal = refusal.or(Some(finding))
                 }
-                refusal.get_or_insert(finding);
-                break;
+                Err(finding) => return Some(finding),
             }
         }
         refusal
+    }
+
+    /// Judges the first pass alone, and then with the rest.
+    fn try_pipeline(
+        self,
+        program: &str,
+        passes: &[String],
+        baseline: &mut Option<Baseline>,
+    ) -> Result<(), Finding> {
+        let mut module = None;
+        for stage in [0..1, 1..passes.len()].into_iter().filter(|stage| !stage.is_empty()) {
+            let so_far = &passes[..stage.end];
+            let verdict = catch_unwind(AssertUnwindSafe(|| match self {
+                Self::Tools(opt) => with_tools(program, &so_far.join(","), opt),
+                Self::InMemory => {
+                    in_memory(program, &passes[stage].join(","), &mut module, baseline)
+                }
+            }));
+            let verdict = verdict.unwrap_or(Err((Kind::Broken, "a panic".into())));
+            verdict.map_err(|(kind, report)| Finding { kind, passes: so_far.to_vec(), report })?;
+        }
+        Ok(())
     }
 }
 

@@ -102,7 +102,7 @@ fn scalar(module: &Module, name: (&str, &str), ty: Type, args: &[Typed]) -> Resu
 
 fn integer(module: &Module, name: (&str, &str), ty: Type, args: &[Typed]) -> Result<Option<Val>> {
     let operand = |index: usize| Big::of(module, &args[index.min(args.len() - 1)]);
-    let (a, b, bits) = (operand(0)?, operand(1)?, width(module, args[0].1));
+    let (a, b, bits) = (operand(0), operand(1), width(module, args[0].1));
     let is_signed = name.0.starts_with('s') || matches!(name.0, "abs" | "max" | "min");
     let [x, y] = [&a, &b].map(|it| if is_signed { it.signed() } else { it.bits.clone() });
     // The exact result of an operation such as `sadd`.
@@ -141,7 +141,7 @@ fn integer(module: &Module, name: (&str, &str), ty: Type, args: &[Typed]) -> Res
         ("bswap", _) => reversed(8),
         ("bitreverse", _) => reversed(1),
         ("fshl" | "fshr", _) => {
-            let shift = (operand(2)?.bits % bits).to_u32().unwrap_or(0);
+            let shift = (operand(2).bits % bits).to_u32().unwrap_or(0);
             (x << bits | y) >> if name.0 == "fshl" { bits - shift } else { shift }
         }
         ("nand", _) => !(x & y),

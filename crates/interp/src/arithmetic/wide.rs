@@ -6,7 +6,7 @@ use num_traits::{One, ToPrimitive, Zero};
 
 use super::{Typed, float, integer, width};
 use crate::stop::Result;
-use crate::value::{Byte, Val};
+use crate::value::{Byte, Scalar, Val};
 
 /// An integer of any width. Undefined bits are 0 in `bits`.
 pub struct Big {
@@ -26,12 +26,16 @@ pub fn signed(bits: &BigInt, width: u32) -> BigInt {
 }
 
 impl Big {
-    pub fn of(module: &Module, (value, ty): &Typed) -> Result<Self> {
-        let (bytes, width) = (value.to_bytes(module, *ty)?, width(module, *ty));
+    pub fn of(module: &Module, (value, ty): &Typed) -> Self {
+        let width = width(module, *ty);
+        let Val::Wide(bytes) = value else {
+            let Scalar { bits, undefined, .. } = value.scalar().truncate(width);
+            return Self { bits: bits.into(), undefined: undefined.into(), width };
+        };
         let gather = |part: fn(&Byte) -> u8| {
             BigInt::from_bytes_le(Sign::Plus, &Vec::from_iter(bytes.iter().map(part))) & ones(width)
         };
-        Ok(Self { bits: gather(|it| it.bits), undefined: gather(|it| it.undefined), width })
+        Self { bits: gather(|it| it.bits), undefined: gather(|it| it.undefined), width }
     }
 
     pub fn signed(&self) -> BigInt {
@@ -44,7 +48,7 @@ impl Big {
 }
 
 pub fn evaluate(module: &Module, op: Op, flags: Flags, ty: Type, args: &[Typed]) -> Result<Val> {
-    let (a, b) = (Big::of(module, &args[0])?, Big::of(module, &args[args.len() - 1])?);
+    let (a, b) = (Big::of(module, &args[0]), Big::of(module, &args[args.len() - 1]));
     let defined = |bits| (bits, BigInt::zero());
     let result = match op {
         Op::Cast(CastOp::SExt) => Some((a.signed(), signed(&a.undefined, a.width))),
@@ -125,6 +129,9 @@ fn assemble(module: &Module, ty: Type, bits: &BigInt, undefined: &BigInt) -> Val
 impl Val {
     /// The low bits of a number, as an integer of type `ty`.
     pub fn from_big(module: &Module, ty: Type, number: &BigInt) -> Self {
-        assemble(module, ty, number, &BigInt::zero())
+        match (number.to_i128(), width(module, ty)) {
+            (Some(small), width @ ..=128) => Scalar::known(small as u128).truncate(width).into(),
+            _ => assemble(module, ty, number, &BigInt::zero()),
+        }
     }
 }

@@ -1,8 +1,8 @@
 //! From a body to its [`Code`].
 
 use corolit_ir::{
-    AttrKind, Block, Body, CastOp, ConstKind, Global, Id, IdMap, Inst, Intrinsic, Module, Op, Type,
-    TypeKind, Value,
+    AttrKind, Block, Body, CastOp, ConstKind, Global, Id, IdMap, Inst, IntPredicate, Intrinsic,
+    Module, Op, Type, TypeKind, Value,
 };
 
 use super::{Action, Code, Edge, EdgeId, Extent, Operand, Register, Step, registers};
@@ -140,13 +140,26 @@ impl Decoder<'_> {
             }
             Op::Call(_) | Op::Invoke(_) => {
                 let Some(intrinsic) = body.intrinsic(module, inst) else {
-                    return self.assembly(inst);
+                    return self.extreme(inst).or_else(|| self.assembly(inst));
                 };
                 self.note(intrinsic, body.call_args(inst));
                 Action::Intrinsic(intrinsic)
             }
             _ => return None,
         })
+    }
+
+    fn extreme(&self, call: Inst) -> Option<Action> {
+        let name = self.module.global_name(self.body.direct_callee(self.module, call)?);
+        let test = match name.strip_prefix(b"llvm.")?.first_chunk()? {
+            b"smax." => IntPredicate::Sgt,
+            b"smin." => IntPredicate::Slt,
+            b"umax." => IntPredicate::Ugt,
+            b"umin." => IntPredicate::Ult,
+            _ => return None,
+        };
+        let width = self.word(self.body.result_type(call))?;
+        (self.body.call_args(call).len() == 2).then_some(Action::Extreme(test, width))
     }
 
     fn assembly(&self, call: Inst) -> Option<Action> {

@@ -57,6 +57,8 @@ pub enum Action {
         to: u32,
     },
     Select,
+    /// A minimum or a maximum: the first argument if the test holds, and else the second.
+    Extreme(IntPredicate, u32),
     /// Adds a constant to a pointer of some width.
     Offset(u64, u32),
     Load {

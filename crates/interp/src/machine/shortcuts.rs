@@ -3,13 +3,13 @@
 //! A shortcut either does what [`Machine::step`] would, or does nothing. So whatever is rare, and
 //! whatever stops the run, is left to that.
 
-use corolit_ir::{Const, IdMap, Inst};
+use corolit_ir::{Const, Flags, IdMap, Inst};
 
 use super::Machine;
 use crate::arithmetic::integer;
 use crate::code::{Action, Code, EdgeId, Operand, Step};
 use crate::memory::Memory;
-use crate::value::{Scalar, Val, Word, mask};
+use crate::value::{Origin, Scalar, Val, Word, mask};
 
 /// The most phis on an edge that a shortcut takes.
 const MAX_MOVES: usize = 4;
@@ -70,6 +70,14 @@ impl Shortcuts<'_> {
                 integer::cast(op, flags, from, to, scalar(0)?)?.low_word()
             }
             Action::Select => word(if defined(0)?.bits != 0 { 1 } else { 2 })?,
+            Action::Extreme(test, width) => {
+                let plain = |index| defined(index).filter(|word| word.origin == Origin::NONE);
+                let (left, right, next) = (plain(1)?, plain(2)?, step.next?);
+                let holds =
+                    integer::compare(test, Flags::empty(), width, left.into(), right.into());
+                self.registers[step.result] = Val::Word(if holds.bits != 0 { left } else { right });
+                return Some(next);
+            }
             Action::Offset(bytes, width) => {
                 let base = defined(0)?;
                 Word { bits: base.bits.wrapping_add(bytes) & mask(width) as u64, ..base }

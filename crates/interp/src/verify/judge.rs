@@ -57,56 +57,81 @@ struct Tally {
     result_obstacle: Option<String>,
 }
 
+/// A pair of modules, and how their trials have gone so far.
+struct Case<'a> {
+    source: &'a Program<'a>,
+    result: &'a Program<'a>,
+    bounds: &'a Bounds,
+    /// The first trial, from which the others differ in their seed and their schedule.
+    trial: Trial<'a>,
+    tally: Tally,
+}
+
 pub fn judge(
     source: &Program,
     result: &Program,
     bounds: &Bounds,
     cancellation: &Cancellation,
 ) -> Verdict {
-    let (module, conventions) = (source.module, &Conventions::of(source));
+    let (conventions, limits, seed) = (&Conventions::of(source), bounds.limits, bounds.seed);
+    let trial = Trial { conventions, cancellation, limits, seed, resumes: None };
+    let mut case = Case { source, result, bounds, trial, tally: Tally::default() };
     let main =
-        source.defined("main").filter(|&m| bounds.function.is_none() && !source.is_unsplit(m));
-    let functions = match (&bounds.function, main) {
-        (Some(name), _) => source.defined(name).into_iter().collect(),
-        (_, Some(main)) => vec![main],
-        _ => entry_points(source),
+        source.defined("main").filter(|&it| bounds.function.is_none() && !source.is_unsplit(it));
+    let early_verdict = match (&bounds.function, main) {
+        (Some(name), _) => source.defined(name).and_then(|function| case.drive(function)),
+        (_, Some(main)) => case.run_main(main),
+        _ => entry_points(source).into_iter().find_map(|function| case.drive(function)),
     };
-    let (mut tally, mut limits) = (Tally::default(), bounds.limits);
-    if main.is_none() {
-        limits.max_steps = limits.max_steps.min(DRIVEN_STEPS);
+    if cancellation.is_cancelled() {
+        return Verdict::Undecided("cancelled".to_owned());
     }
-    for function in functions {
-        let Some(lowered) = counterpart(source, function, result) else {
-            let reason = format!("the result has no {} to call", module.display_global(function));
-            tally.source_obstacle.get_or_insert(reason);
-            continue;
-        };
-        let seeds = if main.is_some() { 1 } else { bounds.seeds };
-        let is_resumable = main.is_none() && source.is_unsplit(function);
-        for seed in bounds.seed..bounds.seed.saturating_add(seeds) {
-            for resumes in 0..=if is_resumable { bounds.resumes } else { 0 } {
-                let schedule = main.is_none().then_some(resumes);
-                let trial = Trial { conventions, cancellation, limits, seed, resumes: schedule };
-                let record = trial.record(source, function);
+    early_verdict.unwrap_or_else(|| case.tally.verdict(source, main.is_some()))
+}
+
+/// Each kind of trial gives a verdict only if it finds a difference.
+impl Case<'_> {
+    fn run_main(&mut self, main: Global) -> Option<Verdict> {
+        let (lowered, trial) = (self.lowered(main)?, self.trial);
+        let record = trial.record(self.source, main);
+        let story = self.tally.add(&record, || trial.replay(&record, self.result, lowered))?;
+        Some(Verdict::Different { story, flags: String::new() })
+    }
+
+    /// Calls a function with each seed, and a coroutine on each schedule too.
+    fn drive(&mut self, function: Global) -> Option<Verdict> {
+        let (lowered, bounds, mut trial) = (self.lowered(function)?, self.bounds, self.trial);
+        trial.limits.max_steps = trial.limits.max_steps.min(DRIVEN_STEPS);
+        let most_resumes = if self.source.is_unsplit(function) { bounds.resumes } else { 0 };
+        let seeds = bounds.seed..bounds.seed.saturating_add(bounds.seeds);
+        for seed in seeds.take_while(|_| !trial.cancellation.is_cancelled()) {
+            for resumes in (0..=most_resumes).take_while(|_| !trial.cancellation.is_cancelled()) {
+                let trial = Trial { seed, resumes: Some(resumes), ..trial };
+                let record = trial.record(self.source, function);
                 if record.resumes < resumes {
                     break;
                 }
-                if let Some(story) = tally.add(&record, || trial.replay(&record, result, lowered)) {
-                    let name = String::from_utf8_lossy(module.global_name(function));
-                    let flags = format!(
-                        " --function={} --seed={seed} --seeds=1 --resumes={resumes}",
-                        quote(&name)
-                    );
-                    let flags = if main.is_some() { String::new() } else { flags };
-                    return Verdict::Different { story, flags };
-                }
-                if cancellation.is_cancelled() {
-                    return Verdict::Undecided("cancelled".to_owned());
+                let replay = || trial.replay(&record, self.result, lowered);
+                if let Some(story) = self.tally.add(&record, replay) {
+                    let name = String::from_utf8_lossy(self.source.module.global_name(function));
+                    let name = quote(&name);
+                    let flags =
+                        format!(" --function={name} --seed={seed} --seeds=1 --resumes={resumes}");
+                    return Some(Verdict::Different { story, flags });
                 }
             }
         }
+        None
     }
-    tally.verdict(source, main.is_some())
+
+    fn lowered(&mut self, function: Global) -> Option<Global> {
+        let found = counterpart(self.source, function, self.result);
+        if found.is_none() {
+            let name = self.source.module.display_global(function);
+            self.tally.source_obstacle.get_or_insert(format!("the result has no {name} to call"));
+        }
+        found
+    }
 }
 
 /// The result's function of the same name and type.

@@ -65,27 +65,34 @@ pub fn run(invocation: &mut Invocation) -> Status {
     };
     let mut statuses = Vec::new();
     for file in &flags.files {
-        let source = read_source(invocation, file, &flags);
-        let count = if flags.against.is_some() || source.is_err() { 1 } else { flags.passes.len() };
+        let source = match read_source(invocation, file, &flags) {
+            Ok(source) => source,
+            Err(message) => {
+                statuses.push(complain(invocation, &message));
+                continue;
+            }
+        };
+        let count = if flags.against.is_some() { 1 } else { flags.passes.len() };
         for passes in &flags.passes[..count] {
-            let judged = source.as_ref().map_err(String::clone);
-            match judged.and_then(|source| compare(invocation, &flags, file, source, passes)) {
-                Ok((status, report)) => match invocation.stdout.write_all(report.as_bytes()) {
-                    Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                        let cause = format!("cannot write: {}", describe_io_error(&error));
-                        return invocation.fail(FAILED, cause);
-                    }
-                    _ => statuses.push(status),
-                },
-                Err(message) => {
-                    let _ = writeln!(invocation.stderr, "{}", message.trim_end());
-                    statuses.push(FAILED);
-                }
+            let judged = compare(invocation, &flags, file, &source, passes);
+            let (status, report) =
+                judged.unwrap_or_else(|it| (complain(invocation, &it), String::new()));
+            statuses.push(status);
+            if let Err(error) = invocation.stdout.write_all(report.as_bytes())
+                && error.kind() != ErrorKind::BrokenPipe
+            {
+                return invocation
+                    .fail(FAILED, format!("cannot write: {}", describe_io_error(&error)));
             }
         }
     }
     let worst = [DIFFERENT, FAILED, UNDECIDED].into_iter().find(|status| statuses.contains(status));
     worst.filter(|&status| status == DIFFERENT || !flags.only_differences).unwrap_or(SAME)
+}
+
+fn complain(invocation: &mut Invocation, message: &str) -> Status {
+    let _ = writeln!(invocation.stderr, "{}", message.trim_end());
+    FAILED
 }
 
 fn read_source(invocation: &mut Invocation, file: &Path, flags: &Flags) -> Result<Input, String> {

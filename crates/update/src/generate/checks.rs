@@ -46,20 +46,23 @@ impl<'a> Writer<'a> {
         Self { lines, warnings, agreement, rules, old, globals, used }
     }
 
-    /// Writes the checks of a function for every run.
-    pub fn function(&mut self, name: &str, settings: &Settings) {
-        let mut written = Vec::new();
+    /// Offers `write` the prefixes of each run, one more at a time, until it takes the last of
+    /// them. A run that comes to a prefix which is taken already needs no more.
+    fn under_first_prefixes(&mut self, mut write: impl FnMut(&mut Self, &'a [String]) -> bool) {
+        let mut taken = Vec::new();
         for run in self.agreement.runs {
             for (index, prefix) in run.prefixes.iter().enumerate() {
-                if written.contains(&prefix) {
-                    break;
-                }
-                if self.function_under(&run.prefixes[..=index], name, settings) {
-                    written.push(prefix);
+                if taken.contains(&prefix) || write(self, &run.prefixes[..=index]) {
+                    taken.push(prefix);
                     break;
                 }
             }
         }
+    }
+
+    /// Writes the checks of a function for every run.
+    pub fn function(&mut self, name: &str, settings: &Settings) {
+        self.under_first_prefixes(|this, prefixes| this.function_under(prefixes, name, settings));
     }
 
     /// Writes the checks of every function of the output, prefix by prefix.
@@ -122,27 +125,20 @@ impl<'a> Writer<'a> {
 
     /// Writes the checks of module-level definitions, each block fenced by `;.` lines.
     pub fn sections(&mut self, sections: [Section; 2], settings: &Settings) {
-        let agreement = self.agreement;
         let mut blocks: IndexMap<&str, Vec<String>> =
-            agreement.prefixes.iter().map(|&prefix| (prefix, Vec::new())).collect();
+            self.agreement.prefixes.iter().map(|&prefix| (prefix, Vec::new())).collect();
         for section in sections {
-            let mut written = Vec::new();
-            for run in agreement.runs {
-                for (index, prefix) in run.prefixes.iter().enumerate() {
-                    if written.contains(&prefix) {
-                        break;
-                    }
-                    let patterns = self.section_under(&run.prefixes[..=index], section, settings);
-                    if !patterns.is_empty() {
-                        let block = &mut blocks[prefix.as_str()];
-                        block.push(";.".to_owned());
-                        block.extend(patterns.iter().map(|line| format!("; {prefix}: {line}")));
-                        self.used.insert(prefix);
-                        written.push(prefix);
-                        break;
-                    }
-                }
-            }
+            self.under_first_prefixes(|this, prefixes| {
+                let patterns = this.section_under(prefixes, section, settings);
+                let Some(prefix) = prefixes.last().filter(|_| !patterns.is_empty()) else {
+                    return false;
+                };
+                let block = &mut blocks[prefix.as_str()];
+                block.push(";.".to_owned());
+                block.extend(patterns.iter().map(|line| format!("; {prefix}: {line}")));
+                this.used.insert(prefix);
+                true
+            });
         }
         if blocks.values().any(|block| !block.is_empty()) {
             self.lines.extend(blocks.into_values().flatten().chain([";.".to_owned()]));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::rules::Rules;
 use super::{Conflict, Generated, Run, all_prefixes};
-use crate::check_line::CheckLine;
+use crate::check_line::{CheckLine, LIT_KEYWORDS};
 use crate::settings;
 
 pub fn generate(path: &Path, test: &str, runs: &[Run], rules: &Rules, header: &str) -> Generated {
@@ -53,8 +53,8 @@ fn checks(output: &str, test: &Path, rules: &Rules) -> Vec<String> {
     let mut is_next = false;
     for line in rules.filter(&output.trim_end().lines().collect::<Vec<_>>()) {
         let mut pattern = without_places(&rules.pattern(line.trim()), test);
-        // lit looks for its keywords anywhere in a line, so output must not spell one.
-        for keyword in ["RUN", "XFAIL", "REQUIRES", "UNSUPPORTED", "DEFINE", "ALLOW_RETRIES"] {
+        // Output must not spell what lit would read.
+        for keyword in LIT_KEYWORDS {
             pattern = pattern.replace(&format!("{keyword}:"), &format!("{keyword}{{{{:}}}}"));
         }
         pattern = pattern.replace("END.", "END{{\\.}}");

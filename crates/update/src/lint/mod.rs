@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use clap::{Parser, ValueEnum};
 use corolit_tool::{Invocation, Status, describe_io_error};
 
-use crate::suite::{self, Test};
+use crate::suite::{self, Test, UNABLE};
 use crate::text::TestFile;
 
 /// What a comment says before the rules that it silences in its file.
@@ -69,23 +69,19 @@ impl Rule {
 
 /// Runs the tool.
 pub fn run(invocation: &mut Invocation<'_>) -> Status {
-    let flags: Flags = match invocation.parse_flags(2) {
-        Ok(flags) => flags,
+    let (flags, tests) = match suite::open(invocation, |flags: &Flags| &flags.paths) {
+        Ok(opened) => opened,
         Err(status) => return status,
-    };
-    let tests = match suite::find(invocation, &flags.paths) {
-        Ok(tests) => tests,
-        Err(cause) => return invocation.fail(2, cause),
     };
     let results = suite::map(invocation, &tests, |test| lint(test, &flags));
     if invocation.cancellation.is_cancelled() {
-        return invocation.fail(2, "interrupted");
+        return invocation.fail(UNABLE, "interrupted");
     }
     let (mut status, mut text) = (0, String::new());
     for (test, result) in tests.iter().zip(results) {
         let shown = test.shown.display();
         let reports = result.unwrap_or_else(|cause| {
-            status = invocation.fail(2, format_args!("{shown}: {cause}"));
+            status = invocation.fail(UNABLE, format_args!("{shown}: {cause}"));
             Vec::new()
         });
         for Report { rule, line, problem, fix } in reports {
@@ -95,9 +91,8 @@ pub fn run(invocation: &mut Invocation<'_>) -> Status {
         }
     }
     match invocation.stdout.write_all(text.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            invocation.fail(2, format!("cannot write the report: {}", describe_io_error(&error)))
-        }
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => invocation
+            .fail(UNABLE, format!("cannot write the report: {}", describe_io_error(&error))),
         _ => status,
     }
 }

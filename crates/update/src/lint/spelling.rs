@@ -3,12 +3,10 @@
 use indexmap::IndexSet;
 
 use super::{Report, Rule};
-use crate::check_line::{SUFFIXES, without_count};
+use crate::check_line::{LIT_KEYWORDS, SUFFIXES, without_count};
 use crate::commands::{Probe, arguments_of, check_prefixes, listed, words};
 use crate::suite::RunLine;
 
-const KEYWORDS: [&str; 7] =
-    ["RUN", "REQUIRES", "UNSUPPORTED", "XFAIL", "DEFINE", "REDEFINE", "ALLOW_RETRIES"];
 /// Words by which authors switch a directive off on purpose.
 const PARKED: [&str; 6] = ["TODO", "FIXME", "XXX", "COM", "DISABLED", "NOTE"];
 /// Features that suites often define, though perhaps not on this machine.
@@ -110,21 +108,31 @@ fn prefix_of(word: &str) -> &str {
 }
 
 fn broken_directive(comment: &Comment, prefixes: &IndexSet<String>) -> Option<Report> {
-    let Comment { line, word, rest } = *comment;
-    if prefixes.contains(word) || prefixes.contains(prefix_of(word)) {
-        let has_suffix = prefix_of(word) != word;
-        let is_like_pattern = rest.trim_start().starts_with([':', ';'])
-            || rest.contains(['%', '@', '='])
-            || ["[[", "{{"].iter().any(|opening| rest.contains(opening));
-        let is_sentence = !is_like_pattern && rest.trim_end().ends_with('.');
-        let is_mention = is_sentence
-            || rest.starts_with([',', '.', '\'', '/', ')'])
-            || rest.trim_start().starts_with('=');
-        let is_meant = !is_mention && (has_suffix || (is_like_pattern && is_shouted(word)));
-        let problem = format!("`{word}` has no colon, so FileCheck skips it");
-        let report = Rule::MissingColon.at(line, problem, format!("write `{word}:`"));
-        return (is_meant && !comment.has_colon()).then_some(report);
+    if prefixes.contains(comment.word) || prefixes.contains(prefix_of(comment.word)) {
+        missing_colon(comment)
+    } else {
+        misspelt_directive(comment, prefixes)
     }
+}
+
+fn missing_colon(comment: &Comment) -> Option<Report> {
+    let Comment { line, word, rest } = *comment;
+    let has_suffix = prefix_of(word) != word;
+    let is_like_pattern = rest.trim_start().starts_with([':', ';'])
+        || rest.contains(['%', '@', '='])
+        || ["[[", "{{"].iter().any(|opening| rest.contains(opening));
+    let is_sentence = !is_like_pattern && rest.trim_end().ends_with('.');
+    let is_mention = is_sentence
+        || rest.starts_with([',', '.', '\'', '/', ')'])
+        || rest.trim_start().starts_with('=');
+    let is_meant = !is_mention && (has_suffix || (is_like_pattern && is_shouted(word)));
+    let problem = format!("`{word}` has no colon, so FileCheck skips it");
+    let report = Rule::MissingColon.at(line, problem, format!("write `{word}:`"));
+    (is_meant && !comment.has_colon()).then_some(report)
+}
+
+fn misspelt_directive(comment: &Comment, prefixes: &IndexSet<String>) -> Option<Report> {
+    let Comment { line, word, .. } = *comment;
     let upper = word.to_uppercase().replace('_', "-");
     let meant = prefixes.iter().filter(|_| comment.has_colon()).find_map(|prefix| {
         let tail = upper.strip_prefix(&prefix.to_uppercase().replace('_', "-"))?;
@@ -158,9 +166,10 @@ fn report_unused(line: usize, prefix: &str, prefixes: &IndexSet<String>) -> Repo
 fn misspelt_keyword(comment: &Comment) -> Option<Report> {
     let Comment { line, word, rest } = *comment;
     let upper = word.to_uppercase();
-    let keyword = KEYWORDS.iter().find(|&&keyword| upper == keyword || is_typo(&upper, keyword))?;
+    let keyword =
+        LIT_KEYWORDS.iter().find(|&&keyword| upper == keyword || is_typo(&upper, keyword))?;
     // lit finds a keyword at the end of a longer word too.
-    let is_read = comment.has_colon() && KEYWORDS.iter().any(|keyword| word.ends_with(keyword));
+    let is_read = comment.has_colon() && LIT_KEYWORDS.iter().any(|keyword| word.ends_with(keyword));
     let is_command = rest.contains("%s") || rest.contains("%t") || rest.contains("| FileCheck");
     let is_meant = match *keyword {
         "RUN" => is_command && (comment.has_colon() || word == "RUN"),

@@ -50,13 +50,9 @@ pub struct Flags {
 
 /// Runs the tool.
 pub fn run(invocation: &mut Invocation<'_>) -> Status {
-    let flags: Flags = match invocation.parse_flags(2) {
-        Ok(flags) => flags,
+    let (flags, tests) = match suite::open(invocation, |flags: &Flags| &flags.paths) {
+        Ok(opened) => opened,
         Err(status) => return status,
-    };
-    let tests = match suite::find(invocation, &flags.paths) {
-        Ok(tests) => tests,
-        Err(cause) => return invocation.fail(2, cause),
     };
     let proposals = suite::map(invocation, &tests, |test| Proposal::new(test, &flags));
     let mut status = 0;
