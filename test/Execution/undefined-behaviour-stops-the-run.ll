@@ -209,6 +209,17 @@ define void @finished() {
   ret void
 }
 
+; REDEFINE: %{case} = homeless
+; RUN: %{run}
+; homeless: a coroutine is resumed after its memory is gone
+define void @homeless() {
+  %buffer = call ptr @malloc(i64 8)
+  %next = call ptr @steps(ptr %buffer)
+  call void @free(ptr %buffer)
+  call ptr %next(ptr %buffer, i1 false)
+  ret void
+}
+
 ; REDEFINE: %{case} = unknown
 ; RUN: %{run}
 ; unknown: @fopen is neither defined nor built in
@@ -278,6 +289,15 @@ wait:
   ret ptr %hdl
 }
 
+define ptr @steps(ptr %buffer) presplitcoroutine {
+  %id = call token @llvm.coro.id.retcon(i32 8, i32 8, ptr %buffer, ptr @prototype, ptr @malloc, ptr @free)
+  %hdl = call ptr @llvm.coro.begin(token %id, ptr null)
+  call i1 (...) @llvm.coro.suspend.retcon.i1()
+  call void @llvm.coro.end(ptr %hdl, i1 false, token none)
+  unreachable
+}
+
+declare ptr @prototype(ptr, i1)
 declare ptr @malloc(i64)
 declare void @free(ptr)
 declare ptr @_Znwm(i64)

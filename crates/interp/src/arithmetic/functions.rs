@@ -3,7 +3,7 @@
 //! One undefined bit in an operand makes a whole lane of the result poison.
 
 use corolit_ir::{BinaryOp, Flags, Module, Op, Type};
-use num_bigint::BigInt;
+use num_bigint::{BigInt, Sign};
 use num_traits::{One, Signed, ToPrimitive, Zero};
 
 use super::wide::{Big, fits, ones};
@@ -113,10 +113,6 @@ fn integer(module: &Module, name: (&str, &str), ty: Type, args: &[Typed]) -> Res
         "shl" => Some(&x << b.bits.to_u32()?.min(bits)),
         _ => None,
     };
-    let reversed = |piece: u32| {
-        let pieces = (0..bits / piece).map(|index| &x >> (index * piece) & ones(piece));
-        pieces.fold(BigInt::zero(), |high, low| high << piece | low)
-    };
     let result = match name {
         // Their second operand asks for this.
         ("ctlz" | "cttz", _) if x.is_zero() && !y.is_zero() => return poison(module, ty),
@@ -138,8 +134,8 @@ fn integer(module: &Module, name: (&str, &str), ty: Type, args: &[Typed]) -> Res
         ("ctpop", _) => x.magnitude().count_ones().into(),
         ("ctlz", _) => (u64::from(bits) - x.bits()).into(),
         ("cttz", _) => x.trailing_zeros().unwrap_or(bits.into()).into(),
-        ("bswap", _) => reversed(8),
-        ("bitreverse", _) => reversed(1),
+        ("bswap", _) => reverse(&a, 8),
+        ("bitreverse", _) => reverse(&a, 1),
         ("fshl" | "fshr", _) => {
             let shift = (operand(2).bits % bits).to_u32().unwrap_or(0);
             (x << bits | y) >> if name.0 == "fshl" { bits - shift } else { shift }
@@ -154,6 +150,13 @@ fn integer(module: &Module, name: (&str, &str), ty: Type, args: &[Typed]) -> Res
         _ => return Ok(None),
     };
     Ok(module.int_bits(ty).map(|_| Val::from_big(module, ty, &result)))
+}
+
+/// The number with its pieces, of some bits each, in the opposite order.
+fn reverse(number: &Big, piece: u32) -> BigInt {
+    let mut digits = number.bits.magnitude().to_radix_le(1 << piece);
+    digits.resize((number.width / piece) as usize, 0);
+    BigInt::from_radix_be(Sign::Plus, &digits, 1 << piece).unwrap_or_default()
 }
 
 fn poison(module: &Module, ty: Type) -> Result<Option<Val>> {

@@ -266,7 +266,14 @@ impl Machine<'_> {
         };
         coroutine.turn += 1;
         coroutine.activations += 1;
-        let Coroutine { function, abi, turn, .. } = *coroutine;
+        let Coroutine { function, abi, handle, turn, .. } = *coroutine;
+        if let Some((home, _)) = self.memory.resolve(handle)
+            && self.memory[home].life == Life::Dead
+        {
+            return self
+                .memory
+                .blame(home, format!("a coroutine is {verb} after its memory is gone"));
+        }
         self.push(function, suspend, registers)?;
         self.top().part = Some(Part { coroutine: index, turn });
         self.renew_transient_locals()?;
