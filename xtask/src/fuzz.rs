@@ -128,7 +128,10 @@ fn try_seed(flags: &Flags, seed: u64, tally: &Tally) -> Result<()> {
     };
     let asked: Vec<_> = flags.passes.iter().map(|passes| vec![passes.clone()]).collect();
     match judge.find(&program, if asked.is_empty() { &pipelines } else { &asked }) {
-        None => flags.clang.as_ref().map_or(Ok(()), |clang| judge::natively(clang, &program)),
+        None => match &flags.clang {
+            Some(clang) if generate::runs_natively(&program) => judge::natively(clang, &program),
+            _ => Ok(()),
+        },
         Some(Finding { kind: Kind::Refused, report, .. }) if !flags.no_refusals => {
             // What follows the cause names a function or an instruction.
             let cause = report.split(['%', '\n']).next().unwrap_or_default();

@@ -17,11 +17,13 @@ macro_rules! define {
 mod caller;
 mod control;
 mod coroutine;
+mod exceptions;
 mod function;
 mod helper;
 mod memory;
 mod numbers;
 mod support;
+mod swifterror;
 
 use super::choices::Choices;
 use function::Function;
@@ -45,8 +47,10 @@ struct Coroutine {
     waits_at_end: bool,
     /// An exception may leave its resume function.
     throws: bool,
-    /// Its last argument is a local, passed `byval`.
+    /// It also takes a local, passed `byval`.
     takes_copy: bool,
+    /// It and its continuations take a `swifterror` slot, after all else. Only in the retcon ABIs.
+    reports_errors: bool,
     /// The size of its buffer, in the retcon ABIs.
     buffer: usize,
     promise_align: usize,
@@ -69,10 +73,12 @@ struct Program {
     /// The name and the text of each function.
     definitions: Vec<(String, String)>,
     has_debug_info: bool,
+    has_funclets: bool,
 }
 
 pub fn program(choices: &mut Choices) -> String {
-    let mut program = Program { has_debug_info: choices.one_in(8), ..Program::default() };
+    let (has_debug_info, has_funclets) = (choices.one_in(8), choices.one_in(4));
+    let mut program = Program { has_debug_info, has_funclets, ..Program::default() };
     for index in 0..choices.below(3) {
         let helper = Helper { index, throws: choices.one_in(3), takes_copy: choices.one_in(4) };
         let definition = Function::new(choices, &program).helper(helper);
@@ -100,6 +106,11 @@ pub fn program(choices: &mut Choices) -> String {
     support::complete(text, program.has_debug_info)
 }
 
+/// Whether a program can be linked with an Itanium runtime, which knows nothing of funclets.
+pub fn runs_natively(program: &str) -> bool {
+    !program.contains(exceptions::FUNCLETS)
+}
+
 impl Coroutine {
     fn choose(choices: &mut Choices, index: usize) -> Self {
         use Abi::*;
@@ -111,6 +122,7 @@ impl Coroutine {
             waits_at_end,
             throws: waits_at_end && choices.one_in(4),
             takes_copy: abi != Async && choices.one_in(4),
+            reports_errors: matches!(abi, Retcon | Once) && choices.one_in(3),
             buffer: choices.pick(&[8, 64, 1024]),
             promise_align: choices.pick(&[4, 4, 8, 16, 64]),
         }

@@ -113,8 +113,13 @@ impl Function<'_> {
     fn drive_retcon(&mut self, callee: Coroutine, name: &str, args: &str) {
         let buffer = self.alloca("buffer", &format!("[{} x i8]", callee.buffer), 8);
         let slot = self.alloca("next", "ptr", 8);
+        let error_slot = callee.reports_errors.then(|| self.error_slot());
+        let last =
+            error_slot.as_ref().map(|it| format!(", ptr swifterror {it}")).unwrap_or_default();
+        let show_error = |this: &mut Self| error_slot.iter().for_each(|it| this.show_error(it));
         let call = |this: &mut Self, function: &str, args: &str| {
-            let pair = define!(this, "call {{ ptr, i32 }} {function}(ptr {buffer}, {args})");
+            let pair = define!(this, "call {{ ptr, i32 }} {function}(ptr {buffer}, {args}{last})");
+            show_error(this);
             let next = define!(this, "extractvalue {{ ptr, i32 }} {pair}, 0");
             emit!(this, "store ptr {next}, ptr {slot}");
             let is_finished = define!(this, "icmp eq ptr {next}, null");
@@ -126,10 +131,14 @@ impl Function<'_> {
         let function = define!(self, "call ptr @llvm.coro.prepare.retcon(ptr {name})");
         call(self, &function, args);
         self.follow(&slot, |this, next, stops| {
+            if callee.reports_errors {
+                this.use_error_slot();
+            }
             if callee.abi == Abi::Retcon {
                 return call(this, next, &format!("i1 {stops}"));
             }
-            emit!(this, "call void {next}(ptr {buffer}, i1 {stops})");
+            emit!(this, "call void {next}(ptr {buffer}, i1 {stops}{last})");
+            show_error(this);
             emit!(this, "store ptr null, ptr {slot}");
         });
     }

@@ -1,8 +1,8 @@
-//! Statements, and those that nest: branches, loops and handlers.
+//! Statements, and those that nest: branches and loops.
 
 use super::Function;
 
-const MAX_DEPTH: usize = 3;
+pub const MAX_DEPTH: usize = 3;
 
 impl Function<'_> {
     /// Statements with a budget of their own, so that most programs are small and a few are not.
@@ -21,7 +21,7 @@ impl Function<'_> {
 
     fn statement(&mut self) {
         let (may_nest, may_suspend) = (self.scope.depth < MAX_DEPTH, self.scope.may_suspend);
-        match self.choices.below(36) {
+        match self.choices.below(37) {
             0..=2 => self.show(),
             3..=6 if may_suspend => self.suspend(),
             7..=10 => self.compute(),
@@ -39,12 +39,13 @@ impl Function<'_> {
                 self.drive(callee);
             }
             34..=35 => self.call_helper(),
+            36 => self.use_error_slot(),
             _ => self.touch_memory(),
         }
     }
 
     /// Writes an arm that goes on to `next`, and gives its entries for the phis there.
-    fn arm(&mut self, next: &str) -> [String; 2] {
+    pub(super) fn arm(&mut self, next: &str) -> [String; 2] {
         self.nested(|this| {
             this.statements();
             let (number, pointer) = (this.number(), this.pointer());
@@ -53,7 +54,7 @@ impl Function<'_> {
         })
     }
 
-    fn join(&mut self, block: &str, arms: &[[String; 2]]) {
+    pub(super) fn join(&mut self, block: &str, arms: &[[String; 2]]) {
         self.start(block);
         let [number, pointer] = [(0, "i32"), (1, "ptr")].map(|(index, ty)| {
             let entries: Vec<&str> = arms.iter().map(|arm| &*arm[index]).collect();
@@ -118,37 +119,5 @@ impl Function<'_> {
             emit!(self, "br i1 {}, label {other}, label {done}", self.toss());
         }
         self.start(&done);
-    }
-
-    /// Two invokes that share a landing pad.
-    fn catch(&mut self) {
-        let [first, second, pad, join] = ["ok", "ok", "pad", "join"].map(|stem| self.name(stem));
-        let mut entries = Vec::new();
-        let normal = self.nested(|this| {
-            for next in [first, second] {
-                entries.push(format!("[ {}, {} ]", this.number(), this.block));
-                let call = this.throwing_call();
-                let result = define!(this, "invoke {call} to label {next} unwind label {pad}");
-                this.start(&next);
-                this.remember(result);
-                this.statements();
-            }
-            this.arm(&join)
-        });
-        self.start(&pad);
-        let caught = self.nested(|this| {
-            let number = define!(this, "phi i32 {}", entries.join(", "));
-            this.swallow_exception();
-            this.remember(number);
-            this.arm(&join)
-        });
-        self.join(&join, &[normal, caught]);
-    }
-
-    pub(super) fn swallow_exception(&mut self) {
-        let pad = self.define("landingpad { ptr, i32 } catch ptr null");
-        let exception = define!(self, "extractvalue {{ ptr, i32 }} {pad}, 0");
-        emit!(self, "call ptr @__cxa_begin_catch(ptr {exception})");
-        self.add("call void @__cxa_end_catch()");
     }
 }

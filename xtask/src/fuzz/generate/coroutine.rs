@@ -27,8 +27,9 @@ impl Function<'_> {
             Abi::Async => ("swifttailcc void", "ptr swiftasync %context"),
         };
         let copy = if own.takes_copy { format!(", {COPY} %copy") } else { String::new() };
+        let error = if own.reports_errors { ", ptr swifterror %error" } else { "" };
         let inlining = self.choices.pick(&["", "", " noinline"]);
-        let rest = format!("({first}, i32 %a, i32 %b{copy}) presplitcoroutine{inlining}");
+        let rest = format!("({first}, i32 %a, i32 %b{copy}{error}) presplitcoroutine{inlining}");
         let (name, mut text) = self.finish(result, &name, &rest);
         if own.abi == Abi::Async {
             text += &format!("{name}.info = global <{{ i32, i32 }}> <{{ i32 0, i32 16 }}>\n");
@@ -40,6 +41,9 @@ impl Function<'_> {
     fn ramp(&mut self, own: Coroutine, name: &str) -> LastWords {
         if own.takes_copy {
             self.adopt("%copy");
+        }
+        if own.reports_errors {
+            self.scope.error_slots.push("%error".to_owned());
         }
         let marked = self.choices.one_in(3).then(|| self.marked_local());
         for _ in 0..=self.choices.below(3) {
@@ -103,8 +107,9 @@ impl Function<'_> {
     fn begin(&mut self, own: Coroutine, name: &str, promise: Option<&str>) {
         let retcon = |variant, prototype| {
             let (size, allocator) = (own.buffer, "ptr @malloc, ptr @free");
+            let kind = if own.reports_errors { "error_prototype" } else { "prototype" };
             format!(
-                "{variant}(i32 {size}, i32 8, ptr %buffer, ptr @{prototype}_prototype, {allocator})"
+                "{variant}(i32 {size}, i32 8, ptr %buffer, ptr @{prototype}_{kind}, {allocator})"
             )
         };
         let id = match own.abi {
@@ -196,16 +201,7 @@ impl Function<'_> {
     /// Leaves the coroutine on some path, by an exception or through its cleanup.
     pub(super) fn exit_early(&mut self) {
         match self.own {
-            Some(own) if own.throws => {
-                let [next, pad] = ["ok", "escape"].map(|stem| self.name(stem));
-                emit!(self, "invoke i32 @may_throw() to label {next} unwind label {pad}");
-                self.start(&pad);
-                let exception = self.define("landingpad { ptr, i32 } cleanup");
-                self.withdraw();
-                self.add("call void @llvm.coro.end(ptr null, i1 true, token none)");
-                emit!(self, "resume {{ ptr, i32 }} {exception}");
-                self.start(&next);
-            }
+            Some(own) if own.throws => self.let_exception_escape(),
             Some(own) if !own.waits_at_end => {
                 let condition = self.toss();
                 self.leave_if(&condition, Self::clean_up);
@@ -218,6 +214,16 @@ impl Function<'_> {
         let Some(own) = self.own else { return };
         let stops = match own.abi {
             Abi::Switch => return self.await_something(own),
+            Abi::Retcon | Abi::Once if own.reports_errors => {
+                self.use_error_slot();
+                let received = define!(
+                    self,
+                    "call {{ i1, ptr }} (...) @llvm.coro.suspend.retcon.sl_i1p0s(i32 {})",
+                    self.number()
+                );
+                self.use_error_slot();
+                define!(self, "extractvalue {{ i1, ptr }} {received}, 0")
+            }
             Abi::Retcon | Abi::Once => {
                 define!(self, "call i1 (...) @llvm.coro.suspend.retcon.i1(i32 {})", self.number())
             }

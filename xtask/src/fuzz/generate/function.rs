@@ -1,5 +1,6 @@
 //! The text of one function, and what is in scope as it is written.
 
+use super::exceptions::{FUNCLETS, LANDING_PADS};
 use super::memory::Holder;
 use super::{Choices, Coroutine, Program};
 
@@ -17,6 +18,9 @@ pub struct Scope {
     /// Locals that hold one `i32`, and are only loaded and stored.
     pub variables: Vec<String>,
     pub holders: Vec<Holder>,
+    pub error_slots: Vec<String>,
+    /// The token of the funclet that this code is in.
+    pub funclet: Option<String>,
     /// The tokens of `coro.alloca.alloc` that have yet to be freed.
     pub blocks: Vec<String>,
     pub may_suspend: bool,
@@ -61,8 +65,9 @@ impl<'a> Function<'a> {
     /// The name and the text. `before` and `after` are what surrounds the name in the header.
     pub fn finish(self, before: &str, name: &str, after: &str) -> (String, String) {
         let mut text = format!("define {before} {name}{after}");
-        if self.text.contains("landingpad") {
-            text += " personality ptr @__gxx_personality_v0";
+        if self.text.contains("invoke ") {
+            let personality = if self.program.has_funclets { FUNCLETS } else { LANDING_PADS };
+            text.extend([" personality ptr ", personality]);
         }
         let nodes = self.debug_nodes();
         text.extend(nodes.map(|[subprogram, ..]| format!(" !dbg !{subprogram}")));
@@ -109,8 +114,17 @@ impl<'a> Function<'a> {
         self.names
     }
 
+    /// What follows the arguments of a call or an invoke here.
+    pub fn bundle(&self) -> String {
+        let bundle = |token| format!(" [ \"funclet\"(token {token}) ]");
+        self.scope.funclet.as_ref().map(bundle).unwrap_or_default()
+    }
+
     pub fn add(&mut self, instruction: &str) {
         self.text.extend(["  ", instruction]);
+        if instruction.contains("call ") {
+            self.text += &self.bundle();
+        }
         self.text.extend(self.debug_nodes().map(|[_, location, _]| format!(", !dbg !{location}")));
         self.text.push('\n');
     }

@@ -38,7 +38,11 @@ impl Function<'_> {
 
     /// The callee and the arguments of a call that gives an `i32`, and may throw.
     pub(super) fn throwing_call(&mut self) -> String {
-        let call = if self.choices.one_in(2) { self.some_call(true) } else { None };
+        let call = match self.choices.below(8) {
+            0..=2 => None,
+            3..=6 => self.some_call(true),
+            _ => Some(format!("i32 @fail_or_throw(ptr swifterror {})", self.error_slot())),
+        };
         call.unwrap_or_else(|| "i32 @may_throw()".to_owned())
     }
 

@@ -1,6 +1,8 @@
 ; What generated programs call. Each entity names only those before it.
 declare { ptr, i32 } @retcon_prototype(ptr, i1)
 declare void @once_prototype(ptr, i1)
+declare { ptr, i32 } @retcon_error_prototype(ptr, i1, ptr swifterror)
+declare void @once_error_prototype(ptr, i1, ptr swifterror)
 declare ptr @malloc(i64)
 declare void @free(ptr)
 declare i32 @printf(ptr, ...)
@@ -9,6 +11,7 @@ declare void @__cxa_throw(ptr, ptr, ptr)
 declare ptr @__cxa_begin_catch(ptr)
 declare void @__cxa_end_catch()
 declare i32 @__gxx_personality_v0(...)
+declare i32 @__CxxFrameHandler3(...)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.lifetime.start.p0(ptr)
 declare void @llvm.lifetime.end.p0(ptr)
@@ -22,6 +25,7 @@ declare ptr @llvm.coro.begin(token, ptr)
 declare token @llvm.coro.save(ptr)
 declare i8 @llvm.coro.suspend(token, i1)
 declare i1 @llvm.coro.suspend.retcon.i1(...)
+declare { i1, ptr } @llvm.coro.suspend.retcon.sl_i1p0s(...)
 declare { ptr, i1 } @llvm.coro.suspend.async.sl_p0i1s(i32, ptr, ptr, ...)
 declare ptr @llvm.coro.async.resume()
 declare void @llvm.coro.await.suspend.void(ptr, ptr, ptr)
@@ -113,6 +117,17 @@ throw:
 out:
   %number = call i32 @number()
   ret i32 %number
+}
+define void @fail(i32 %code, ptr swifterror %slot) {
+  %old = load ptr, ptr %slot
+  %error = getelementptr i8, ptr %old, i32 %code
+  store ptr %error, ptr %slot
+  ret void
+}
+define i32 @fail_or_throw(ptr swifterror %slot) noinline {
+  %code = call i32 @may_throw()
+  call void @fail(i32 %code, ptr swifterror %slot)
+  ret i32 %code
 }
 define void @await_later(ptr %awaiter, ptr %h) {
   call void @bump(ptr %awaiter)
