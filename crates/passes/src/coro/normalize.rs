@@ -1,14 +1,15 @@
 //! Gives a coroutine the form that the analyses rely on, without changing what it does:
 //! one `coro.begin`, each save, suspend and end in a block of its own, and a block on every edge
-//! into a phi, so that whatever an edge needs has a place.
+//! into a phi.
 
 use corolit_ir::{
-    Attr, AttrKind, Block, Body, CastOp, Cursor, Error, Flags, Id, Inst, Intrinsic, Module, Op,
-    Place, Type, Use, Value,
+    Attr, AttrKind, Block, Body, CastOp, Cursor, Error, Flags, Inst, Intrinsic, Module, Op, Place,
+    Type, Value,
 };
 
 use super::edit::{after_call, repair_dominance, stack_slot};
-use super::shape::{Shape, calls_of, intrinsic_calls, users_of};
+use super::phi_edges;
+use super::shape::{Shape, intrinsic_calls};
 use super::split::Form;
 
 /// Returns the blocks that were put on edges.
@@ -44,11 +45,7 @@ pub(super) fn normalize(
         isolate(body, suspend.inst, ["CoroSuspend", "AfterCoroSuspend"], form);
     }
     shape.ends.iter().for_each(|&end| isolate(body, end, ["CoroEnd", "AfterCoroEnd"], form));
-    let first_edge = body.block_capacity();
-    for block in body.blocks().collect::<Vec<_>>() {
-        separate_phi_edges(module, body, block);
-    }
-    Ok((first_edge..body.block_capacity()).map(Block::from_index).collect())
+    Ok(phi_edges::separate(module, body))
 }
 
 /// Removes the casts from `ptr` to `ptr` that typed pointers leave behind.
@@ -172,178 +169,6 @@ fn route_swifterror(module: &Module, body: &mut Body, shape: &Shape) {
             copy(body, Place::Before(call), local.into(), slot);
             let place = after_call(body, call);
             copy(body, place, slot, local.into());
-        }
-    }
-}
-
-/// Gives each edge into a block with phis a block of its own.
-fn separate_phi_edges(module: &Module, body: &mut Body, block: Block) {
-    let phis: Vec<Inst> = body.phis(block).collect();
-    if phis.is_empty() {
-        return;
-    }
-    if body.single_predecessor(block).is_some() {
-        return phis.into_iter().for_each(|phi| body.replace(phi, body.operand(phi, 0)));
-    }
-    let pad = body.first_non_phi(block);
-    if body.op(pad) == Op::CatchPad {
-        return;
-    }
-    let edges: Vec<Use> =
-        body.uses(block).filter(|edge| body.op(edge.user).is_terminator()).collect();
-    // All ways out of one funclet must lead to the same pad, so they cannot be told apart.
-    let leaves_funclet = |edge: &Use| {
-        body.op(edge.user).as_call().is_none()
-            || body.call_bundles(module, edge.user).any(|(tag, _)| tag == b"funclet")
-    };
-    if body.op(pad).is_pad() && edges.iter().any(leaves_funclet) {
-        if body.op(pad) == Op::CleanupPad {
-            dispatch_after_pad(module, body, pad, &edges);
-        }
-        return;
-    }
-    let exception = (body.op(pad) == Op::LandingPad).then(|| {
-        let merged = body.create(Op::Phi, body.result_type(pad), &[]);
-        body.place(merged, Place::Before(pad));
-        body.take_name(merged, pad);
-        body.replace_all_uses(pad, merged);
-        merged
-    });
-    for edge in edges {
-        let source = body.block_of(edge.user);
-        let name = [body.name(block), b".from.", body.name(source)].concat();
-        let middle = body.split_edge(edge.user, edge.index, name);
-        let branch = body.terminator(middle);
-        if let Some(exception) = exception {
-            let copy = body.duplicate(pad);
-            body.place(copy, Place::Before(branch));
-            body.push_operands(exception, &[copy.into(), middle.into()]);
-        } else if body.op(pad).is_pad() {
-            let parent = body.operand(pad, 0);
-            let cleanup = Cursor::new(module, body, Place::Before(branch)).emit(
-                Op::CleanupPad,
-                Type::TOKEN,
-                &[parent],
-                "",
-            );
-            body.set_op(branch, Op::CleanupRet);
-            body.set_operands(branch, &[cleanup.into(), block.into()]);
-        }
-        if body.op(pad).is_pad() {
-            body.place_block(middle, Some(block));
-        }
-    }
-    if exception.is_some() {
-        body.erase(pad);
-    }
-}
-
-/// Moves a pad to a block of its own, which then asks which of `edges` was taken, and goes on
-/// through a block for each.
-fn dispatch_after_pad(module: &Module, body: &mut Body, pad: Inst, edges: &[Use]) {
-    let block = body.block_of(pad);
-    let hub = body.add_block(body.name_with(block, ".corodispatch"), Some(block));
-    let nowhere = body.add_block("unreachable", None);
-    Cursor::new(module, body, Place::End(nowhere)).unreachable();
-    let ty = if edges.len() <= 128 { Type::I8 } else { Type::I32 };
-    let mut cursor = Cursor::new(module, body, Place::End(hub));
-    let origin = cursor.emit(Op::Phi, ty, &[], "");
-    let switch = cursor.emit(Op::Switch, Type::VOID, &[origin.into(), nowhere.into()], "");
-    body.place(pad, Place::Before(switch));
-    for (edge, number) in edges.iter().zip(0..) {
-        let (source, case) = (body.block_of(edge.user), module.int(ty, number).into());
-        let name = [body.name(block), b".from.", body.name(source)].concat();
-        let middle = body.add_block(name, Some(block));
-        body.append_branch(middle, block);
-        body.rename_edge(block, source, middle);
-        body.set_operand(edge.user, edge.index, hub);
-        body.push_operands(origin, &[case, source.into()]);
-        body.push_operands(switch, &[case, middle.into()]);
-    }
-}
-
-/// Lowers `coro.alloca.*`: on the stack, or through `heap` where the memory outlives a suspend.
-pub(super) fn lower_dynamic_allocas(
-    module: &Module,
-    body: &mut Body,
-    shape: &Shape,
-    heap: Option<[corolit_ir::Global; 2]>,
-) -> Result<(), Error> {
-    for alloc in calls_of(module, body, Intrinsic::CoroAllocaAlloc) {
-        let frees = users_of(module, body, alloc, Intrinsic::CoroAllocaFree);
-        let &[size, align, ..] = body.call_args(alloc) else { continue };
-        let held = super::frame::Walk::forward(body, &[alloc], &frees);
-        let memory = if shape.suspends.iter().any(|suspend| held.contains(body, suspend.inst)) {
-            let cause = "this memory is live across a suspend, and the ABI has no allocator for it";
-            let [allocate, deallocate] =
-                heap.ok_or_else(|| module.error_at(shape.function, body, alloc, cause))?;
-            let memory = super::abi::allocate(
-                &mut Cursor::new(module, body, Place::Before(alloc)),
-                allocate,
-                size,
-            );
-            for &free in &frees {
-                Cursor::new(module, body, Place::Before(free)).call_function(
-                    deallocate,
-                    &[memory.into()],
-                    "",
-                );
-            }
-            memory
-        } else {
-            let [save, restore] = crate::memory::stack_intrinsics(module);
-            let align = module.as_u64(align).and_then(corolit_ir::Align::new).unwrap_or_default();
-            let mut cursor = Cursor::new(module, body, Place::Before(alloc));
-            let top = cursor.call_function(save, &[], "");
-            let memory = cursor.emit(Op::Alloca(Type::I8, align), Type::PTR, &[size], "");
-            for &free in &frees {
-                Cursor::new(module, body, Place::Before(free)).call_function(
-                    restore,
-                    &[top.into()],
-                    "",
-                );
-            }
-            memory
-        };
-        users_of(module, body, alloc, Intrinsic::CoroAllocaGet)
-            .into_iter()
-            .for_each(|get| body.replace(get, memory));
-        frees.into_iter().for_each(|free| body.erase(free));
-        body.erase_with_poison(module, alloc);
-    }
-    Ok(())
-}
-
-/// Passes each value on an edge of its own through a phi, as LLVM leaves it. That keeps the edge
-/// from being folded away, and tests match on it.
-pub(super) fn pin_phi_edges(module: &Module, body: &mut Body, edges: &[Block]) {
-    for &edge in edges {
-        let (Some(source), Some(target)) =
-            (body.single_predecessor(edge), body.single_successor(edge))
-        else {
-            continue;
-        };
-        for entry in body
-            .uses(edge)
-            .filter(|used| body.op(used.user) == Op::Phi)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .rev()
-        {
-            let value = body.operand(entry.user, entry.index - 1);
-            if value.as_inst().is_none_or(|inst| body.block_of(inst) != edge) {
-                let (ty, name) = (
-                    body.result_type(entry.user),
-                    [body.name(value), b".", body.name(target)].concat(),
-                );
-                let pinned = Cursor::new(module, body, Place::Start(edge)).emit(
-                    Op::Phi,
-                    ty,
-                    &[value, source.into()],
-                    name,
-                );
-                body.set_operand(entry.user, entry.index - 1, pinned);
-            }
         }
     }
 }

@@ -11,9 +11,9 @@ use super::early::name_coroutine;
 use super::edit::drop_attributes;
 use super::elide::annotation::noalloc_variant;
 use super::frame::{Frame, Packing};
-use super::normalize::{lower_dynamic_allocas, normalize, remove_idle_casts};
+use super::normalize::{normalize, remove_idle_casts};
 use super::shape::{Calls, Shape, checked_calls};
-use super::{abi, detour, ramp};
+use super::{abi, detour, dynamic_allocas, ramp};
 use crate::Context;
 
 #[derive(Clone, Copy)]
@@ -94,7 +94,7 @@ fn split(
     let mut abi = abi::of(module, body, &shape)?;
     abi.prepare(module, body, &mut shape);
     let edges = normalize(module, body, &mut shape, settings.form)?;
-    lower_dynamic_allocas(module, body, &shape, abi.heap())?;
+    dynamic_allocas::lower(module, body, &shape, abi.heap())?;
     let mut frame = Frame::build(module, body, &shape, &*abi, settings, context.explain_frames)?;
 
     let explanation = context.explain_frames.then(|| frame.plan.explain(module, body));

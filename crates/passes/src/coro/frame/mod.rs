@@ -31,7 +31,7 @@ pub(super) use walk::Walk;
 use super::abi::Abi;
 use super::debug;
 use super::edit::{address_bits, byte_offset, erase_dead_casts, pointer_as};
-use super::normalize::pin_phi_edges;
+use super::phi_edges;
 use super::shape::{Shape, calls_of};
 use super::split::{Form, Settings};
 use lent::Lent;
@@ -240,7 +240,7 @@ impl Frame {
         debug::locate_in_frame(module, body, shape.begin(), self);
         let is_as_llvm = self.settings.form == Form::AsLlvm;
         if is_as_llvm {
-            pin_phi_edges(module, body, edges);
+            phi_edges::pin(module, body, edges);
         }
         self.seams.close(body, shape, self.settings.form, &mut self.flow);
         for &(local, home) in &self.homes {

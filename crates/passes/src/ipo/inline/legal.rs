@@ -44,6 +44,10 @@ pub(super) fn check(
             Op::CleanupPad | Op::CatchSwitch(_) => {
                 refuse_if(in_funclet || outer_pad.is_some(), "its funclets would be nested")?;
             }
+            Op::Alloca(..) if outer_pad.is_some_and(|pad| pad != Op::LandingPad) => {
+                let grows = !super::splice::is_static_alloca(module, source, inst);
+                refuse_if(grows, "an exception into a funclet would not give its stack back")?;
+            }
             Op::LandingPad | Op::Resume => {
                 let fits = !in_funclet && outer_pad.is_none_or(|pad| pad == Op::LandingPad);
                 refuse_if(!fits, "it mixes landing pads and funclets")?;
