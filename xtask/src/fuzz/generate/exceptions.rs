@@ -37,12 +37,7 @@ impl Function<'_> {
 
     /// Some number, as what a phi gets from this block.
     fn phi_entry(&mut self) -> String {
-        // `coro-split` cannot yet lower a `cleanuppad`'s phi of a value from only one of its edges.
-        let number = match self.program.has_funclets {
-            true => self.choices.pick(&["%a", "%b", "1", "7"]).to_owned(),
-            false => self.number(),
-        };
-        format!("[ {number}, {} ]", self.block)
+        format!("[ {}, {} ]", self.number(), self.block)
     }
 
     /// Invokes something that gives an `i32`, and goes on where it returns.
