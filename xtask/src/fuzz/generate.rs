@@ -120,7 +120,7 @@ impl Coroutine {
             index,
             abi,
             waits_at_end,
-            throws: waits_at_end && choices.one_in(4),
+            throws: waits_at_end && choices.one_in(3),
             takes_copy: abi != Async && choices.one_in(4),
             reports_errors: matches!(abi, Retcon | Once) && choices.one_in(3),
             buffer: choices.pick(&[8, 64, 1024]),

@@ -71,10 +71,12 @@ impl Function<'_> {
     }
 
     fn body(&mut self, own: Coroutine) {
-        let at_start = self.scope.clone();
         if own.throws {
             self.suspend_switched("none", false);
+            self.section();
+            self.use_variable();
         }
+        let at_start = self.scope.clone();
         self.scope.may_suspend = own.abi != Abi::Once;
         self.section();
         if own.abi == Abi::Once || !self.choices.one_in(8) {
@@ -87,6 +89,7 @@ impl Function<'_> {
             }
         }
         if own.throws {
+            self.last_exception();
             // An exception leads to the final suspend too, past what has been defined since.
             self.scope = at_start;
         }
@@ -96,6 +99,20 @@ impl Function<'_> {
         } else {
             self.jump("%cleanup");
         }
+    }
+
+    /// Lets an exception skip the last of the body, or all ways to the final suspend.
+    fn last_exception(&mut self) {
+        let is_certain = self.choices.one_in(4);
+        let call = if is_certain { "i32 @throw()".to_owned() } else { self.throwing_call() };
+        self.let_exception_escape(&call);
+        if is_certain && self.choices.one_in(2) {
+            self.add("unreachable");
+            let dead = self.name("dead");
+            return self.start(&dead);
+        }
+        self.use_variable();
+        self.section();
     }
 
     fn promise(&mut self, align: usize) -> String {
@@ -201,7 +218,10 @@ impl Function<'_> {
     /// Leaves the coroutine on some path, by an exception or through its cleanup.
     pub(super) fn exit_early(&mut self) {
         match self.own {
-            Some(own) if own.throws => self.let_exception_escape(),
+            Some(own) if own.throws => {
+                let call = self.throwing_call();
+                self.let_exception_escape(&call);
+            }
             Some(own) if !own.waits_at_end => {
                 let condition = self.toss();
                 self.leave_if(&condition, Self::clean_up);
@@ -276,7 +296,14 @@ impl Function<'_> {
             "switch i8 {how}, label %out [ i8 0, label {resumed} i8 1, label {destroyed} ]"
         );
         self.start(&destroyed);
-        self.nested(Self::clean_up);
+        self.nested(|this| {
+            if is_final && this.own.is_some_and(|own| own.throws) {
+                this.use_variable();
+                this.access();
+                this.show();
+            }
+            this.clean_up();
+        });
         self.start(&resumed);
     }
 }

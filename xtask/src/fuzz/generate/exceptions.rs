@@ -42,7 +42,12 @@ impl Function<'_> {
 
     /// Invokes something that gives an `i32`, and goes on where it returns.
     fn invoke(&mut self, pad: &str) -> String {
-        let (call, bundle, next) = (self.throwing_call(), self.bundle(), self.name("ok"));
+        let call = self.throwing_call();
+        self.invoke_this(&call, pad)
+    }
+
+    fn invoke_this(&mut self, call: &str, pad: &str) -> String {
+        let (bundle, next) = (self.bundle(), self.name("ok"));
         let result = define!(self, "invoke {call}{bundle} to label {next} unwind label {pad}");
         self.start(&next);
         result
@@ -95,12 +100,16 @@ impl Function<'_> {
     }
 
     /// An invoke whose exception ends the coroutine, and goes on to whoever resumed it.
-    pub(super) fn let_exception_escape(&mut self) {
+    pub(super) fn let_exception_escape(&mut self, call: &str) {
         let [pad, next] = ["escape", "next"].map(|stem| self.name(stem));
-        self.invoke(&pad);
+        self.invoke_this(call, &pad);
         self.jump(&next);
         self.start(&pad);
         let end = |this: &mut Self| {
+            if this.choices.one_in(2) {
+                this.use_variable();
+                this.access();
+            }
             this.withdraw();
             this.add("call void @llvm.coro.end(ptr null, i1 true, token none)");
         };

@@ -214,7 +214,7 @@ impl Function<'_> {
         self.scope.pointers.push(alias);
     }
 
-    fn use_variable(&mut self) {
+    pub(super) fn use_variable(&mut self) {
         let is_new = self.scope.variables.is_empty() || self.choices.one_in(4);
         if is_new {
             let variable = self.alloca("variable", "i32", 4);

@@ -107,12 +107,16 @@ define void @bump_held(ptr captures(none) %holder) noinline {
   call void @bump(ptr %p)
   ret void
 }
+define i32 @throw() noreturn {
+  %box = call ptr @__cxa_allocate_exception(i64 4)
+  call void @__cxa_throw(ptr %box, ptr @_ZTIi, ptr null)
+  unreachable
+}
 define i32 @may_throw() noinline {
   %throws = call i1 @toss()
   br i1 %throws, label %throw, label %out
 throw:
-  %box = call ptr @__cxa_allocate_exception(i64 4)
-  call void @__cxa_throw(ptr %box, ptr @_ZTIi, ptr null)
+  call i32 @throw()
   unreachable
 out:
   %number = call i32 @number()
