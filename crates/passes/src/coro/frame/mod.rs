@@ -89,6 +89,10 @@ impl Frame {
         {
             return Err(fail(body, early.inst, "this suspend can be reached without coro.begin"));
         }
+        let before_begin = Walk::backward(body, &[shape.begin()], &[], |_, _| true);
+        if before_begin.contains(body, body.terminator(seams.addresses)) {
+            return Err(fail(body, shape.begin(), "a coroutine can begin only once"));
+        }
         if !module.function_has(shape.function, AttrKind::OptNone) {
             remat::rematerialize(module, body, &mut flow, shape.begin(), packing == Packing::Tight);
         }
