@@ -15,6 +15,10 @@ impl Verifier<'_> {
         if body.is_phi(inst) || op.is_pad() {
             let leads = body.previous(inst).is_none_or(|previous| body.is_phi(previous));
             require(leads, "only phis may come before a phi or a pad")?;
+            require(
+                !op.is_pad() || body.block_of(inst) != body.entry(),
+                "nothing can unwind to a pad in the entry block",
+            )?;
         }
         if op.is_pad() || matches!(op, Op::Resume) {
             require(

@@ -95,9 +95,7 @@ impl Detour {
     /// Gives a final suspend that is never reached a way in from `gate`, so that it stays. The
     /// edge is taken if the frame has no size, which only the split can tell to be false.
     fn anchor(&self, module: &Module, body: &mut Body, gate: Inst) {
-        let (dead, done) = (body.block_of(self.suspend), body.split_block(self.suspend, "done"));
-        body.erase(body.terminator(dead));
-        Cursor::new(module, body, Place::End(dead)).unreachable();
+        let done = body.split_block(self.suspend, "done");
         body.set_operand(self.suspend, 1, module.zero(Type::TOKEN));
 
         let (head, rest) = (body.block_of(gate), body.split_block(gate, ""));

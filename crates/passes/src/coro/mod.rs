@@ -5,6 +5,7 @@
 
 mod abi;
 mod additions;
+mod after_free;
 pub(crate) mod cleanup;
 mod clone;
 mod debug;

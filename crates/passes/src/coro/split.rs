@@ -13,7 +13,7 @@ use super::elide::annotation::noalloc_variant;
 use super::frame::{Frame, Packing};
 use super::normalize::{normalize, remove_idle_casts};
 use super::shape::{Calls, Shape, checked_calls};
-use super::{abi, detour, dynamic_allocas, ramp};
+use super::{abi, after_free, detour, dynamic_allocas, ramp};
 use crate::Context;
 
 #[derive(Clone, Copy)]
@@ -91,6 +91,9 @@ fn split(
         ramp::lower_leftovers(module, body);
         return Ok(Outcome::default());
     };
+    if after_free::separate(module, body, &shape)? {
+        return split(module, function, body, settings, context);
+    }
     let mut abi = abi::of(module, body, &shape)?;
     abi.prepare(module, body, &mut shape);
     let edges = normalize(module, body, &mut shape, settings.form)?;

@@ -7,6 +7,7 @@ use corolit_ir::{Block, Body, Id, IdMap, Inst, IntPredicate, Intrinsic, Module, 
 
 use smallvec::SmallVec;
 
+use super::Walk;
 use super::cycles::Cycles;
 use crate::coro::detour::Detour;
 use crate::coro::edit::branch_target;
@@ -134,13 +135,17 @@ impl Flow {
         }
         for block in body.blocks() {
             let branch = body.terminator(block);
-            let condition = body.operands(branch).first().and_then(|condition| condition.as_inst());
-            let value = match condition.and_then(|condition| body.intrinsic(module, condition)) {
+            let Some(&Value::Inst(condition)) = body.operands(branch).first() else { continue };
+            let value = match body.intrinsic(module, condition) {
                 Some(Intrinsic::CoroIsInRamp) => 0,
                 Some(Intrinsic::CoroEnd | Intrinsic::CoroEndAsync) => -1,
                 _ => continue,
             };
-            flow.resumed_exit[block] = branch_target(module, body, branch, value).map(Some);
+            // An answer from before a suspend may be the ramp's.
+            let since = Walk::backward(body, &[branch], &[condition], |_, _| true);
+            if since.blocks().all(|block| flow.suspend_in[block].is_none()) {
+                flow.resumed_exit[block] = branch_target(module, body, branch, value).map(Some);
+            }
         }
         flow.find_released(module, body, shape);
         if shape.suspends.last().is_some_and(|last| last.is_final) {
