@@ -50,11 +50,19 @@ pub struct Driver<'a, 'm> {
     function: Global,
     first_result: Val,
     last_result: Val,
+    /// Whether any call has returned. A ramp that throws leaves its caller with no handle.
+    has_returned: bool,
 }
 
 impl<'a, 'm> Driver<'a, 'm> {
     pub fn new(machine: &'a mut Machine<'m>, function: Global) -> Self {
-        Self { machine, function, first_result: Val::VOID, last_result: Val::VOID }
+        Self {
+            machine,
+            function,
+            first_result: Val::VOID,
+            last_result: Val::VOID,
+            has_returned: false,
+        }
     }
 
     pub fn start(&mut self) -> Result {
@@ -71,7 +79,7 @@ impl<'a, 'm> Driver<'a, 'm> {
     pub fn choose(&mut self, destroys: bool) -> Option<Move> {
         let coroutine =
             self.machine.coroutines.all.iter().find(|it| it.function == self.function)?;
-        coroutine.suspended_at()?;
+        coroutine.suspended_at().filter(|_| self.has_returned)?;
         let (abi, handle, awaiting) = (coroutine.abi, coroutine.handle, coroutine.awaiting);
         match abi {
             Abi::Switch => {
@@ -195,7 +203,9 @@ impl<'a, 'm> Driver<'a, 'm> {
 
     fn call(&mut self, what: String, function: Pointer, args: &[Typed], result: Type) -> Result {
         self.record(&what, args)?;
-        match self.machine.run(function, args, result) {
+        let outcome = self.machine.run(function, args, result);
+        self.has_returned |= outcome.is_ok();
+        match outcome {
             Ok(_) if result == Type::VOID => self.record("returns", &[])?,
             Ok(value) => {
                 self.last_result = value.clone();

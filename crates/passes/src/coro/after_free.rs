@@ -16,22 +16,24 @@ use super::shape::{Shape, is_unwind_end, users_of};
 
 /// Returns whether anything was copied, which leaves `shape` out of date.
 pub(super) fn separate(module: &Module, body: &mut Body, shape: &Shape) -> Result<bool, Error> {
-    let frees = users_of(module, body, shape.id, Intrinsic::CoroFree);
+    let mut frees = users_of(module, body, shape.id, Intrinsic::CoroFree);
+    frees.retain(|&free| body.is_used(free));
     let suspends: Vec<Inst> = shape.suspends.iter().map(|suspend| suspend.inst).collect();
     if !leads_to_a_use_of_the_frame(module, body, shape, &frees, &suspends) {
         return Ok(false);
     }
     let fail = |body: &Body, inst, cause| Err(module.error_at(shape.function, body, inst, cause));
+    let saves: Vec<Inst> = shape.suspends.iter().map(|suspend| suspend.save).collect();
     for &free in &frees {
-        let resumed = Walk::forward(body, &suspends, &[free]);
-        if body.users(free).any(|user| body.op(user) != Op::Phi && resumed.contains(body, user)) {
+        let saved = Walk::forward(body, &saves, &[free]);
+        if body.users(free).any(|user| body.op(user) != Op::Phi && saved.contains(body, user)) {
             return fail(body, free, "the coroutine suspends between this and the deallocation");
         }
     }
 
     let mut copies = Copies::default();
-    for suspend in &shape.suspends {
-        let own = body.split_block(suspend.save, "");
+    for save in saves {
+        let own = body.split_block(save, "");
         copies.blocks[own] = Some(add_trap(module, body));
     }
     let cut_after = |&free| body.split_block(body.next(free).expect("it is a call"), "freed");

@@ -85,7 +85,7 @@ impl Frame {
         let fail = |body: &Body, inst, cause| module.error_at(shape.function, body, inst, cause);
         let seams = Seams::cut(module, body, shape, settings.form);
         let mut flow = Flow::new(module, body, shape, seams.addresses);
-        if let Some(early) = shape.suspends.iter().find(|s| !flow.has_frame(body.block_of(s.inst)))
+        if let Some(early) = shape.suspends.iter().find(|s| !flow.has_frame(body.block_of(s.save)))
         {
             return Err(fail(body, early.inst, "this suspend can be reached without coro.begin"));
         }
