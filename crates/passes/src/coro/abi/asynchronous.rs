@@ -23,6 +23,8 @@ pub(super) struct Async {
     context: u32,
     /// The global from which callers read how large a context must be.
     descriptor: Global,
+    /// By suspend, the `coro.async.resume` that stands for its continuation.
+    resumes: Vec<Option<Inst>>,
 }
 
 /// The function that the arguments from `first` on name, and the arguments for it.
@@ -40,6 +42,11 @@ fn tail_target<'b>(
         .copied()
         .eq(args.iter().take(params.len()).map(|&arg| body.type_of(module, arg)));
     fits.then(|| (callee, &args[..params.len()]))
+}
+
+fn resume_of(module: &Module, body: &Body, suspend: Inst) -> Option<Inst> {
+    let resume = body.strip_pointer_casts(module, body.call_args(suspend)[1]).as_inst();
+    resume.filter(|&inst| body.intrinsic(module, inst) == Some(Intrinsic::CoroAsyncResume))
 }
 
 impl Async {
@@ -90,6 +97,7 @@ impl Async {
             header: number(0),
             align: Align::new(number(1)).unwrap_or_default(),
             context: number(2) as u32,
+            resumes: shape.suspends.iter().map(|it| resume_of(module, body, it.inst)).collect(),
             descriptor,
         })
     }
@@ -206,11 +214,11 @@ impl Abi for Async {
         for number in 0..shape.suspends.len() {
             let function = self.declare_continuation(module, body, shape, number);
             let next = Continuation::detach(body, shape, frame, number, function);
-            let resume =
-                body.strip_pointer_casts(module, body.call_args(next.suspend)[1]).as_inst();
-            if let Some(resume) = resume
-                && body.intrinsic(module, resume) == Some(Intrinsic::CoroAsyncResume)
-            {
+            if let Some(resume) = self.resumes[number] {
+                if !body.contains(resume) {
+                    let cause = "a coro.async.resume can belong to only one suspend";
+                    return Err(module.error_at(shape.function, body, next.suspend, cause));
+                }
                 body.replace(resume, module.address_of(function));
             }
             let target = tail_target(module, body, next.suspend, 3)

@@ -207,6 +207,11 @@ impl Flow {
             .chain(ends)
             .flat_map(|inst| body.successors(body.block_of(inst)))
             .collect();
+        // What also runs when there never was a frame cannot use one.
+        let is_join = |&block: &Block| {
+            self.frameless[block] && body.predecessors(block).any(|from| self.has_frame(from))
+        };
+        starts.extend(body.blocks().filter(is_join));
         for suspend in shape.suspends.iter().filter(|_| shape.is_switch()) {
             starts.extend(dispatch(module, body, suspend.inst, SUSPENDED));
             let (save, own) = (body.block_of(suspend.save), body.block_of(suspend.inst));

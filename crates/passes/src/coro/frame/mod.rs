@@ -13,6 +13,7 @@ mod pointers;
 mod relocate;
 mod remat;
 mod seams;
+mod sink;
 mod spills;
 mod walk;
 
@@ -93,6 +94,7 @@ impl Frame {
         if before_begin.contains(body, body.terminator(seams.addresses)) {
             return Err(fail(body, shape.begin(), "a coroutine can begin only once"));
         }
+        sink::sink_disguised_addresses(module, shape.function, body, &flow, seams.rest);
         if !module.function_has(shape.function, AttrKind::OptNone) {
             remat::rematerialize(module, body, &mut flow, shape.begin(), packing == Packing::Tight);
         }
