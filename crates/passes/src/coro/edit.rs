@@ -219,20 +219,24 @@ pub(super) fn fold_branches(module: &Module, body: &mut Body) {
         let branch = body.terminator(block);
         let condition =
             body.operands(branch).first().and_then(|&condition| module.as_signed(condition));
-        let Some(target) = condition.and_then(|value| branch_target(module, body, branch, value))
-        else {
-            continue;
-        };
-        let mut dropped: Vec<Block> = body.successors(block).collect();
-        dropped.swap_remove(
-            dropped.iter().position(|&edge| edge == target).expect("it is a successor"),
-        );
-        dropped.into_iter().for_each(|successor| body.remove_phi_entries(successor, block));
-        body.set_op(branch, Op::Br);
-        body.set_operands(branch, &[target.into()]);
-        body.set_attachments(branch, corolit_ir::Attachments::EMPTY);
+        if let Some(target) = condition.and_then(|value| branch_target(module, body, branch, value))
+        {
+            fold_branch(body, block, target);
+        }
     }
     body.remove_unreachable_blocks(module);
+}
+
+/// Keeps one edge out of a block, to `target`.
+pub(super) fn fold_branch(body: &mut Body, block: Block, target: Block) {
+    let branch = body.terminator(block);
+    let mut dropped: Vec<Block> = body.successors(block).collect();
+    dropped
+        .swap_remove(dropped.iter().position(|&edge| edge == target).expect("it is a successor"));
+    dropped.into_iter().for_each(|successor| body.remove_phi_entries(successor, block));
+    body.set_op(branch, Op::Br);
+    body.set_operands(branch, &[target.into()]);
+    body.set_attachments(branch, corolit_ir::Attachments::EMPTY);
 }
 
 /// Where a conditional branch or a switch goes when its condition is `value`.

@@ -1,11 +1,11 @@
 //! The coroutine passes.
 //!
-//! `split` reads as the summary: find the `shape`, `normalize` it, build the `frame`, and let the
-//! `abi` `clone` the parts. What cannot be lowered soundly is an error, never wrong code.
+//! `split` reads as the summary: find the `shape`, `untangle` and `normalize` it, build the
+//! `frame`, and let the `abi` `clone` the parts. What cannot be lowered soundly is an error, never
+//! wrong code.
 
 mod abi;
 mod additions;
-mod after_free;
 pub(crate) mod cleanup;
 mod clone;
 mod debug;
@@ -20,5 +20,6 @@ mod phi_edges;
 mod ramp;
 mod shape;
 pub(crate) mod split;
+mod untangle;
 
 pub(crate) use frame::Packing;

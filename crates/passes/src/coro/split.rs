@@ -13,7 +13,8 @@ use super::elide::annotation::noalloc_variant;
 use super::frame::{Frame, Packing};
 use super::normalize::{normalize, remove_idle_casts};
 use super::shape::{Calls, Shape, checked_calls};
-use super::{abi, after_free, detour, dynamic_allocas, ramp};
+use super::untangle::untangle;
+use super::{abi, detour, dynamic_allocas, ramp};
 use crate::Context;
 
 #[derive(Clone, Copy)]
@@ -91,7 +92,7 @@ fn split(
         ramp::lower_leftovers(module, body);
         return Ok(Outcome::default());
     };
-    if after_free::separate(module, body, &shape)? {
+    if untangle(module, body, &shape)? {
         return split(module, function, body, settings, context);
     }
     let mut abi = abi::of(module, body, &shape)?;

@@ -291,6 +291,11 @@ impl Function<'_> {
     fn suspend_switched(&mut self, save: &str, is_final: bool) {
         let [resumed, destroyed] = ["resumed", "destroyed"].map(|stem| self.name(stem));
         let how = define!(self, "call i8 @llvm.coro.suspend(token {save}, i1 {is_final})");
+        // This runs on the way back to the caller too.
+        while !is_final && self.choices.one_in(8) {
+            self.compute();
+            self.show();
+        }
         emit!(
             self,
             "switch i8 {how}, label %out [ i8 0, label {resumed} i8 1, label {destroyed} ]"

@@ -93,7 +93,17 @@ pub(crate) fn after_suspend(body: &Body, suspend: Inst) -> Block {
 
 /// Where control goes when a switch-resumed suspend gives `result`, if a branch on it follows.
 pub(crate) fn dispatch(module: &Module, body: &Body, suspend: Inst, result: i128) -> Option<Block> {
-    let branch = body.terminator(after_suspend(body, suspend));
+    branch_on_result(module, body, body.terminator(after_suspend(body, suspend)), suspend, result)
+}
+
+/// Where `branch` goes when `suspend` gives `result`, if that decides it.
+pub(crate) fn branch_on_result(
+    module: &Module,
+    body: &Body,
+    branch: Inst,
+    suspend: Inst,
+    result: i128,
+) -> Option<Block> {
     let condition = body.operands(branch).first()?.as_inst()?;
     let value = match (body.op(condition), body.operands(condition)) {
         _ if condition == suspend => result,

@@ -24,7 +24,7 @@ use corolit_ir::{
     Place, Type, Value,
 };
 
-pub(super) use flow::{Flow, SUSPENDED, after_suspend, dispatch};
+pub(super) use flow::{Flow, SUSPENDED, after_suspend, branch_on_result, dispatch};
 pub(crate) use plan::Packing;
 pub(super) use plan::{FramePlan, Resident};
 pub(super) use walk::Walk;
