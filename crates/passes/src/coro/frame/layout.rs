@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 /// When some bytes are in use, by the positions of instructions.
 #[derive(Clone, Debug)]
 pub(crate) struct Lifetime {
-    /// Where a use of them starts.
+    /// Where a use of them starts: sorted.
     births: SmallVec<[u32; 2]>,
     /// Where they may be in use: sorted, and apart from each other.
     ranges: SmallVec<[Range<u32>; 2]>,
@@ -21,7 +21,8 @@ impl Lifetime {
         Self { births: smallvec![0], ranges: std::iter::once(0..u32::MAX).collect() }
     }
 
-    pub fn new(births: Vec<u32>, ranges: Vec<Range<u32>>) -> Self {
+    pub fn new(mut births: Vec<u32>, ranges: Vec<Range<u32>>) -> Self {
+        births.sort_unstable();
         Self { births: births.into(), ranges: merged(ranges).into() }
     }
 
@@ -33,14 +34,32 @@ impl Lifetime {
     /// Two things are live at once only if one starts while the other is. To be live in the same
     /// block is not enough: they may get there by different paths.
     pub fn overlaps(&self, other: &Self) -> bool {
-        self.births.iter().any(|&birth| other.contains(birth))
-            || other.births.iter().any(|&birth| self.contains(birth))
+        self.starts_within(other) || other.starts_within(self)
+    }
+
+    fn starts_within(&self, other: &Self) -> bool {
+        if self.births.len() <= other.ranges.len() {
+            return self.births.iter().any(|&birth| other.contains(birth));
+        }
+        other.ranges.iter().any(|range| {
+            let next = self.births.partition_point(|&birth| birth < range.start);
+            self.births.get(next).is_some_and(|birth| range.contains(birth))
+        })
+    }
+
+    /// Afterwards it overlaps whatever either did.
+    fn add(&mut self, other: &Self) {
+        for &birth in &other.births {
+            self.births.insert(self.births.partition_point(|&it| it < birth), birth);
+        }
+        self.ranges = merged([&self.ranges[..], &other.ranges].concat()).into();
     }
 }
 
 /// The same positions, as sorted ranges that do not touch.
 pub(super) fn merged(mut ranges: Vec<Range<u32>>) -> Vec<Range<u32>> {
-    ranges.sort_unstable_by_key(|range| range.start);
+    // This sort is linear for the two sorted lists that it often gets.
+    ranges.sort_by_key(|range| range.start);
     ranges.dedup_by(|next, last| {
         (next.start <= last.end).then(|| last.end = last.end.max(next.end)).is_some()
     });
@@ -142,26 +161,41 @@ pub(super) fn packed(items: &[Item]) -> Vec<u64> {
         order.sort_by_cached_key(|&index| {
             (items[index].fixed.is_none(), Reverse(priority(&items[index])))
         });
-        let (mut offsets, mut placed) = (vec![0; items.len()], Vec::<usize>::new());
-        for index in order {
-            let (item, mut offset) = (&items[index], 0);
-            for &other in &placed {
-                let other_end = items[other].size.saturating_add(offsets[other]);
-                if offsets[other] >= item.size.saturating_add(offset) {
-                    break;
-                } else if other_end > offset && item.lifetime.overlaps(&items[other].lifetime) {
-                    offset = item.align.round_up(other_end);
-                }
-            }
-            offsets[index] = item.fixed.unwrap_or(offset);
-            placed.insert(placed.partition_point(|&other| offsets[other] <= offsets[index]), index);
-        }
-        offsets
+        first_fit(items, &order)
     });
     let end = |offsets: &Vec<u64>| {
         items.iter().zip(offsets).map(|(item, offset)| item.size.saturating_add(*offset)).max()
     };
     [side_by_side(items)].into_iter().chain(attempts).min_by_key(end).expect("there are attempts")
+}
+
+/// Some bytes, and when any of the items that have exactly those bytes is live.
+struct Slot {
+    bytes: Range<u64>,
+    lifetime: Lifetime,
+}
+
+fn first_fit(items: &[Item], order: &[usize]) -> Vec<u64> {
+    let (mut offsets, mut slots) = (vec![0; items.len()], Vec::<Slot>::new());
+    for &index in order {
+        let (item, mut offset) = (&items[index], 0);
+        for slot in &slots {
+            if slot.bytes.start >= item.size.saturating_add(offset) {
+                break;
+            } else if slot.bytes.end > offset && item.lifetime.overlaps(&slot.lifetime) {
+                offset = item.align.round_up(slot.bytes.end);
+            }
+        }
+        offsets[index] = item.fixed.unwrap_or(offset);
+        let (start, end) = (offsets[index], item.size.saturating_add(offsets[index]));
+        match slots.binary_search_by_key(&(start, end), |slot| (slot.bytes.start, slot.bytes.end)) {
+            Ok(same) => slots[same].lifetime.add(&item.lifetime),
+            Err(place) => {
+                slots.insert(place, Slot { bytes: start..end, lifetime: item.lifetime.clone() })
+            }
+        }
+    }
+    offsets
 }
 
 /// Checks any layout, knowing nothing of how it was made. The error is an item that is misplaced.
