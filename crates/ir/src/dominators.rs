@@ -27,6 +27,14 @@ impl Dominators {
     /// Analyses a body.
     pub fn new(body: &Body) -> Self {
         let mut index = IdMap::filled(UNREACHABLE);
+        // Many functions are one block, and need no walk.
+        if body.next_block(body.entry()).is_none() {
+            index[body.entry()] = 0;
+            return Self {
+                index,
+                tree: vec![TreeNode { block: body.entry(), parent: 0, size: 1 }],
+            };
+        }
         let mut nodes = Vec::with_capacity(body.block_capacity());
         let enter = |block: Block, parent: Option<Block>| {
             let (own, parent) = (nodes.len() as u32, parent.map_or(0, |parent| index[parent]));

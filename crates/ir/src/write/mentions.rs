@@ -8,8 +8,11 @@ use crate::{
     Value,
 };
 
+/// How far back to look for a repeat. A body names the same few types again and again.
+const RECENT: usize = 4;
+
 /// Something in which a named structure may be found.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Typed {
     Type(Type),
     Const(Const),
@@ -57,7 +60,8 @@ impl Mentions {
     }
 
     fn add_type(&mut self, ty: Type) {
-        if ty.index() >= COMMON_TYPES {
+        let is_recent = || self.typed.iter().rev().take(RECENT).any(|&it| it == Typed::Type(ty));
+        if ty.index() >= COMMON_TYPES && !is_recent() {
             self.typed.push(Typed::Type(ty));
         }
     }

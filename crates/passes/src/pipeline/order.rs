@@ -27,6 +27,14 @@ struct Edges {
 
 impl Edges {
     fn of(module: &Module, body: &Body) -> Self {
+        let may_lead_to_code = |constant| match *module.const_kind(constant) {
+            ConstKind::Global(global) => !module.is_declaration(global),
+            _ => !module.const_operands(constant).is_empty(),
+        };
+        // This scan is much cheaper than the walk below.
+        if !body.constant_operands().any(may_lead_to_code) {
+            return Self::default();
+        }
         let (mut targets, mut constants) = (Vec::new(), Vec::<Const>::new());
         for inst in body.all_insts() {
             let callee = body.direct_callee(module, inst);

@@ -47,9 +47,10 @@ pub(super) struct Splitter<'a> {
 
 impl<'a> Splitter<'a> {
     pub fn make_parts(&self) -> Result<Vec<NewFunction>, Error> {
+        let has_cleanup = self.functions[2] != self.functions[1];
         let make = |role| {
             let part = self.copy(role)?;
-            let has_twin = role == Role::Destroy && self.functions[2] != self.functions[1];
+            let has_twin = role == Role::Destroy && has_cleanup;
             let twin = has_twin.then(|| part.twin(self.functions[2], "entry.cleanup"));
             Ok([Some(self.finish(part, role)), twin.map(|twin| self.finish(twin, Role::Cleanup))])
         };
@@ -58,13 +59,11 @@ impl<'a> Splitter<'a> {
             true => self.module.map_each(roles, make),
             false => roles.into_iter().map(make).collect(),
         };
-        Ok(made
-            .into_iter()
-            .collect::<Result<Vec<_>, _>>()?
-            .into_iter()
-            .flatten()
-            .flatten()
-            .collect())
+        let mut parts = Vec::with_capacity(2 + usize::from(has_cleanup));
+        for pair in made {
+            parts.extend(pair?.into_iter().flatten());
+        }
+        Ok(parts)
     }
 
     fn header(&self) -> Header<'a> {
