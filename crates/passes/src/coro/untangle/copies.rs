@@ -23,7 +23,8 @@ impl Copies {
 
     /// The copy's operands are the original's until [`Self::connect`].
     pub fn add(&mut self, body: &mut Body, block: Block) -> Block {
-        let own = body.add_block(body.name(block).to_vec(), None);
+        let name = body.name(block).to_vec();
+        let own = body.add_block(name, None);
         self.stand_ins.insert(block.into(), own.into());
         for original in body.insts(block).collect::<Vec<_>>() {
             let copy = body.duplicate(original);
