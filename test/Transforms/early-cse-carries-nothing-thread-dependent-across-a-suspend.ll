@@ -6,11 +6,16 @@
 
 declare i32 @thread_id() nounwind willreturn memory(none)
 declare i8 @llvm.coro.suspend(token, i1)
+declare ptr @malloc(i64)
 declare void @use(i32, ptr)
 
 define void @coroutine(i64 %i, ptr %slot) presplitcoroutine {
 ; CHECK-LABEL: define void @coroutine(
-; CHECK-SAME: i64 [[I:%.*]], ptr [[SLOT:%.*]]) #[[ATTR1:[0-9]+]] {
+; CHECK-SAME: i64 [[I:%.*]], ptr [[SLOT:%.*]]) #[[ATTR2:[0-9]+]] {
+; CHECK-NEXT:    [[CORO:%.*]] = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+; CHECK-NEXT:    [[SIZE:%.*]] = call i64 @llvm.coro.size.i64()
+; CHECK-NEXT:    [[MEMORY:%.*]] = call ptr @malloc(i64 [[SIZE]])
+; CHECK-NEXT:    [[HANDLE:%.*]] = call ptr @llvm.coro.begin(token [[CORO]], ptr [[MEMORY]])
 ; CHECK-NEXT:    [[ID:%.*]] = call i32 @thread_id()
 ; CHECK-NEXT:    [[ELEMENT:%.*]] = getelementptr i32, ptr @local, i64 [[I]]
 ; CHECK-NEXT:    call void @use(i32 [[ID]], ptr [[ELEMENT]])
@@ -21,8 +26,13 @@ define void @coroutine(i64 %i, ptr %slot) presplitcoroutine {
 ; CHECK-NEXT:    [[ELEMENT_AGAIN:%.*]] = getelementptr i32, ptr @local, i64 [[I]]
 ; CHECK-NEXT:    call void @use(i32 [[ID_AGAIN]], ptr [[ELEMENT_AGAIN]])
 ; CHECK-NEXT:    call void @use(i32 0, ptr [[FIRST_THREAD]])
+; CHECK-NEXT:    call void @llvm.coro.end(ptr [[HANDLE]], i1 false, token none)
 ; CHECK-NEXT:    ret void
 ;
+  %coro = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+  %size = call i64 @llvm.coro.size.i64()
+  %memory = call ptr @malloc(i64 %size)
+  %handle = call ptr @llvm.coro.begin(token %coro, ptr %memory)
   %id = call i32 @thread_id()
   %element = getelementptr i32, ptr @local, i64 %i
   call void @use(i32 %id, ptr %element)
@@ -33,6 +43,7 @@ define void @coroutine(i64 %i, ptr %slot) presplitcoroutine {
   %element.again = getelementptr i32, ptr @local, i64 %i
   call void @use(i32 %id.again, ptr %element.again)
   call void @use(i32 0, ptr %first.thread)
+  call void @llvm.coro.end(ptr %handle, i1 false, token none)
   ret void
 }
 

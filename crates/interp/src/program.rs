@@ -73,14 +73,15 @@ impl<'m> Program<'m> {
 
     /// Every suspend point that control flow can reach.
     pub fn suspends(&self) -> Vec<Site> {
-        let mut sites = Vec::new();
-        for (function, body) in self.module.bodies() {
-            let is_reachable = body.reachable_from([body.entry()]);
-            let calls = intrinsic_calls(self.module, body);
-            let suspends = calls.filter(|(i, k)| k.is_suspend() && is_reachable[body.block_of(*i)]);
-            sites.extend(suspends.map(|(inst, _)| (function, inst)));
-        }
-        sites
+        self.module.bodies().flat_map(|(function, _)| self.suspends_of(function)).collect()
+    }
+
+    pub fn suspends_of(&self, function: Global) -> Vec<Site> {
+        let Some(body) = self.module.body(function) else { return Vec::new() };
+        let is_reachable = body.reachable_from([body.entry()]);
+        let calls = intrinsic_calls(self.module, body);
+        let suspends = calls.filter(|(i, k)| k.is_suspend() && is_reachable[body.block_of(*i)]);
+        suspends.map(|(inst, _)| (function, inst)).collect()
     }
 
     /// `FILE:LINE in @function`

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use corolit_ir::{Global, Module};
 use corolit_shell::quote;
 use corolit_tool::Cancellation;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::conventions::Conventions;
 use super::trial::{Outcome, Record, Trial};
@@ -16,6 +16,9 @@ use crate::program::Program;
 /// The steps of one trial without `main`. Seeded arguments often make a loop endless.
 const DRIVEN_STEPS: u64 = 50_000;
 const SUSPENDS_SHOWN: usize = 8;
+/// A coroutine is destroyed after each number of resumes up to this one, and later only at a
+/// suspend that no run has reached before.
+const EARLY_RESUMES: u32 = 8;
 
 /// Which trials to make.
 #[derive(clap::Args)]
@@ -29,11 +32,35 @@ pub struct Bounds {
     /// How many seeds to drive each function with
     #[arg(long, value_name = "N", default_value_t = 16)]
     seeds: u64,
-    /// The most resumes before a destroy
-    #[arg(long, value_name = "N", default_value_t = 8)]
-    resumes: u32,
+    /// The most resumes before a destroy [default: go on while new suspends are reached]
+    #[arg(long, value_name = "N")]
+    resumes: Option<u32>,
     #[command(flatten)]
     limits: Limits,
+}
+
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// Each unsplit coroutine of the source. Empty if there is a difference.
+    pub coroutines: Vec<(Global, Coverage)>,
+}
+
+/// How well one coroutine has been judged.
+pub enum Coverage {
+    Tested { runs: usize, reached: usize, suspends: usize },
+    NotJudged(String),
+}
+
+impl std::fmt::Display for Coverage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Tested { runs, reached, suspends } => {
+                let plural = if *runs == 1 { "" } else { "s" };
+                write!(f, "tested ({runs} run{plural} reached {reached} of {suspends} suspends)")
+            }
+            Self::NotJudged(reason) => write!(f, "not judged ({reason})"),
+        }
+    }
 }
 
 pub enum Verdict {
@@ -51,7 +78,8 @@ pub enum Verdict {
 struct Tally {
     runs: usize,
     reached: FxHashSet<Site>,
-    began_coroutine: bool,
+    /// In how many runs each coroutine began.
+    begun: FxHashMap<Global, usize>,
     /// The first reason why the source could not be followed to its end.
     source_obstacle: Option<String>,
     result_obstacle: Option<String>,
@@ -72,7 +100,7 @@ pub fn judge(
     result: &Program,
     bounds: &Bounds,
     cancellation: &Cancellation,
-) -> Verdict {
+) -> Judgement {
     let (conventions, limits, seed) = (&Conventions::of(source), bounds.limits, bounds.seed);
     let trial = Trial { conventions, cancellation, limits, seed, resumes: None };
     let mut case = Case { source, result, bounds, trial, tally: Tally::default() };
@@ -84,9 +112,14 @@ pub fn judge(
         _ => entry_points(source).into_iter().find_map(|function| case.drive(function)),
     };
     if cancellation.is_cancelled() {
-        return Verdict::Undecided("cancelled".to_owned());
+        let verdict = Verdict::Undecided("cancelled".to_owned());
+        return Judgement { verdict, coroutines: Vec::new() };
     }
-    early_verdict.unwrap_or_else(|| case.tally.verdict(source, main.is_some()))
+    if let Some(verdict) = early_verdict {
+        return Judgement { verdict, coroutines: Vec::new() };
+    }
+    let coroutines = case.tally.coverage(source);
+    Judgement { verdict: case.tally.verdict(source, main.is_some()), coroutines }
 }
 
 /// Each kind of trial gives a verdict only if it finds a difference.
@@ -102,11 +135,12 @@ impl Case<'_> {
     fn drive(&mut self, function: Global) -> Option<Verdict> {
         let (lowered, bounds, mut trial) = (self.lowered(function)?, self.bounds, self.trial);
         trial.limits.max_steps = trial.limits.max_steps.min(DRIVEN_STEPS);
-        let most_resumes = if self.source.is_unsplit(function) { bounds.resumes } else { 0 };
         let seeds = bounds.seed..bounds.seed.saturating_add(bounds.seeds);
         for seed in seeds.take_while(|_| !trial.cancellation.is_cancelled()) {
-            for resumes in (0..=most_resumes).take_while(|_| !trial.cancellation.is_cancelled()) {
-                let trial = Trial { seed, resumes: Some(resumes), ..trial };
+            trial.seed = seed;
+            let schedules = self.schedules(function, trial).into_iter();
+            for resumes in schedules.take_while(|_| !trial.cancellation.is_cancelled()) {
+                let trial = Trial { resumes: Some(resumes), ..trial };
                 let record = trial.record(self.source, function);
                 if record.resumes < resumes {
                     break;
@@ -122,6 +156,27 @@ impl Case<'_> {
             }
         }
         None
+    }
+
+    /// The numbers of resumes after which to destroy a coroutine.
+    fn schedules(&self, function: Global, trial: Trial) -> Vec<u32> {
+        if !self.source.is_unsplit(function) {
+            return vec![0];
+        }
+        if let Some(most) = self.bounds.resumes {
+            return (0..=most.min(EARLY_RESUMES))
+                .chain((most > EARLY_RESUMES).then_some(most))
+                .collect();
+        }
+        let mut schedules: Vec<u32> = (0..=EARLY_RESUMES).collect();
+        for (site, resumes) in trial.explore(self.source, function) {
+            if !self.tally.reached.contains(&site) {
+                schedules.extend([resumes, resumes + 1]);
+            }
+        }
+        schedules.sort_unstable();
+        schedules.dedup();
+        schedules
     }
 
     fn lowered(&mut self, function: Global) -> Option<Global> {
@@ -167,16 +222,36 @@ impl Tally {
             Outcome::Undecided(reason) => drop(self.result_obstacle.get_or_insert(reason)),
             Outcome::Same => {
                 self.runs += 1;
-                self.began_coroutine |= record.began_coroutine;
+                record.begun.iter().for_each(|&it| *self.begun.entry(it).or_default() += 1);
                 self.reached.extend(&record.reached);
             }
         }
         None
     }
 
+    fn coverage(&self, source: &Program) -> Vec<(Global, Coverage)> {
+        let mut counts: FxHashMap<Global, (usize, usize)> = FxHashMap::default();
+        for site in source.suspends() {
+            let (reached, suspends) = counts.entry(site.0).or_default();
+            *reached += usize::from(self.reached.contains(&site));
+            *suspends += 1;
+        }
+        let obstacle = self.result_obstacle.as_ref().or(self.source_obstacle.as_ref());
+        let reason = obstacle.and_then(|it| it.lines().next()).unwrap_or("no run reaches it");
+        let coverage = |function| {
+            let (reached, suspends) = counts.get(&function).copied().unwrap_or_default();
+            match self.begun.get(&function) {
+                Some(&runs) => (function, Coverage::Tested { runs, reached, suspends }),
+                None => (function, Coverage::NotJudged(reason.to_owned())),
+            }
+        };
+        let functions = source.module.bodies().map(|(function, _)| function);
+        functions.filter(|&function| source.is_unsplit(function)).map(coverage).collect()
+    }
+
     fn verdict(self, source: &Program, has_main: bool) -> Verdict {
         let suspends = source.suspends();
-        let is_idle = if has_main { !self.began_coroutine } else { self.reached.is_empty() };
+        let is_idle = if has_main { self.begun.is_empty() } else { self.reached.is_empty() };
         if let Some(reason) = self.result_obstacle {
             return Verdict::Undecided(reason);
         } else if self.runs == 0 || is_idle && !suspends.is_empty() {

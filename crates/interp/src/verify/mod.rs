@@ -21,7 +21,7 @@ use corolit_tool::{Invocation, Status, describe_io_error};
 
 use crate::program::Input;
 pub use baseline::Baseline;
-use judge::{Bounds, Verdict, judge};
+use judge::{Bounds, Judgement, Verdict, judge};
 pub(crate) use world::World;
 
 const SAME: Status = 0;
@@ -50,7 +50,7 @@ pub struct Flags {
     /// Judge this module as the result, and run no pipeline
     #[arg(long, value_name = "FILE", conflicts_with_all = ["passes", "opt"])]
     against: Option<PathBuf>,
-    /// Exit with 0 unless a difference is found
+    /// Exit with 0, and not with 3, if the verdict is undecided
     #[arg(long)]
     only_differences: bool,
     #[command(flatten)]
@@ -87,7 +87,7 @@ pub fn run(invocation: &mut Invocation) -> Status {
         }
     }
     let worst = [DIFFERENT, FAILED, UNDECIDED].into_iter().find(|status| statuses.contains(status));
-    worst.filter(|&status| status == DIFFERENT || !flags.only_differences).unwrap_or(SAME)
+    worst.filter(|&status| status != UNDECIDED || !flags.only_differences).unwrap_or(SAME)
 }
 
 fn complain(invocation: &mut Invocation, message: &str) -> Status {
@@ -122,7 +122,7 @@ fn compare(
             (result, format!("--passes={}{}", quote(passes), opt.unwrap_or_default()))
         }
     };
-    let verdict =
+    let Judgement { verdict, coroutines } =
         judge(&source.program(), &result.program(), &flags.bounds, &invocation.cancellation);
     let (status, text) = match verdict {
         Verdict::Same(coverage) => (SAME, format!("same {coverage}")),
@@ -133,5 +133,9 @@ fn compare(
         ),
     };
     let subject = if flags.against.is_some() { &result.name } else { passes };
-    Ok((status, format!("{}: {subject}: {}\n", source.name, text.replace('\n', "\n  "))))
+    let mut report = format!("{}: {subject}: {}\n", source.name, text.replace('\n', "\n  "));
+    for (function, coverage) in coroutines {
+        report += &format!("{}: {coverage}\n", source.module.display_global(function));
+    }
+    Ok((status, report))
 }

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use corolit_ir::{Global, Type};
 use corolit_tool::Cancellation;
+use rustc_hash::FxHashSet;
 
 use super::conventions::Conventions;
 use super::driver::{Driver, Move};
@@ -20,6 +21,8 @@ const EVENTS_SHOWN: usize = 16;
 /// A result that takes this many times the source's steps, and then some, is taken never to end.
 const SLOWDOWN: u64 = 50;
 const SPARE_STEPS: u64 = 1_000_000;
+/// How many resumes in a row may reach no new suspend before the search for one is given up.
+const PATIENCE: u32 = 1100;
 
 /// What one trial does.
 #[derive(Clone, Copy)]
@@ -37,7 +40,8 @@ pub struct Trial<'a> {
 pub struct Record {
     pub events: Vec<Event>,
     pub reached: Vec<Site>,
-    pub began_coroutine: bool,
+    /// The functions whose coroutines began.
+    pub begun: FxHashSet<Global>,
     /// How often the coroutine could be resumed.
     pub resumes: u32,
     /// Why the record ends early.
@@ -74,6 +78,33 @@ impl Progress {
 }
 
 impl Trial<'_> {
+    /// Resumes the source's coroutine for as long as that may reach a new suspend. Returns each
+    /// suspend with the number of resumes that first led to it.
+    pub fn explore(&self, source: &Program, function: Global) -> Vec<(Site, u32)> {
+        let (mut found, mut output) = (Vec::new(), Vec::new());
+        let mut machine = Machine::new(source, self.limits, self.cancellation, &mut output);
+        machine.world = Some(World::new(self.seed, self.conventions, None));
+        let mut missing = source.suspends_of(function).len();
+        let mut outcome = machine.load_globals();
+        let mut driver = Driver::new(&mut machine, function);
+        outcome = outcome.and_then(|()| driver.start());
+        for resumes in 0.. {
+            for &site in &driver.machine.coroutines.reached[found.len()..] {
+                missing -= usize::from(site.0 == function);
+                found.push((site, resumes));
+            }
+            let last_news = found.last().map_or(0, |&(_, resumes)| resumes);
+            if outcome.is_err() || missing == 0 || resumes - last_news > PATIENCE {
+                break;
+            }
+            let Some(next) = driver.choose(false) else { break };
+            driver.machine.limits.max_steps =
+                driver.machine.steps.saturating_add(self.limits.max_steps);
+            outcome = driver.make(&next);
+        }
+        found
+    }
+
     pub fn record(&self, source: &Program, function: Global) -> Record {
         let (mut record, mut output, mut settled) =
             (Record::default(), Vec::new(), Progress::default());
@@ -86,6 +117,8 @@ impl Trial<'_> {
             for destroys in std::iter::repeat_n(false, resumes as usize).chain([true]) {
                 settled = Progress::of(driver.machine);
                 let Some(next) = driver.choose(destroys) else { break };
+                driver.machine.limits.max_steps =
+                    driver.machine.steps.saturating_add(self.limits.max_steps);
                 record.resumes += u32::from(!destroys);
                 for next in driver.inspection().into_iter().chain([next]) {
                     record.moves.push(next.clone());
@@ -101,7 +134,7 @@ impl Trial<'_> {
         }
         let is_finished = machine.coroutines.all.iter().all(|coroutine| coroutine.is_finished());
         record.leaves_nothing = is_finished && leak(&machine).is_none();
-        record.began_coroutine = !machine.coroutines.all.is_empty() && settled.events > 0;
+        record.begun = machine.coroutines.all.iter().map(|it| it.function).collect();
         (record.steps, record.output_has_layout) = (machine.steps, machine.runtime.printed_layout);
         record.events = machine.world().events.drain(..settled.events).collect();
         record.reached = machine.coroutines.reached.drain(..settled.suspends).collect();
