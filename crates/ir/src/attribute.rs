@@ -1,6 +1,6 @@
 //! Attributes of functions, results and parameters. Sets of them are sorted and interned.
 
-use crate::{Align, Module, Symbol, Type};
+use crate::{Align, MemoryEffects, Module, Symbol, Type};
 
 keywords! {
     /// The name of an attribute. The order is the one in which LLVM prints them.
@@ -8,10 +8,9 @@ keywords! {
         AllocAlign = "allocalign", AllocPtr = "allocptr", AlwaysInline = "alwaysinline",
         ArgMemOnly = "argmemonly", Builtin = "builtin", Cold = "cold", Convergent = "convergent",
         CoroOnlyDestroyWhenComplete = "coro_only_destroy_when_complete",
-        CoroElideSafe = "coro_elide_safe", DeadOnReturn = "dead_on_return",
-        DeadOnUnwind = "dead_on_unwind",
+        CoroElideSafe = "coro_elide_safe", DeadOnUnwind = "dead_on_unwind",
         DisableSanitizerInstrumentation = "disable_sanitizer_instrumentation",
-        FnRetThunkExtern = "fn_ret_thunk_extern", Hot = "hot",
+        Flatten = "flatten", FnRetThunkExtern = "fn_ret_thunk_extern", Hot = "hot",
         HybridPatchable = "hybrid_patchable", ImmArg = "immarg", InReg = "inreg",
         InaccessibleMemOnly = "inaccessiblememonly",
         InaccessibleMemOrArgMemOnly = "inaccessiblemem_or_argmemonly", InlineHint = "inlinehint",
@@ -20,7 +19,7 @@ keywords! {
         NoCallback = "nocallback", NoCapture = "nocapture", NoCfCheck = "nocf_check",
         NoCreateUndefOrPoison = "nocreateundeforpoison",
         NoDivergenceSource = "nodivergencesource", NoDuplicate = "noduplicate", NoExt = "noext",
-        NoFree = "nofree", NoImplicitFloat = "noimplicitfloat", NoInline = "noinline",
+        NoFree = "nofree", NoIpa = "noipa", NoImplicitFloat = "noimplicitfloat", NoInline = "noinline",
         NoMerge = "nomerge", NoOutline = "nooutline", NoProfile = "noprofile",
         NoRecurse = "norecurse", NoRedZone = "noredzone", NoReturn = "noreturn",
         NoSanitizeBounds = "nosanitize_bounds", NoSanitizeCoverage = "nosanitize_coverage",
@@ -48,6 +47,7 @@ keywords! {
         Preallocated = "preallocated", StructRet = "sret",
 
         Align = "align", AllocKind = "allockind", AllocSize = "allocsize", Captures = "captures",
+        DeadOnReturn = "dead_on_return",
         DenormalFpEnv = "denormal_fpenv", Dereferenceable = "dereferenceable",
         DereferenceableOrNull = "dereferenceable_or_null", Memory = "memory",
         NoFpClass = "nofpclass", AlignStack = "alignstack", UwTable = "uwtable",
@@ -65,8 +65,10 @@ pub enum Attr {
     Int(AttrKind, u64),
     /// A keyword with a type, such as `byval(i32)`.
     Type(AttrKind, Type),
-    /// A keyword with other text in parentheses, such as `memory(read)`.
+    /// A keyword with other text in parentheses, such as `captures(none)`.
     Text(AttrKind, Symbol),
+    /// `memory(...)`: what it means, and the text in the parentheses.
+    Memory(MemoryEffects, Symbol),
     /// `"key"="value"`. The value may be empty.
     String(Symbol, Symbol),
 }
@@ -78,6 +80,7 @@ impl Attr {
             Self::Flag(kind) | Self::Int(kind, _) | Self::Type(kind, _) | Self::Text(kind, _) => {
                 Some(kind)
             }
+            Self::Memory(..) => Some(AttrKind::Memory),
             Self::String(..) => None,
         }
     }
@@ -158,6 +161,11 @@ impl Module {
         attrs.sort_by_key(name);
         attrs.dedup_by_key(|attr| name(attr));
         self.attr_sets.intern_ref(&attrs[..])
+    }
+
+    /// `memory(text)`
+    pub fn memory_attr(&self, text: &[u8]) -> Attr {
+        Attr::Memory(MemoryEffects::parse(text), self.symbol(text))
     }
 
     /// The members of a set.

@@ -112,10 +112,11 @@ impl Module {
     /// An integer, wrapped to the width of `ty`.
     pub fn int(&self, ty: Type, value: i128) -> Const {
         self.small_constants.get(ty, value, || {
-            let kind = match self.int_bits(ty).expect("an integer constant has an integer type") {
-                bits @ ..=128 => ConstKind::Int(value as u128 & (u128::MAX >> (128 - bits))),
-                _ => ConstKind::WideInt(Box::new(value.into())),
-            };
+            let kind =
+                match self.int_or_byte_bits(ty).expect("an integer constant has an integer type") {
+                    bits @ ..=128 => ConstKind::Int(value as u128 & (u128::MAX >> (128 - bits))),
+                    _ => ConstKind::WideInt(Box::new(value.into())),
+                };
             self.intern_const(ty, kind)
         })
     }
@@ -128,7 +129,7 @@ impl Module {
     /// The value of `ty` whose bits are all zero: `0`, `0.0`, `null`, `none`, `zeroinitializer`.
     pub fn zero(&self, ty: Type) -> Const {
         match self.type_kind(ty) {
-            TypeKind::Int(_) => self.int(ty, 0),
+            TypeKind::Int(_) | TypeKind::Byte(_) => self.int(ty, 0),
             TypeKind::Float(_) => self.intern_const(ty, ConstKind::Float(0)),
             _ => self.small_constants.get(ty, 0, || self.intern_const(ty, ConstKind::Zero)),
         }
@@ -231,7 +232,7 @@ impl Module {
     pub fn as_signed(&self, value: impl Into<crate::Value>) -> Option<i128> {
         let constant = value.into().as_const()?;
         let ConstKind::Int(bits) = *self.const_kind(constant) else { return None };
-        let unused = 128 - self.int_bits(self.const_type(constant))?;
+        let unused = 128 - self.int_or_byte_bits(self.const_type(constant))?;
         Some((bits << unused) as i128 >> unused)
     }
 

@@ -64,6 +64,9 @@ pub struct DataLayout {
     pub global_address_space: u32,
     /// Later rules override earlier ones.
     rules: Vec<Rule>,
+    /// Whether a vector without a rule is aligned as its elements are, and not by its size.
+    aligns_vectors_by_element: bool,
+    named_address_spaces: Vec<(String, u32)>,
 }
 
 const DEFAULT_RULES: &str = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128-a:0:64";
@@ -83,34 +86,13 @@ impl DataLayout {
             program_address_space: 0,
             global_address_space: 0,
             rules: Vec::with_capacity(24),
+            aligns_vectors_by_element: false,
+            named_address_spaces: Vec::new(),
         };
         for entry in DEFAULT_RULES.split('-').chain(text.split_terminator('-')) {
             layout.apply(entry).ok_or(entry)?;
         }
         Ok(layout)
-    }
-
-    /// The sizes and alignments of a target, for a module that names no layout.
-    pub(crate) fn of_triple(triple: &str) -> Option<Self> {
-        let architecture = triple.split('-').next()?;
-        let is_windows = triple.contains("windows") || triple.contains("win32");
-        let is_apple = ["apple", "darwin", "ios"].iter().any(|word| triple.contains(word));
-        let rules = match architecture {
-            "x86_64" | "amd64" if !triple.contains("x32") => "i64:64-i128:128-f80:128",
-            "i386" | "i486" | "i586" | "i686" if is_windows => {
-                "p:32:32-i64:64-i128:128-f80:128-a:0:32"
-            }
-            "i386" | "i486" | "i586" | "i686" if is_apple => "p:32:32-i128:128-f64:32:64-f80:128",
-            "i386" | "i486" | "i586" | "i686" => "p:32:32-i128:128-f64:32:64-f80:32",
-            "aarch64" | "arm64" | "arm64e" if is_apple || is_windows => "i64:64-i128:128",
-            "aarch64" | "arm64" => "i8:8:32-i16:16:32-i64:64-i128:128",
-            "armv7" | "thumbv7" if !is_apple => "p:32:32-i64:64-v128:64:128-a:0:32",
-            "riscv64" | "wasm64" | "powerpc64le" | "loongarch64" => "i64:64-i128:128",
-            "wasm32" => "p:32:32-i64:64-i128:128",
-            "riscv32" => "p:32:32-i64:64",
-            _ => return None,
-        };
-        Self::parse(rules).ok()
     }
 
     fn apply(&mut self, entry: &str) -> Option<()> {
@@ -122,6 +104,13 @@ impl DataLayout {
             'P' => self.program_address_space = rest.parse().ok()?,
             'G' => self.global_address_space = rest.parse().ok()?,
             'm' | 'n' | 'S' | 'F' | 's' => {}
+            'v' if rest == "e" => self.aligns_vectors_by_element = true,
+            // `p2(global):32:32`
+            'p' if let Some((head, rest)) = entry.split_once('(') => {
+                let (name, sizes) = rest.split_once(')').filter(|_| !rest.contains('('))?;
+                self.apply(&format!("{head}{sizes}"))?;
+                self.named_address_spaces.push((name.to_owned(), self.rules.last()?.key));
+            }
             'p' | 'i' | 'f' | 'v' | 'a' => {
                 let rest = rest.trim_start_matches(|flag: char| flag.is_ascii_lowercase());
                 let parts = rest.split(':').map(|n| if n.is_empty() { Ok(0) } else { n.parse() });
@@ -152,6 +141,19 @@ impl DataLayout {
     fn integer_rule(&self, bits: u32) -> Option<&Rule> {
         let widths = self.rules.iter().filter(|rule| rule.class == 'i').map(|rule| rule.key);
         self.rule('i', widths.clone().filter(|&width| width >= bits).min().or(widths.max())?)
+    }
+
+    /// The address space that `addrspace("name")` stands for.
+    pub(crate) fn address_space_named(&self, name: &[u8]) -> Option<u32> {
+        match name {
+            b"A" => Some(self.alloca_address_space),
+            b"G" => Some(self.global_address_space),
+            b"P" => Some(self.program_address_space),
+            _ => {
+                let mut spaces = self.named_address_spaces.iter();
+                spaces.find(|(known, _)| known.as_bytes() == name).map(|&(_, space)| space)
+            }
+        }
     }
 
     /// The width of a pointer.
@@ -228,7 +230,9 @@ impl Module {
             TypeLayout { bits, abi, preferred, scalable: false, offsets: Box::default() }
         };
         Some(match *self.structural_kind(ty) {
-            TypeKind::Int(bits) => scalar(bits.into(), target.integer_rule(bits)),
+            TypeKind::Int(bits) | TypeKind::Byte(bits) => {
+                scalar(bits.into(), target.integer_rule(bits))
+            }
             TypeKind::Float(kind) => scalar(kind.bits().into(), target.rule('f', kind.bits())),
             TypeKind::Ptr { address_space, .. } => {
                 let rule = target.pointer_rule(address_space);
@@ -239,7 +243,12 @@ impl Module {
             TypeKind::Vector { element, len, scalable } => {
                 let bits = self.type_layout(element)?.bits.saturating_mul(len.into());
                 let rule = u32::try_from(bits).ok().and_then(|bits| target.rule('v', bits));
-                TypeLayout { scalable, ..scalar(bits, rule) }
+                let mut layout = TypeLayout { scalable, ..scalar(bits, rule) };
+                if rule.is_none() && target.aligns_vectors_by_element {
+                    layout.abi = self.abi_align(element);
+                    layout.preferred = self.preferred_align(element);
+                }
+                layout
             }
             TypeKind::Array { element, len } => TypeLayout {
                 bits: self.alloc_size(element).saturating_mul(len).saturating_mul(8),

@@ -1,9 +1,6 @@
-//! The spellings that differ between LLVM's releases.
-//!
-//! Most differences need no record: the operands of `llvm.coro.end` and `llvm.lifetime.*` are
-//! whatever the module declares. What is left is here, so that passes never ask for a version.
+//! The spellings that a module may choose, whatever its [`Release`].
 
-use crate::{Attr, AttrKind, Global, Module};
+use crate::{Attr, AttrKind, Global, Module, Release};
 
 /// LLVM 14's mark of a coroutine that is not split yet.
 pub(crate) const PRESPLIT_STRING: &str = "coroutine.presplit";
@@ -15,10 +12,6 @@ pub struct Dialect {
     /// Pointers have pointee types. Passes and the interpreter do not take such a module: read
     /// it with [`ReadOptions::opaque_pointers`](crate::ReadOptions).
     pub typed_pointers: bool,
-    /// The text was for LLVM 14, which lacks later attributes and flags.
-    pub llvm_14: bool,
-    /// The text shows that it is for LLVM 21 or later, whose additions may then be used.
-    pub llvm_21: bool,
     /// Debug records are printed as calls of `llvm.dbg.*`.
     pub debug_intrinsics: bool,
 }
@@ -32,15 +25,16 @@ impl Module {
             || self.string_attr(attrs, PRESPLIT_STRING).is_some()
     }
 
-    /// Sets or clears that mark, as the module's dialect spells it.
+    /// Sets or clears that mark, as the module's release spells it.
     pub fn set_presplit_coroutine(&mut self, function: Global, is_presplit: bool) {
         if self.is_presplit_coroutine(function) == is_presplit {
             return;
         }
         let string = self.symbol(PRESPLIT_STRING);
-        let mark = match self.dialect.llvm_14 {
-            true => Attr::String(string, self.symbol("0")),
-            false => Attr::Flag(AttrKind::PresplitCoroutine),
+        let mark = if self.release < Release::LLVM_15 {
+            Attr::String(string, self.symbol("0"))
+        } else {
+            Attr::Flag(AttrKind::PresplitCoroutine)
         };
         let is_other = |attr: &Attr| match *attr {
             Attr::String(key, _) => key != string,

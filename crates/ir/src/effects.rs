@@ -1,12 +1,13 @@
 //! What an instruction may do besides giving a result, by its operation and its attributes.
 //!
-//! Declarations of intrinsics often come without attributes, so those of known ones are supplied.
+//! Declarations of intrinsics often come without attributes, so for the known ones the table in
+//! `intrinsic.rs` is asked instead.
 
 use crate::{Attr, AttrKind, AttrSet, Body, Flags, Inst, Intrinsic, Module, Op, Ordering};
 
 bitflags::bitflags! {
     /// The kinds of access to some memory.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct ModRef: u8 {
         /// It may be read.
         const READ = 1;
@@ -16,7 +17,7 @@ bitflags::bitflags! {
 }
 
 /// The memory that an instruction may touch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct MemoryEffects {
     /// What its pointer operands point into.
@@ -28,16 +29,19 @@ pub struct MemoryEffects {
 }
 
 impl MemoryEffects {
-    const NONE: Self = Self::everywhere(ModRef::empty());
-    const ANY: Self = Self::everywhere(ModRef::all());
-    const INACCESSIBLE: Self = Self { inaccessible: ModRef::all(), ..Self::NONE };
+    pub(crate) const NONE: Self = Self::everywhere(ModRef::empty());
+    pub(crate) const ANY: Self = Self::everywhere(ModRef::all());
 
     const fn everywhere(access: ModRef) -> Self {
         Self { arguments: access, inaccessible: access, other: access }
     }
 
-    const fn on_arguments(arguments: ModRef) -> Self {
+    pub(crate) const fn on_arguments(arguments: ModRef) -> Self {
         Self { arguments, ..Self::NONE }
+    }
+
+    pub(crate) const fn on_inaccessible(inaccessible: ModRef) -> Self {
+        Self { inaccessible, ..Self::NONE }
     }
 
     /// The accesses to any memory.
@@ -53,8 +57,32 @@ impl MemoryEffects {
         }
     }
 
+    fn union(self, other: Self) -> Self {
+        Self {
+            arguments: self.arguments | other.arguments,
+            inaccessible: self.inaccessible | other.inaccessible,
+            other: self.other | other.other,
+        }
+    }
+
+    /// What stands in `memory(...)` for these effects.
+    pub(crate) fn spelling(self) -> String {
+        let word = |access: ModRef| ["none", "read", "write", "readwrite"][access.bits() as usize];
+        let mut entries = Vec::new();
+        if !self.other.is_empty() || self == Self::NONE {
+            entries.push(word(self.other).to_owned());
+        }
+        for (place, access) in [("argmem", self.arguments), ("inaccessiblemem", self.inaccessible)]
+        {
+            if access != self.other {
+                entries.push(format!("{place}: {}", word(access)));
+            }
+        }
+        entries.join(", ")
+    }
+
     /// Reads what stands in `memory(...)`.
-    fn parse(text: &[u8]) -> Self {
+    pub(crate) fn parse(text: &[u8]) -> Self {
         let mut effects = Self::NONE;
         for entry in String::from_utf8_lossy(text).split(',') {
             let (place, access) = entry.split_once(':').unwrap_or(("", entry));
@@ -76,12 +104,12 @@ impl MemoryEffects {
 
     fn of_attrs(module: &Module, attrs: AttrSet) -> Self {
         let limit = |attr: &Attr| match *attr {
-            Attr::Text(AttrKind::Memory, text) => Self::parse(module.text(text)),
+            Attr::Memory(effects, _) => effects,
             Attr::Flag(AttrKind::ReadNone) => Self::NONE,
             Attr::Flag(AttrKind::ReadOnly) => Self::everywhere(ModRef::READ),
             Attr::Flag(AttrKind::WriteOnly) => Self::everywhere(ModRef::WRITE),
             Attr::Flag(AttrKind::ArgMemOnly) => Self::on_arguments(ModRef::all()),
-            Attr::Flag(AttrKind::InaccessibleMemOnly) => Self::INACCESSIBLE,
+            Attr::Flag(AttrKind::InaccessibleMemOnly) => Self::on_inaccessible(ModRef::all()),
             Attr::Flag(AttrKind::InaccessibleMemOrArgMemOnly) => {
                 Self { other: ModRef::empty(), ..Self::ANY }
             }
@@ -90,18 +118,11 @@ impl MemoryEffects {
         module.attrs(attrs).iter().map(limit).fold(Self::ANY, Self::intersection)
     }
 
-    fn of_intrinsic(intrinsic: Intrinsic) -> Self {
-        use Intrinsic::*;
-        match intrinsic {
-            CoroAlign | CoroSize | CoroFrame | CoroNoop | CoroPromise | CoroPrepareAsync
-            | CoroPrepareRetcon | DoNothing | EhTypeIdFor | Expect | IsConstant | ObjectSize
-            | ThreadLocalAddress => Self::NONE,
-            CoroFree | CoroSubfnAddr | CoroDone => Self::on_arguments(ModRef::READ),
-            LifetimeStart | LifetimeEnd | InvariantStart | InvariantEnd | Memcpy | Memmove => {
-                Self::on_arguments(ModRef::all())
-            }
-            Memset => Self::on_arguments(ModRef::WRITE),
-            Assume | FakeUse | NoAliasScopeDecl | Trap => Self::INACCESSIBLE,
+    /// What an operand bundle does on entry to the callee and on exit from it.
+    fn of_bundle(tag: &[u8]) -> Self {
+        match tag {
+            b"funclet" | b"ptrauth" | b"kcfi" | b"convergencectrl" => Self::NONE,
+            b"deopt" => Self::everywhere(ModRef::READ),
             _ => Self::ANY,
         }
     }
@@ -142,12 +163,7 @@ impl Body {
 
     /// Whether a copy of the pointer passed as argument `arg` may outlive the call.
     pub fn call_may_capture(&self, module: &Module, call: Inst, arg: usize) -> bool {
-        use Intrinsic::*;
-        if let Some(
-            LifetimeStart | LifetimeEnd | InvariantStart | InvariantEnd | Memcpy | Memmove | Memset
-            | ObjectSize | CoroSubfnAddr | CoroDone,
-        ) = self.intrinsic(module, call)
-        {
+        if self.intrinsic(module, call).is_some_and(Intrinsic::captures_nothing) {
             return false;
         }
         let forbids_capture = |attr: &Attr| match *attr {
@@ -171,31 +187,34 @@ impl Body {
             Op::Store(_) => MemoryEffects::on_arguments(ModRef::WRITE),
             Op::Fence(_) | Op::CmpXchg(..) | Op::AtomicRmw(..) | Op::VaArg => MemoryEffects::ANY,
             Op::CatchPad | Op::CatchRet => MemoryEffects::ANY,
-            Op::Call(_) | Op::Invoke(_) | Op::CallBr(_) => match self.intrinsic(module, inst) {
-                Some(intrinsic) => MemoryEffects::of_intrinsic(intrinsic),
-                None => {
-                    let sets = self.call_attr_sets(module, inst, |attributes| attributes.function);
-                    let [site, callee] = sets.map(|set| MemoryEffects::of_attrs(module, set));
-                    site.intersection(callee)
-                }
-            },
+            Op::Call(_) | Op::Invoke(_) | Op::CallBr(_) => self.call_effects(module, inst),
             _ => MemoryEffects::NONE,
+        }
+    }
+
+    fn call_effects(&self, module: &Module, call: Inst) -> MemoryEffects {
+        let bundles = self.call_bundles(module, call).map(|(tag, _)| MemoryEffects::of_bundle(tag));
+        match self.intrinsic(module, call) {
+            // The bundles of an assumption only state facts.
+            Some(Intrinsic::Assume) => Intrinsic::Assume.properties().memory,
+            Some(intrinsic) => bundles.fold(intrinsic.properties().memory, MemoryEffects::union),
+            None => {
+                let sets = self.call_attr_sets(module, call, |attributes| attributes.function);
+                let [site, callee] = sets.map(|set| MemoryEffects::of_attrs(module, set));
+                // The attributes at the call speak for its bundles too. Those of the callee do not.
+                site.intersection(bundles.fold(callee, MemoryEffects::union))
+            }
         }
     }
 
     /// Whether an exception may come out of an instruction, to its unwind block or to the caller.
     pub fn may_unwind(&self, module: &Module, inst: Inst) -> bool {
-        use Intrinsic::*;
         match self.op(inst) {
             Op::Resume | Op::CleanupRet | Op::CatchSwitch(_) => true,
-            Op::Call(_) | Op::Invoke(_) => match self.intrinsic(module, inst) {
-                None
-                | Some(CoroResume | CoroDestroy)
-                | Some(CoroAwaitSuspendBool | CoroAwaitSuspendHandle | CoroAwaitSuspendVoid) => {
-                    !self.call_has(module, inst, AttrKind::NoUnwind)
-                }
-                Some(_) => false,
-            },
+            Op::Call(_) | Op::Invoke(_) => {
+                self.intrinsic(module, inst).is_none_or(Intrinsic::may_throw)
+                    && !self.call_has(module, inst, AttrKind::NoUnwind)
+            }
             _ => false,
         }
     }
@@ -203,15 +222,16 @@ impl Body {
     /// Whether an instruction must stay even if nothing uses its result.
     pub fn has_side_effects(&self, module: &Module, inst: Inst) -> bool {
         let op = self.op(inst);
-        let may_not_return = || {
-            op.as_call().is_some()
-                && self.intrinsic(module, inst).is_none()
-                && !self.call_has(module, inst, AttrKind::WillReturn)
+        let is_needed_call = || match self.intrinsic(module, inst) {
+            // It touches no memory, and is there only for `coro-elide` to see.
+            Some(Intrinsic::CoroDead) => true,
+            Some(_) => false,
+            None => !self.call_has(module, inst, AttrKind::WillReturn),
         };
         op.is_terminator()
             || op.is_pad()
             || self.memory_effects(module, inst).anywhere().contains(ModRef::WRITE)
             || self.may_unwind(module, inst)
-            || may_not_return()
+            || (op.as_call().is_some() && is_needed_call())
     }
 }

@@ -150,6 +150,8 @@ pub struct Function {
     pub attrs: AttrList,
     /// The routine that interprets its landing pads.
     pub personality: Option<Const>,
+    /// `prefalign(...)`
+    pub preferred_align: Option<Align>,
     /// `gc "..."`
     pub gc: Option<Symbol>,
     /// `prefix`
@@ -166,6 +168,7 @@ impl Default for Function {
             convention: CallConv::C,
             attrs: AttrList::EMPTY,
             personality: None,
+            preferred_align: None,
             gc: None,
             prefix: None,
             prologue: None,

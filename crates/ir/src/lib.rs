@@ -1,4 +1,4 @@
-//! LLVM IR, from LLVM 14 to 22: a data model, a text reader and writer, a verifier, and analyses
+//! LLVM IR, from LLVM 14 to 23: a data model, a text reader and writer, a verifier, and analyses
 //! of control flow.
 //!
 //! A [`Module`] interns types, constants, strings, attributes and metadata through a shared
@@ -37,8 +37,10 @@ mod modernize;
 mod module;
 mod op;
 mod read;
+mod release;
 mod scan;
 mod schema;
+mod triple;
 mod types;
 mod typing;
 mod verify;
@@ -62,5 +64,7 @@ pub use op::{
     Access, BinaryOp, Bundles, Call, CastOp, Flags, FloatPredicate, Indices, IntPredicate, Op,
     Ordering, RmwOp, Tail,
 };
-pub use read::{MAX_NESTING, ReadOptions};
+pub use read::{MAX_NESTING, MAX_TEXT_BYTES, ReadOptions};
+pub use release::Release;
+pub use triple::{Arch, Triple};
 pub use types::{FloatKind, Signature, Type, TypeKind};

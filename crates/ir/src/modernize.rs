@@ -1,77 +1,61 @@
-//! Completes a hand-written module as LLVM 21 does when it reads one.
+//! Brings a module's spellings up to its release, as LLVM does when it reads one.
 //!
-//! A module that LLVM printed stays in the dialect of the release that printed it. One that a
-//! person wrote is of no release, and the checks beside it expect what a recent `opt` makes of it.
+//! That changes nothing in what LLVM printed. But people write `nocapture` and leave the attributes
+//! of intrinsics out, and the checks beside their modules expect what `opt` makes of them.
 
-use crate::{Attr, AttrKind, AttrSet, Global, Intrinsic, Module};
+use crate::{Attr, AttrKind, AttrSet, Global, Intrinsic, MemoryEffects, Module, Release};
 
 /// Modernizing.
 impl Module {
-    /// Respells `nocapture` and gives intrinsics their attributes, unless the module has a
-    /// `source_filename`, as all that LLVM prints have, or shows that it is for an old release.
-    pub fn modernize_if_hand_written(&mut self) {
-        let has_old_end = |&function: &Global| {
-            self.intrinsic(function) == Some(Intrinsic::CoroEnd)
-                && self.signature(self[function].ty).params.len() < 3
-        };
-        let functions: Vec<Global> = self.functions().collect();
-        if self.source_filename.is_some()
-            || self.dialect.llvm_14
-            || functions.iter().any(has_old_end)
-        {
+    /// Has debug records printed as such if the release has them. From LLVM 21 on,
+    /// also respells `nocapture` on functions and gives intrinsics their attributes.
+    pub fn modernize(&mut self) {
+        self.dialect.debug_intrinsics = self.release < Release::LLVM_19;
+        if self.release < Release::LLVM_21 {
             return;
         }
-        self.dialect.llvm_21 = true;
-        for function in functions {
-            let known = self.intrinsic(function).and_then(|it| self.intrinsic_attributes(it));
-            let params = 0..self.signature(self[function].ty).params.len();
-            let has_old_spelling = |index| {
-                self.has_attr(self.function_attributes(function).param(index), AttrKind::NoCapture)
-            };
-            let old: Vec<usize> = params.filter(|&index| has_old_spelling(index)).collect();
-            if known.is_none() && old.is_empty() {
-                continue;
+        let has_old_spelling = self.mentions_attr(AttrKind::NoCapture);
+        for function in self.functions().collect::<Vec<_>>() {
+            if has_old_spelling {
+                self.respell_nocapture(function);
             }
-            let attrs = self.edit_attributes(self.function(function).attrs, |attributes| {
-                attributes.function = known.unwrap_or(attributes.function);
-                for index in old {
-                    let rest = self.without_attrs(attributes.param(index), &[AttrKind::NoCapture]);
-                    let none = Attr::Text(AttrKind::Captures, self.symbol("none"));
-                    attributes.set_param(index, self.with_attrs(rest, [none]));
-                }
-            });
-            self.function_mut(function).attrs = attrs;
+            if let Some(intrinsic) = self.intrinsic(function) {
+                self.complete_declaration(function, intrinsic);
+            }
         }
     }
 
-    fn intrinsic_attributes(&self, intrinsic: Intrinsic) -> Option<AttrSet> {
-        use AttrKind::*;
-        use Intrinsic::*;
-        const LEAF: &[AttrKind] = &[NoCallback, NoFree, NoSync, NoUnwind, WillReturn];
-        const COPY: &[AttrKind] = &[NoCallback, NoFree, NoUnwind, WillReturn];
-        let (flags, memory): (&[AttrKind], _) = match intrinsic {
-            CoroAwaitSuspendBool
-            | CoroAwaitSuspendHandle
-            | CoroAwaitSuspendVoid
-            | CoroDestroy
-            | CoroResume => (&[], None),
-            CoroAlign | CoroFrame | CoroNoop | CoroPrepareAsync | CoroPrepareRetcon
-            | CoroPromise | CoroSize => (&[NoUnwind], Some("none")),
-            CoroId | CoroSubfnAddr => (LEAF, Some("argmem: read")),
-            CoroFree => (&[NoUnwind], Some("argmem: read")),
-            CoroDone => (&[NoUnwind], Some("argmem: readwrite")),
-            CoroAsyncResume | CoroSave | CoroSuspendAsync => (&[NoMerge, NoUnwind], None),
-            _ if intrinsic.is_coroutine() => (&[NoUnwind], None),
-            Assume => (LEAF, Some("inaccessiblemem: write")),
-            LifetimeStart | LifetimeEnd => (LEAF, Some("argmem: readwrite")),
-            Memcpy | Memmove => (COPY, Some("argmem: readwrite")),
-            Memset => (COPY, Some("argmem: write")),
-            NoAliasScopeDecl => (LEAF, Some("inaccessiblemem: readwrite")),
-            StackRestore | StackSave => (LEAF, None),
-            Trap => (&[Cold, NoReturn, NoUnwind], Some("inaccessiblemem: write")),
-            _ => return None,
-        };
-        let memory = memory.map(|effects| Attr::Text(Memory, self.symbol(effects)));
-        Some(self.attr_set(flags.iter().map(|&kind| Attr::Flag(kind)).chain(memory)))
+    fn respell_nocapture(&mut self, function: Global) {
+        let captures_none = Attr::Text(AttrKind::Captures, self.symbol("none"));
+        let attrs = self.edit_attributes(self.function(function).attrs, |attributes| {
+            for index in 0..self.signature(self[function].ty).params.len() {
+                if self.has_attr(attributes.param(index), AttrKind::NoCapture) {
+                    let rest = self.without_attrs(attributes.param(index), &[AttrKind::NoCapture]);
+                    attributes.set_param(index, self.with_attrs(rest, [captures_none]));
+                }
+            }
+        });
+        self.function_mut(function).attrs = attrs;
+    }
+
+    fn complete_declaration(&mut self, function: Global, intrinsic: Intrinsic) {
+        let wanted = self.attributes_of(intrinsic);
+        // A later release may know more about it.
+        let mut kinds = self.attrs(wanted).iter().filter_map(|attr| attr.kind());
+        if self.release > Release::LLVM_21 && kinds.all(|kind| self.function_has(function, kind)) {
+            return;
+        }
+        let attrs =
+            self.edit_attributes(self.function(function).attrs, |all| all.function = wanted);
+        self.function_mut(function).attrs = attrs;
+    }
+
+    fn attributes_of(&self, intrinsic: Intrinsic) -> AttrSet {
+        let properties = intrinsic.properties();
+        let mut attrs: Vec<Attr> = properties.flags.iter().copied().map(Attr::Flag).collect();
+        if properties.memory != MemoryEffects::ANY {
+            attrs.push(self.memory_attr(properties.memory.spelling().as_bytes()));
+        }
+        self.attr_set(attrs)
     }
 }

@@ -13,8 +13,8 @@ use crate::intern::Interner;
 use crate::types::{TypeData, common_types};
 use crate::{
     Attachments, Attr, AttrKind, AttrList, AttrSet, Attributes, Body, Bundles, CallConv, Const,
-    ConstKind, DataLayout, Dialect, Function, Global, GlobalData, GlobalKind, Id, Indices,
-    Intrinsic, Node, NodeData, Type,
+    ConstKind, DataLayout, Dialect, Error, Function, Global, GlobalData, GlobalKind, Id, Indices,
+    Intrinsic, Node, NodeData, Release, Type,
 };
 
 id! {
@@ -22,20 +22,33 @@ id! {
     pub Symbol
 }
 
+/// One line of `module asm`.
+#[derive(Clone, Copy)]
+pub(crate) struct Assembly {
+    /// The processor and the features that it is for, as they are written in parentheses.
+    pub properties: Option<Symbol>,
+    pub line: Symbol,
+}
+
 /// One translation unit of IR. Indexing it with a [`Global`] gives the [`GlobalData`].
 pub struct Module {
     /// What `; ModuleID` shows: usually the path that the module was read from.
     pub id: Option<String>,
-    /// The spellings that the module uses, where LLVM's releases differ.
+    /// The spellings that the module uses, where it has a choice.
     pub dialect: Dialect,
     /// Whether work on bodies is spread over rayon's current thread pool.
     pub parallel: bool,
 
+    pub(crate) release: Release,
     pub(crate) source_filename: Option<Symbol>,
     pub(crate) triple: Option<Symbol>,
     pub(crate) data_layout_text: Option<Symbol>,
     pub(crate) data_layout: DataLayout,
-    pub(crate) assembly: Vec<Symbol>,
+    /// Where the triple stands in the text.
+    pub(crate) triple_offset: Option<u32>,
+    /// False if the module names no layout, and its triple implies none.
+    pub(crate) has_data_layout: bool,
+    pub(crate) assembly: Vec<Assembly>,
     /// The selection kind of each comdat.
     pub(crate) comdats: FxHashMap<Symbol, Symbol>,
     pub(crate) named_metadata: Vec<(Symbol, Vec<Node>)>,
@@ -79,10 +92,13 @@ impl Default for Module {
             id: None,
             dialect: Dialect::default(),
             parallel: false,
+            release: Release::DEFAULT,
             source_filename: None,
             triple: None,
             data_layout_text: None,
             data_layout: DataLayout::default(),
+            triple_offset: None,
+            has_data_layout: true,
             assembly: Vec::new(),
             comdats: FxHashMap::default(),
             named_metadata: Vec::new(),
@@ -139,6 +155,18 @@ impl Module {
     /// The target's rules for memory.
     pub fn data_layout(&self) -> &DataLayout {
         &self.data_layout
+    }
+
+    /// Fails if the sizes of types are unknown, so that the module can only be read and printed.
+    pub fn check_data_layout(&self) -> Result<(), Error> {
+        if self.has_data_layout {
+            return Ok(());
+        }
+        let cause = format!(
+            "the target '{}' is unknown, so the module needs a 'target datalayout'",
+            self.triple()
+        );
+        Err(Error::new(self.triple_offset, cause))
     }
 
     /// The target triple. Empty if there is none.

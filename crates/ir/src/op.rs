@@ -178,11 +178,11 @@ macro_rules! flags {
 
 flags! {
     INBOUNDS = 0 "inbounds", NUSW = 1 "nusw", NUW = 2 "nuw", NSW = 3 "nsw", EXACT = 4 "exact",
-    DISJOINT = 5 "disjoint", NNEG = 6 "nneg", SAMESIGN = 7 "samesign",
+    DISJOINT = 5 "disjoint", SAMESIGN = 7 "samesign",
     REASSOC = 8 "reassoc", NNAN = 9 "nnan", NINF = 10 "ninf", NSZ = 11 "nsz", ARCP = 12 "arcp",
-    CONTRACT = 13 "contract", AFN = 14 "afn",
+    CONTRACT = 13 "contract", AFN = 14 "afn", NNEG = 6 "nneg",
     WEAK = 15 "weak", VOLATILE = 16 "volatile", INALLOCA = 17 "inalloca",
-    SWIFTERROR = 18 "swifterror",
+    SWIFTERROR = 18 "swifterror", ELEMENTWISE = 21 "elementwise",
 }
 
 keywords! {
@@ -234,6 +234,7 @@ keywords! {
         Xchg = "xchg", Add = "add", Sub = "sub", And = "and", Nand = "nand", Or = "or",
         Xor = "xor", Max = "max", Min = "min", UMax = "umax", UMin = "umin", FAdd = "fadd",
         FSub = "fsub", FMax = "fmax", FMin = "fmin", FMaximum = "fmaximum", FMinimum = "fminimum",
+        FMaximumNum = "fmaximumnum", FMinimumNum = "fminimumnum",
         UIncWrap = "uinc_wrap", UDecWrap = "udec_wrap", USubCond = "usub_cond",
         USubSat = "usub_sat",
     }

@@ -63,6 +63,8 @@ pub enum TypeKind {
     X86Amx,
     /// An integer of this many bits.
     Int(u32),
+    /// This many bits of raw memory, which may hold a pointer. They can only be moved and cast.
+    Byte(u32),
     /// A floating-point number.
     Float(FloatKind),
     /// `ptr`, or with a pointee one of LLVM 14's typed pointers.
@@ -275,6 +277,14 @@ impl Module {
     pub fn int_bits(&self, ty: Type) -> Option<u32> {
         match self.type_kind(ty) {
             TypeKind::Int(bits) => Some(*bits),
+            _ => None,
+        }
+    }
+
+    /// The width of an integer type or a byte type, whose constants are alike.
+    pub fn int_or_byte_bits(&self, ty: Type) -> Option<u32> {
+        match self.type_kind(ty) {
+            TypeKind::Int(bits) | TypeKind::Byte(bits) => Some(*bits),
             _ => None,
         }
     }

@@ -131,13 +131,14 @@ impl Module {
     }
 
     fn can_cast(&self, cast: CastOp, from: Type, to: Type) -> bool {
-        use TypeKind::{Float, Int, Ptr};
+        use TypeKind::{Byte, Float, Int, Ptr};
         let same_shape = self.with_shape_of(Type::I1, from) == self.with_shape_of(Type::I1, to);
         let kinds = (self.type_kind(self.scalar_type(from)), self.type_kind(self.scalar_type(to)));
         match (cast, kinds) {
             (CastOp::BitCast, (Ptr { address_space: a, .. }, Ptr { address_space: b, .. })) => {
                 a == b && self.size_in_bits(from) == self.size_in_bits(to)
             }
+            (CastOp::BitCast, (Ptr { .. }, Byte(_)) | (Byte(_), Ptr { .. })) => true,
             (CastOp::BitCast, (Ptr { .. }, _) | (_, Ptr { .. })) => false,
             (CastOp::BitCast, _) => {
                 let measure = |ty| {

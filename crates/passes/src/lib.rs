@@ -23,6 +23,8 @@ pub mod opt;
 mod pipeline;
 mod ranks;
 mod scalar;
+mod target;
 
 pub use context::Context;
 pub use pipeline::Pipeline;
+pub use target::Target;

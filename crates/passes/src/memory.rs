@@ -1,6 +1,6 @@
 //! Calls of the intrinsics that manage memory, in the module's own spelling.
 
-use corolit_ir::{Body, Cursor, Global, Inst, Intrinsic, Module, Place, Type, Value};
+use corolit_ir::{Body, Cursor, Global, Inst, Intrinsic, Module, Place, Release, Type, Value};
 
 /// Adds `llvm.lifetime.start` or `llvm.lifetime.end` for the whole of a static `alloca`.
 pub(crate) fn mark_lifetime(
@@ -44,7 +44,8 @@ pub(crate) fn copy_bytes(
 pub(crate) fn stack_intrinsics(module: &Module) -> [Global; 2] {
     let space = module.data_layout().alloca_address_space;
     let pointer = module.ptr_type(space);
-    let suffix = if module.dialect.llvm_14 { String::new() } else { format!(".p{space}") };
+    let suffix =
+        if module.release() < Release::LLVM_18 { String::new() } else { format!(".p{space}") };
     let save = module.function_type(pointer, &[], false);
     let restore = module.function_type(Type::VOID, &[pointer], false);
     [("save", save), ("restore", restore)]

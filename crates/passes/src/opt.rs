@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
-use corolit_ir::{Error, Module, ReadOptions};
+use corolit_ir::{Error, Module, ReadOptions, Release};
 use corolit_tool::{Invocation, STACK_SIZE, Status, describe_io_error, replace_file_with};
 use regex::Regex;
 
@@ -53,6 +53,9 @@ pub struct Flags {
     /// Override the module's data layout
     #[arg(long, value_name = "LAYOUT")]
     data_layout: Option<String>,
+    /// The release of LLVM that the module is for, in place of what its text shows
+    #[arg(long, value_name = "RELEASE")]
+    llvm_version: Option<Release>,
     /// Report what the passes whose names match did
     #[arg(long, value_name = "REGEX")]
     pass_remarks: Option<Regex>,
@@ -163,6 +166,7 @@ impl Job<'_, '_> {
         let mut options = ReadOptions::default();
         (options.opaque_pointers, options.parallel) = (transforms, self.parallel);
         (options.triple, options.data_layout) = (flags.mtriple.take(), flags.data_layout.take());
+        options.release = flags.llvm_version;
         let mut module = Module::read(text, &options)?;
         if transforms || !flags.disable_verify {
             module.verify()?;
@@ -170,8 +174,7 @@ impl Job<'_, '_> {
         if !transforms {
             return Ok(module);
         }
-        module.dialect.debug_intrinsics = module.dialect.llvm_14;
-        module.modernize_if_hand_written();
+        module.modernize();
 
         let mut context = Context::default();
         (context.verify_each, context.explain_frames) = (flags.verify_each, flags.explain_frame);

@@ -54,13 +54,14 @@ impl Parser<'_, '_> {
                 self.eat(b'=');
                 Attr::Int(kind, self.alignment()?.bytes())
             }
-            Dereferenceable | DereferenceableOrNull => {
+            DeadOnReturn | UwTable if !self.at(b'(') => Attr::Flag(kind),
+            DeadOnReturn | Dereferenceable | DereferenceableOrNull => {
                 Attr::Int(kind, self.parenthesized(Self::unsigned)?)
             }
             ByRef | ByVal | ElementType | InAlloca | Preallocated | StructRet => {
                 Attr::Type(kind, self.parenthesized(Self::any_type)?)
             }
-            UwTable if !self.at(b'(') => Attr::Flag(kind),
+            Memory => self.module.memory_attr(&self.argument_text()?),
             _ if kind > Align => Attr::Text(kind, self.module.symbol(self.argument_text()?)),
             _ => Attr::Flag(kind),
         })

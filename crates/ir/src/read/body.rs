@@ -8,7 +8,8 @@ use super::lexer::{Kind, Token};
 use super::parser::Parser;
 use super::scope::Key;
 use crate::{
-    Block, Body, DebugRecord, Error, Flags, Global, Inst, Op, Place, RecordKind, Type, Value,
+    Block, Body, DebugRecord, Error, Flags, Global, Inst, Op, Place, RecordKind, Release, Type,
+    Value,
 };
 
 /// For a guess at the size of a body, so that its arenas seldom have to grow.
@@ -147,6 +148,7 @@ impl<'a, 't> BodyReader<'a, 't> {
                     self.parser.token.text.strip_prefix(b"dbg_").and_then(RecordKind::from_keyword);
                 let kind = kind.ok_or_else(|| self.parser.expected("a debug record"))?;
                 self.parser.advance();
+                self.parser.needs(Release::LLVM_19);
                 self.debug_record(kind, false)?;
             } else if self.statement(block)? {
                 return Ok(());

@@ -8,8 +8,8 @@ use super::scope::{BlockRequest, Key};
 use super::{Result, numbers};
 use crate::constant::InRange;
 use crate::{
-    BinaryOp, CastOp, Const, ConstExpr, ConstKind, Error, Flags, FloatPredicate, Global, InlineAsm,
-    IntPredicate, Op, Type, TypeKind, Value,
+    BinaryOp, CastOp, Const, ConstExpr, ConstKind, Error, Flags, FloatKind, FloatPredicate, Global,
+    InlineAsm, IntPredicate, Op, Release, Type, TypeKind, Value,
 };
 
 impl Parser<'_, '_> {
@@ -26,12 +26,14 @@ impl Parser<'_, '_> {
             {
                 module.int(ty, small.into())
             }
-            (Kind::Number, _) | (Kind::Word, [b'u' | b's', b'0', b'x', ..]) => {
-                let kind = match *module.type_kind(ty) {
-                    TypeKind::Int(bits) => numbers::integer(token.text, bits),
-                    TypeKind::Float(kind) => numbers::float(token.text, kind).map(ConstKind::Float),
-                    _ => None,
-                };
+            (Kind::Number, _) | (Kind::Word, [b'f', b'0', b'x', ..])
+                if let Some(format) = module.float_kind(ty) =>
+            {
+                return self.float_constant(ty, format);
+            }
+            (Kind::Number, _) | (Kind::Word, [b'u' | b's' | b'f', b'0', b'x', ..]) => {
+                let bits = module.int_or_byte_bits(ty);
+                let kind = bits.and_then(|bits| numbers::integer(token.text, bits));
                 module.intern_const(ty, kind.ok_or_else(|| self.not_of_type(ty))?)
             }
             (Kind::Global, _) => {
@@ -67,6 +69,26 @@ impl Parser<'_, '_> {
         Ok(constant)
     }
 
+    fn float_constant(&mut self, ty: Type, format: FloatKind) -> Result<Const> {
+        let mut text = self.token.text;
+        // The payload of a NaN is part of the literal, as in `+nan(0x1)`.
+        let rest = &self.lexer.text[self.token.offset as usize..];
+        if text.ends_with(b"nan")
+            && rest.get(text.len()) == Some(&b'(')
+            && let Some(close) = memchr::memchr(b')', rest)
+        {
+            text = &rest[..=close];
+            self.lexer.position = self.token.offset as usize + text.len();
+        }
+        let bits = numbers::exact_float(text, format).or_else(|| {
+            self.needs(Release::LLVM_23);
+            numbers::float(text, format)
+        });
+        let bits = bits.ok_or_else(|| self.not_of_type(ty))?;
+        self.advance();
+        Ok(self.module.intern_const(ty, ConstKind::Float(bits)))
+    }
+
     fn not_of_type(&self, ty: Type) -> Error {
         self.expected(format_args!("a value of type '{}'", self.module.display_type(ty)))
     }
@@ -84,7 +106,11 @@ impl Parser<'_, '_> {
             (Kind::Word, b"c") => {
                 self.advance();
                 let bytes = self.string()?;
-                let ty = self.module.array_type(Type::I8, bytes.len() as u64);
+                let byte = self
+                    .module
+                    .element_type(ty, 0)
+                    .filter(|&element| matches!(self.module.type_kind(element), TypeKind::Byte(8)));
+                let ty = self.module.array_type(byte.unwrap_or(Type::I8), bytes.len() as u64);
                 return Ok(self.module.intern_const(ty, ConstKind::Bytes(bytes.into())));
             }
             (Kind::Word, b"splat") if self.module.scalar_type(ty) != ty => {

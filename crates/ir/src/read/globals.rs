@@ -3,9 +3,10 @@
 use super::Result;
 use super::lexer::{Kind, Token, unescape};
 use super::parser::Parser;
+use crate::module::Assembly;
 use crate::{
-    Align, AttrKind, Attributes, Function, Global, GlobalData, GlobalKind, Linkage, Node, Symbol,
-    Type, Variable,
+    Align, AttrKind, Attributes, Function, Global, GlobalData, GlobalKind, Linkage, Node, Release,
+    Symbol, Type, Variable,
 };
 
 const SANITIZER_KEYWORDS: [&str; 4] =
@@ -21,6 +22,24 @@ impl<'t> Parser<'_, 't> {
         }
         self.expect(b'=')?;
         Ok((is_triple, self.string_symbol()?))
+    }
+
+    /// `module asm "line"`, or with properties and more lines, as LLVM 23 has it.
+    pub fn module_assembly(&mut self) -> Result<Vec<Assembly>> {
+        self.advance();
+        self.expect_word("asm")?;
+        let mut properties = None;
+        if self.at(b'(') {
+            properties = Some(self.module.symbol(self.bracketed_text(b'(', b')')?));
+        }
+        let mut lines = vec![Assembly { properties, line: self.string_symbol()? }];
+        while self.token.kind == Kind::String {
+            lines.push(Assembly { properties, line: self.string_symbol()? });
+        }
+        if properties.is_some() || lines.len() > 1 {
+            self.needs(Release::LLVM_23);
+        }
+        Ok(lines)
     }
 
     pub fn comdat_selection(&mut self) -> Result<Symbol> {
@@ -225,6 +244,10 @@ impl<'t> Parser<'_, 't> {
         }
         function.attrs = module.attr_list(attributes);
         while self.placement(global, &mut data)? {}
+        if self.eat_word("prefalign") {
+            self.needs(Release::LLVM_23);
+            function.preferred_align = Some(self.parenthesized(Self::alignment)?);
+        }
         if self.eat_word("gc") {
             function.gc = Some(self.string_symbol()?);
         }

@@ -7,7 +7,7 @@ use super::body::BodyReader;
 use super::lexer::Kind;
 use crate::{
     Access, Align, BinaryOp, CastOp, Error, Flags, FloatPredicate, IntPredicate, Op, Ordering,
-    RmwOp, Type, TypeKind,
+    Release, RmwOp, Type, TypeKind,
 };
 
 /// The operations that take just a list of typed values.
@@ -196,7 +196,8 @@ impl BodyReader<'_, '_> {
 
     fn default_alignment(&mut self, ty: Type, align: Align) -> Align {
         let is_the_targets = matches!(self.parser.module.type_kind(ty), TypeKind::Target { .. });
-        self.flags.set(Flags::IMPLICIT_ALIGN, is_the_targets || !self.parser.scope.target_is_known);
+        self.flags
+            .set(Flags::IMPLICIT_ALIGN, is_the_targets || !self.parser.module.has_data_layout);
         align
     }
 
@@ -241,6 +242,11 @@ impl BodyReader<'_, '_> {
     fn read_modify_write(&mut self) -> Result<(Op, Type)> {
         self.flags = self.parser.flags();
         let op = self.parser.keyword(RmwOp::from_keyword, "an atomic operation")?;
+        if self.flags.contains(Flags::ELEMENTWISE)
+            || matches!(op, RmwOp::FMaximumNum | RmwOp::FMinimumNum)
+        {
+            self.parser.needs(Release::LLVM_23);
+        }
         let ty = self.operand().and_then(|_| self.next_operand())?;
         let access = self.atomicity(true)?;
         Ok((Op::AtomicRmw(op, Access { align: self.alignment_of_update(ty)?, ..access }), ty))

@@ -171,7 +171,8 @@ impl<'a> Lexer<'a> {
         match first {
             b'$' => self.named(Kind::Comdat, start),
             b'0'..=b'9' | b'-' | b'+' => {
-                if self.byte(end) == b'+' && matches!(self.byte(end - 1), b'e' | b'E') {
+                if self.byte(end) == b'+' && matches!(self.byte(end - 1), b'e' | b'E' | b'p' | b'P')
+                {
                     end = self.name_end(end + 1);
                 }
                 // `[4x i8]` needs no space before its `x`.

@@ -22,7 +22,7 @@ mod upgrade;
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::{Error, Module};
+use crate::{Error, Module, Release};
 use outline::Outline;
 use scope::Scope;
 
@@ -31,8 +31,8 @@ type Result<T> = std::result::Result<T, Error>;
 /// How deeply types, constants and inline metadata may nest.
 pub const MAX_NESTING: usize = 256;
 
-/// Offsets are 32 bits wide.
-const MAX_TEXT_BYTES: usize = 1 << 31;
+/// How long a module's text may be. Offsets into it are 32 bits wide.
+pub const MAX_TEXT_BYTES: usize = 1 << 31;
 
 /// How to read a module.
 #[derive(Clone, Debug, Default)]
@@ -46,6 +46,8 @@ pub struct ReadOptions {
     pub triple: Option<String>,
     /// Overrides the module's data layout.
     pub data_layout: Option<String>,
+    /// The release that the module is for, in place of what its text shows.
+    pub release: Option<Release>,
 }
 
 impl Module {
@@ -56,22 +58,29 @@ impl Module {
         let attempt = |typed_pointers| {
             let mut scope = Scope { text, ..Scope::default() };
             let result = stages::read(&outline, &mut scope, options, typed_pointers);
-            (result, scope.saw_typed_pointer.load(Relaxed), scope.saw_opaque_pointer.load(Relaxed))
+            (result, scope)
         };
         // Nothing says which kind of pointers a text has, and most have opaque ones.
-        let (opaque, saw_typed, saw_opaque) = attempt(false);
+        let (opaque, scope) = attempt(false);
         let mut module = opaque?;
-        if saw_typed && !saw_opaque {
-            // Later releases read typed pointers without checking them, and so must this.
-            if !options.opaque_pointers
-                && let (Ok(typed), ..) = attempt(true)
-                && typed.verify().is_ok()
-            {
-                module = typed;
-            }
-            module.dialect.llvm_14 = true;
+        let has_typed_pointers =
+            scope.saw_typed_pointer.load(Relaxed) && !scope.saw_opaque_pointer.load(Relaxed);
+        // Later releases read typed pointers without checking them, and so must this.
+        if has_typed_pointers
+            && !options.opaque_pointers
+            && let (Ok(typed), _) = attempt(true)
+            && typed.verify().is_ok()
+        {
+            module = typed;
         }
-        upgrade::settle_dialect(&mut module);
+        module.release = match options.release {
+            Some(release) => release,
+            None if has_typed_pointers || upgrade::has_old_coroutine(&module) => Release::LLVM_14,
+            None => {
+                let by_syntax = Release(scope.earliest_release.load(Relaxed));
+                module.infer_release(by_syntax.max(Release::LLVM_14))
+            }
+        };
         Ok(module)
     }
 }

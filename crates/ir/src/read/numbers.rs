@@ -2,8 +2,9 @@
 
 use num_bigint::BigInt;
 use num_traits::{One, ToPrimitive};
-use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, X87DoubleExtended};
-use rustc_apfloat::{Float, FloatConvert};
+use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::ppc::DoubleDouble;
+use rustc_apfloat::{Float, FloatConvert, Round, Status, StatusAnd};
 
 use crate::{ConstKind, FloatKind};
 
@@ -38,12 +39,56 @@ pub(super) fn integer(text: &[u8], bits: u32) -> Option<ConstKind> {
     Some(ConstKind::WideInt(Box::new(((value + &half) & mask) - half)))
 }
 
-/// The bits of a literal in format `kind`, if the format holds its value exactly.
+/// The bits of a literal in one of the spellings that LLVM 23 added. A number that the format
+/// cannot hold exactly is rounded, but not to zero or to infinity.
 pub(super) fn float(text: &[u8], kind: FloatKind) -> Option<u128> {
     let text = str::from_utf8(text).ok()?;
+    if let Some(digits) = text.strip_prefix("f0x") {
+        let is_whole = digits.len() == kind.bits() as usize / 4;
+        return if is_whole { u128::from_str_radix(digits, 16).ok() } else { None };
+    }
+    match kind {
+        FloatKind::Half => float_in::<Half>(text),
+        FloatKind::BFloat => float_in::<BFloat>(text),
+        FloatKind::Float => float_in::<Single>(text),
+        FloatKind::Double => float_in::<Double>(text),
+        FloatKind::X86Fp80 => float_in::<X87DoubleExtended>(text),
+        FloatKind::Fp128 => float_in::<Quad>(text),
+        FloatKind::PpcFp128 => float_in::<DoubleDouble>(text),
+    }
+}
+
+fn float_in<F: Float>(text: &str) -> Option<u128> {
+    if text.contains('.') {
+        let StatusAnd { status, value } = F::from_str_r(text, Round::NearestTiesToEven).ok()?;
+        let is_lost = value.is_infinite() || (value.is_zero() && status != Status::OK);
+        return (!is_lost).then(|| value.to_bits());
+    }
+    let payload = |digits: &str| u128::from_str_radix(digits, 16).ok();
+    let (sign, name) = text.split_at_checked(1)?;
+    let magnitude = match name.strip_suffix(')').and_then(|name| name.split_once("(0x")) {
+        Some(("nan", digits)) => F::qnan(Some(payload(digits)?)),
+        Some(("snan", digits)) => F::snan(Some(payload(digits)?)),
+        None if name == "qnan" => F::qnan(None),
+        None if name == "inf" => F::INFINITY,
+        _ => return None,
+    };
+    match sign {
+        "+" => Some(magnitude.to_bits()),
+        "-" => Some((-magnitude).to_bits()),
+        _ => None,
+    }
+}
+
+/// The bits of a literal in one of the spellings that every release reads. It is a double, or the
+/// bits of a rarer format after that format's letter, and `kind` must hold its value exactly.
+pub(super) fn exact_float(text: &[u8], kind: FloatKind) -> Option<u128> {
+    let text = str::from_utf8(text).ok()?;
     let Some(hex) = text.strip_prefix("0x") else {
-        let value: f64 = text.parse().ok().filter(|_| text.contains('.'))?;
-        return from_double(value.to_bits(), kind);
+        if !text.contains('.') {
+            return None;
+        }
+        return from_double(text.parse::<f64>().ok()?.to_bits(), kind);
     };
     let number = |digits: &str| u128::from_str_radix(digits, 16).ok();
     match (hex.split_at_checked(1)?, kind) {
@@ -75,7 +120,7 @@ fn from_double(bits: u64, kind: FloatKind) -> Option<u128> {
     }
     let value = f64::from_bits(bits);
     match kind {
-        FloatKind::Double | FloatKind::PpcFp128 => Some(bits.into()),
+        FloatKind::Double => Some(bits.into()),
         // A conversion would make a signalling NaN quiet.
         FloatKind::Float if value.is_nan() => {
             let narrowed = (bits >> 32 & 0xFF80_0000) | (bits >> 29 & 0x007F_FFFF);
@@ -86,7 +131,6 @@ fn from_double(bits: u64, kind: FloatKind) -> Option<u128> {
         }
         FloatKind::Half => convert::<Half>(bits),
         FloatKind::BFloat => convert::<BFloat>(bits),
-        FloatKind::X86Fp80 => convert::<X87DoubleExtended>(bits),
-        FloatKind::Fp128 => convert::<Quad>(bits),
+        FloatKind::X86Fp80 | FloatKind::Fp128 | FloatKind::PpcFp128 => None,
     }
 }

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
 
 use super::lexer::{Kind, Lexer, Token, unescape};
 use super::scope::Scope;
 use super::{MAX_NESTING, Result};
-use crate::{Align, Error, Module, Symbol};
+use crate::{Align, Error, Module, Release, Symbol};
 
 /// A position in the text, in a module whose names `scope` resolves.
 pub(super) struct Parser<'a, 't> {
@@ -25,6 +26,15 @@ impl<'a, 't> Parser<'a, 't> {
     pub fn new(module: &'a Module, scope: &'a Scope<'t>, offset: u32) -> Self {
         let mut lexer = Lexer { text: scope.text, position: offset as usize };
         Self { module, scope, token: lexer.next(), lexer, depth: 0, words: FxHashMap::default() }
+    }
+
+    /// Records that the text has a form which is new in `release`.
+    #[inline]
+    pub fn needs(&self, release: Release) {
+        // Reads first, so that threads do not fight over the cache line.
+        if self.scope.earliest_release.load(Relaxed) < release.0 {
+            self.scope.earliest_release.fetch_max(release.0, Relaxed);
+        }
     }
 
     pub fn seek(&mut self, offset: u32) {
@@ -240,12 +250,12 @@ impl<'a, 't> Parser<'a, 't> {
         }
         let layout = self.module.data_layout();
         self.parenthesized(|parser| {
-            let space = match (parser.token.kind, parser.token.text) {
-                (Kind::String, b"A") => layout.alloca_address_space,
-                (Kind::String, b"G") => layout.global_address_space,
-                (Kind::String, b"P") => layout.program_address_space,
-                _ => return parser.unsigned().map(Some),
-            };
+            if parser.token.kind != Kind::String {
+                return parser.unsigned().map(Some);
+            }
+            let space = layout.address_space_named(&unescape(parser.token.text));
+            let space =
+                space.ok_or_else(|| parser.error("the data layout names no such address space"))?;
             parser.advance();
             Ok(Some(space))
         })

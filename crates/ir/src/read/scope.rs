@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU8};
 
 use rustc_hash::FxHashMap;
 
@@ -63,10 +63,10 @@ pub(super) struct Scope<'t> {
     pub nodes_in_order: u32,
     pub other_nodes: FxHashMap<u32, Node>,
     pub attribute_groups: FxHashMap<u32, AttrSet>,
-    /// Whether alignments that are not written can be worked out.
-    pub target_is_known: bool,
     pub saw_typed_pointer: AtomicBool,
     pub saw_opaque_pointer: AtomicBool,
+    /// The number of the first release that has all the syntax so far.
+    pub earliest_release: AtomicU8,
     pub block_requests: Mutex<Vec<BlockRequest<'t>>>,
 }
 

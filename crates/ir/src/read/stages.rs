@@ -13,8 +13,8 @@ use super::parser::Parser;
 use super::scope::{Key, Scope};
 use super::{MAX_NESTING, ReadOptions, Result, upgrade};
 use crate::{
-    DataLayout, Error, Function, Global, GlobalData, GlobalKind, Id, IdMap, Module, NodeData, Type,
-    TypeKind,
+    DataLayout, Error, Function, Global, GlobalData, GlobalKind, Id, IdMap, Module, NodeData,
+    Triple, Type, TypeKind,
 };
 
 /// How many metadata nodes one task reads.
@@ -96,17 +96,15 @@ impl<'t> Stages<'_, 't> {
                     let (is_triple, value) = self.whole(entity, |parser| parser.target())?;
                     if is_triple {
                         self.module.triple = Some(value);
+                        self.module.triple_offset = Some(entity.head.offset);
                     } else {
                         (self.module.data_layout_text, layout_offset) =
                             (Some(value), Some(entity.head.offset));
                     }
                 }
                 (Kind::Word, b"module") => {
-                    let line = self.whole(entity, |parser| {
-                        parser.advance();
-                        parser.expect_word("asm").and_then(|()| parser.string_symbol())
-                    })?;
-                    self.module.assembly.push(line);
+                    let lines = self.whole(entity, |parser| parser.module_assembly())?;
+                    self.module.assembly.extend(lines);
                 }
                 (Kind::Word, b"deplibs") => {}
                 (Kind::Comdat, name) => {
@@ -126,18 +124,16 @@ impl<'t> Stages<'_, 't> {
         module.triple = triple.or(module.triple);
         module.data_layout_text = layout.or(module.data_layout_text);
 
-        let text = String::from_utf8_lossy(module.data_layout_text.map_or(&[], |t| module.text(t)));
-        let layout = match text.is_empty() && !module.triple().is_empty() {
-            true => DataLayout::of_triple(module.triple()),
-            false => Some(DataLayout::parse(&text).map_err(|entry| {
-                Error::new(
-                    layout_offset,
-                    format!("the data layout has a malformed entry, '{entry}'"),
-                )
-            })?),
+        let written = module.data_layout_text.map_or(&[][..], |text| module.text(text));
+        let layout = if written.is_empty() && !module.triple().is_empty() {
+            Triple::new(module.triple()).data_layout()
+        } else {
+            Some(String::from_utf8_lossy(written).into_owned())
         };
-        self.scope.target_is_known = layout.is_some();
-        module.data_layout = layout.unwrap_or_default();
+        module.has_data_layout = layout.is_some();
+        module.data_layout = DataLayout::parse(&layout.unwrap_or_default()).map_err(|entry| {
+            Error::new(layout_offset, format!("the data layout has a malformed entry, '{entry}'"))
+        })?;
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use super::lexer::Kind;
 use super::parser::Parser;
 use super::scope::Key;
 use super::{MAX_NESTING, Result};
-use crate::{Error, FloatKind, Type, TypeKind};
+use crate::{Error, FloatKind, Release, Type, TypeKind};
 
 const MAX_INT_BITS: u32 = 1 << 23;
 
@@ -91,13 +91,17 @@ impl Parser<'_, '_> {
     }
 
     fn rare_scalar(&self, word: &[u8]) -> Result<TypeKind> {
-        let width =
-            word.strip_prefix(b"i").and_then(|n| str::from_utf8(n).ok()?.parse::<u64>().ok());
+        let digits = word.strip_prefix(b"i").or(word.strip_prefix(b"b"));
+        let width = digits.and_then(|digits| str::from_utf8(digits).ok()?.parse::<u64>().ok());
         match (word, width) {
-            (_, Some(bits)) if (1..=MAX_INT_BITS.into()).contains(&bits) => {
-                Ok(TypeKind::Int(bits as u32))
+            (_, Some(bits)) if !(1..=MAX_INT_BITS.into()).contains(&bits) => {
+                Err(self.error(format!("an integer has 1 to {MAX_INT_BITS} bits")))
             }
-            (_, Some(_)) => Err(self.error(format!("an integer has 1 to {MAX_INT_BITS} bits"))),
+            ([b'b', ..], Some(bits)) => {
+                self.needs(Release::LLVM_23);
+                Ok(TypeKind::Byte(bits as u32))
+            }
+            (_, Some(bits)) => Ok(TypeKind::Int(bits as u32)),
             (b"x86_mmx", _) => Ok(TypeKind::X86Mmx),
             (b"x86_amx", _) => Ok(TypeKind::X86Amx),
             _ => FloatKind::from_keyword(word)
@@ -153,6 +157,7 @@ impl Parser<'_, '_> {
         let element = self.value_type()?;
         match self.module.type_kind(element) {
             TypeKind::Int(_)
+            | TypeKind::Byte(_)
             | TypeKind::Float(_)
             | TypeKind::Ptr { .. }
             | TypeKind::Target { .. }

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::Module;
 use crate::dialect::PRESPLIT_STRING;
-use crate::{AttrKind, Module};
 
 /// The name of an intrinsic once pointers are opaque: `llvm.memset.p0i8.i64` is `llvm.memset.p0.i64`.
 /// Only integer pointees are dropped. LLVM renames the rest when it reads them.
@@ -21,17 +21,9 @@ pub(super) fn intrinsic_name(name: &[u8]) -> Cow<'_, [u8]> {
     parts.collect::<Vec<_>>().join(&b'.').into()
 }
 
-/// Records what the text shows of the release that it is for.
-pub(super) fn settle_dialect(module: &mut Module) {
-    let has_old_mark = |function| {
+/// Whether a coroutine is marked as only LLVM 14 marks one.
+pub(super) fn has_old_coroutine(module: &Module) -> bool {
+    module.functions().any(|function| {
         module.string_attr(module.function_attributes(function).function, PRESPLIT_STRING).is_some()
-    };
-    let is_old = module.dialect.llvm_14 || module.functions().any(has_old_mark);
-    module.dialect.llvm_14 = is_old;
-    let has_new_spelling = |function| {
-        let mut sets = module.function_attributes(function).sets();
-        module.is_declaration(function) && sets.any(|set| module.has_attr(set, AttrKind::Captures))
-    };
-    let is_new = module.functions().any(has_new_spelling);
-    module.dialect.llvm_21 = is_new;
+    })
 }

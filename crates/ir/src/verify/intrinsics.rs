@@ -1,4 +1,4 @@
-//! The signatures of the coroutine intrinsics, loose enough for every release from 14 to 22.
+//! The signatures of the coroutine intrinsics, loose enough for every release from 14 to 23.
 
 use super::{Verdict, Verifier, require};
 use crate::{Inst, Intrinsic, Type};
@@ -14,7 +14,7 @@ fn pattern(intrinsic: Intrinsic) -> Option<(u8, &'static str)> {
         CoroAllocaFree => (b'v', "t"),
         CoroAllocaGet => (b'p', "t"),
         CoroAsyncContextAlloc => (b'p', "pp"),
-        CoroAsyncContextDealloc | CoroDestroy | CoroResume => (b'v', "p"),
+        CoroAsyncContextDealloc | CoroDead | CoroDestroy | CoroResume => (b'v', "p"),
         CoroAsyncResume | CoroFrame | CoroNoop => (b'p', ""),
         CoroAsyncSizeReplace => (b'v', "pp"),
         CoroAwaitSuspendBool => (b'b', "ppp"),

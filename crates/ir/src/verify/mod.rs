@@ -2,7 +2,7 @@
 //!
 //! It checks types, terminators, phis, pads, dominance, tokens and `musttail`. It does not check
 //! debug information or the signatures of intrinsics other than `llvm.coro.*`, and accepts all
-//! that LLVM 14 to 22 accept.
+//! that LLVM 14 to 23 accept.
 
 mod flow;
 mod intrinsics;

@@ -1,5 +1,6 @@
 //! Printing constants.
 
+use super::floats;
 use super::instructions::Slots;
 use super::printer::Printer;
 use crate::constant::InRange;
@@ -34,7 +35,8 @@ impl Printer<'_> {
             }
             ConstKind::WideInt(ref value) => self.put(value.to_string()),
             ConstKind::Float(bits) => {
-                self.put(float(bits, module.float_kind(ty).unwrap_or(FloatKind::Double)))
+                let kind = module.float_kind(ty).unwrap_or(FloatKind::Double);
+                self.put(floats::spell(bits, kind, module.release()))
             }
             ConstKind::Zero if ty == Type::TOKEN => self.put("none"),
             ConstKind::Zero if module.is_pointer(ty) => self.put("null"),
@@ -142,33 +144,5 @@ impl Printer<'_> {
         });
         self.operation_suffix(expr.op, ty);
         self.put(")")
-    }
-}
-
-/// Decimal where six digits give the value back exactly, and hexadecimal otherwise.
-fn float(bits: u128, kind: FloatKind) -> String {
-    let (high, low) = ((bits >> 64) as u64, bits as u64);
-    let double = match kind {
-        FloatKind::Half => return format!("0xH{bits:04X}"),
-        FloatKind::BFloat => return format!("0xR{bits:04X}"),
-        FloatKind::X86Fp80 => return format!("0xK{bits:020X}"),
-        FloatKind::Fp128 => return format!("0xL{low:016X}{high:016X}"),
-        FloatKind::PpcFp128 => return format!("0xM{low:016X}{high:016X}"),
-        FloatKind::Double => low,
-        // A conversion would make a signalling NaN quiet.
-        FloatKind::Float if f32::from_bits(bits as u32).is_nan() => {
-            (low >> 31 << 63) | (0x7FF << 52) | ((low & 0x007F_FFFF) << 29)
-        }
-        FloatKind::Float => f64::from(f32::from_bits(bits as u32)).to_bits(),
-    };
-    let decimal = format!("{:.5e}", f64::from_bits(double));
-    match decimal
-        .split_once('e')
-        .and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)))
-    {
-        Some((digits, power)) if decimal.parse().map(f64::to_bits) == Ok(double) => {
-            format!("{digits}0e{power:+03}")
-        }
-        _ => format!("0x{double:X}"),
     }
 }

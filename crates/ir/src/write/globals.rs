@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::instructions::Slots;
 use super::numbering::in_printed_order;
 use super::printer::Printer;
-use crate::{Attr, Global, GlobalData, GlobalKind, Linkage, RecordKind, TypeKind, Value};
+use crate::{Attr, Global, GlobalData, GlobalKind, Linkage, RecordKind, Release, TypeKind, Value};
 
 impl Printer<'_> {
     /// All that comes before the functions.
@@ -26,9 +26,7 @@ impl Printer<'_> {
                 self.put(key).put(" = ").quoted_symbol(value).put("\n");
             }
         }
-        self.paragraph(&module.assembly, |printer, &line| {
-            printer.put("module asm ").quoted_symbol(line);
-        });
+        self.assembly();
         self.paragraph(&self.numbering.types, |printer, &ty| {
             printer.ty(ty);
             match module.structural_kind(ty) {
@@ -55,6 +53,25 @@ impl Printer<'_> {
                 self.paragraph(group, |printer, &global| printer.variable_or_alias(global));
             }
         }
+    }
+
+    fn assembly(&mut self) {
+        let lines = &self.module.assembly;
+        if self.module.release() < Release::LLVM_23 {
+            return self.paragraph(lines, |printer, assembly| {
+                printer.put("module asm ").quoted_symbol(assembly.line);
+            });
+        }
+        let groups: Vec<_> = lines.chunk_by(|a, b| a.properties == b.properties).collect();
+        self.paragraph(&groups, |printer, group| {
+            printer.put("module asm");
+            if let Some(properties) = group[0].properties {
+                printer.put("(").symbol(properties).put(")");
+            }
+            for assembly in *group {
+                printer.put("\n    ").quoted_symbol(assembly.line);
+            }
+        });
     }
 
     /// A blank line and then a line for each item, if there are any.
@@ -176,6 +193,9 @@ impl Printer<'_> {
         }
         self.group(attributes.function);
         self.placement(global, " ");
+        if let Some(align) = function.preferred_align {
+            self.put(" prefalign(").number(align.bytes()).put(")");
+        }
         if let Some(gc) = function.gc {
             self.put(" gc ").quoted_symbol(gc);
         }

@@ -4,6 +4,7 @@
 //! One walk numbers the module (`numbering`); after it, functions and metadata print independently.
 
 mod constants;
+mod floats;
 mod globals;
 mod instructions;
 mod mentions;

@@ -23,6 +23,7 @@ impl Printer<'_> {
             TypeKind::X86Mmx => self.put("x86_mmx"),
             TypeKind::X86Amx => self.put("x86_amx"),
             TypeKind::Int(bits) => self.put("i").number(bits),
+            TypeKind::Byte(bits) => self.put("b").number(bits),
             TypeKind::Float(kind) => self.put(kind.keyword()),
             TypeKind::Ptr { address_space, pointee } => {
                 match pointee {
@@ -109,6 +110,7 @@ impl Printer<'_> {
                 self.put(")")
             }
             Attr::Text(kind, text) => self.put(kind.keyword()).put("(").symbol(text).put(")"),
+            Attr::Memory(_, text) => self.put("memory(").symbol(text).put(")"),
             Attr::String(key, value) if self.module.text(value).is_empty() => {
                 self.quoted_symbol(key)
             }

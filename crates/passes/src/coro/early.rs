@@ -125,7 +125,7 @@ fn noop_frame(module: &mut Module) -> Const {
     let ty = module.named_struct_type(b"NoopCoro.Frame", &[Type::PTR; 2], false);
     let contents = module.aggregate(ty, &[module.address_of(nothing); 2]);
     let mut variable = Variable::constant(contents);
-    if module.dialect.llvm_21 {
+    if module.release() >= corolit_ir::Release::LLVM_21 {
         // Every module has its own copy, which is no violation of the one-definition rule.
         for keyword in ["no_sanitize_address", "no_sanitize_hwaddress"] {
             variable.add_property(module.symbol(keyword));

@@ -50,6 +50,9 @@ impl Pipeline {
         if module.dialect.typed_pointers && self.transforms() {
             return Err(Error::new(None, "passes need a module that is read with opaque pointers"));
         }
+        if self.transforms() {
+            module.check_data_layout()?;
+        }
         run_steps(&self.0, module, None, context)
     }
 }

@@ -67,7 +67,10 @@ pub(in crate::coro) fn resume_label(
     location: Option<Node>,
 ) -> Option<DebugRecord> {
     let subprogram = module.attachment(module[coroutine].attachments, "dbg")?;
-    let unit = module.field(subprogram, "unit").as_node().filter(|_| module.dialect.llvm_21)?;
+    let unit = module
+        .field(subprogram, "unit")
+        .as_node()
+        .filter(|_| module.release() >= corolit_ir::Release::LLVM_21)?;
     module.md_text(module.field(unit, "emissionKind")).filter(|kind| kind == b"FullDebug")?;
     let callers = |&at: &Node| module.field(at, "inlinedAt").as_node();
     let location = std::iter::successors(location, callers).last()?;

@@ -110,7 +110,7 @@ impl Simplifier<'_> {
     fn always_continues(&self, inst: Inst) -> bool {
         let (module, body) = (self.module, &*self.body);
         match (body.op(inst), body.intrinsic(module, inst)) {
-            (_, Some(intrinsic)) => !intrinsic.is_coroutine() && intrinsic != Intrinsic::Trap,
+            (_, Some(intrinsic)) => !intrinsic.is_coroutine() && intrinsic.will_return(),
             (Op::Call(_), _) => {
                 !body.may_unwind(module, inst) && body.call_has(module, inst, AttrKind::WillReturn)
             }

@@ -20,7 +20,7 @@ pub(super) fn lower(module: &Module, body: &mut Body, shape: &mut Shape) -> Vec<
     }
     let Shape { begins, suspends, .. } = shape;
     suspends.retain(|it| it.is_final || !skip_self_resume(module, body, begins, it.save, it.inst));
-    if module.dialect.llvm_14 {
+    if module.release() < corolit_ir::Release::LLVM_15 {
         transfers.extend(suspends.iter().filter_map(|it| implicit_transfer(module, body, it.inst)));
     }
     transfers

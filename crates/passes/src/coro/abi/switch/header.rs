@@ -56,7 +56,7 @@ impl Header<'_> {
     fn address(self, cursor: &mut Cursor<'_>, field: Field, name: &str) -> Inst {
         let name = self.frame.settings.form.name(name);
         let address = self.frame.address(cursor, self.pointer, field as usize, name);
-        if !cursor.module.dialect.llvm_14 {
+        if cursor.module.release() >= corolit_ir::Release::LLVM_19 {
             cursor.body.set_flags(address, Flags::INBOUNDS | Flags::NUW);
         }
         address
