@@ -1,6 +1,6 @@
 //! The dominator tree, built with the semi-NCA algorithm. Queries take constant time.
 
-use crate::{Block, Body, IdMap, Inst, Op, Use, Value};
+use crate::{Block, Body, Graph, IdMap, Inst, Op, Use, Value};
 
 const UNREACHABLE: u32 = u32::MAX;
 
@@ -26,30 +26,35 @@ struct TreeNode {
 impl Dominators {
     /// Analyses a body.
     pub fn new(body: &Body) -> Self {
+        Self::of_graph(body)
+    }
+
+    /// Analyses other edges between the blocks of a body.
+    pub fn of_graph(graph: &impl Graph) -> Self {
         let mut index = IdMap::filled(UNREACHABLE);
         // Many functions are one block, and need no walk.
-        if body.next_block(body.entry()).is_none() {
-            index[body.entry()] = 0;
+        if graph.successors(graph.entry()).next().is_none() {
+            index[graph.entry()] = 0;
             return Self {
                 index,
-                tree: vec![TreeNode { block: body.entry(), parent: 0, size: 1 }],
+                tree: vec![TreeNode { block: graph.entry(), parent: 0, size: 1 }],
             };
         }
-        let mut nodes = Vec::with_capacity(body.block_capacity());
+        let mut nodes = Vec::with_capacity(graph.block_capacity());
         let enter = |block: Block, parent: Option<Block>| {
             let (own, parent) = (nodes.len() as u32, parent.map_or(0, |parent| index[parent]));
             index[block] = own;
             nodes.push(WalkNode::new(block, own, parent));
         };
-        body.depth_first(enter, |_| {});
-        find_immediate_dominators(body, &index, &mut nodes);
+        graph.depth_first(enter, |_| {});
+        find_immediate_dominators(graph, &index, &mut nodes);
 
         // A block is numbered after its dominator, so sizes and places need one pass each.
         for node in (1..nodes.len()).rev() {
             let WalkNode { dominator, size, .. } = nodes[node];
             nodes[dominator as usize].size += size;
         }
-        let root = TreeNode { block: body.entry(), parent: 0, size: nodes[0].size };
+        let root = TreeNode { block: graph.entry(), parent: 0, size: nodes[0].size };
         let mut tree = vec![root; nodes.len()];
         for node in 1..nodes.len() {
             let WalkNode { block, dominator, size, .. } = nodes[node];
@@ -155,10 +160,14 @@ impl WalkNode {
     }
 }
 
-fn find_immediate_dominators(body: &Body, number: &IdMap<Block, u32>, nodes: &mut [WalkNode]) {
+fn find_immediate_dominators(
+    graph: &impl Graph,
+    number: &IdMap<Block, u32>,
+    nodes: &mut [WalkNode],
+) {
     let mut path = Vec::new();
     for node in (1..nodes.len()).rev() {
-        let sources = body.predecessors(nodes[node].block).map(|block| number[block]);
+        let sources = graph.predecessors(nodes[node].block).map(|block| number[block]);
         for from in sources.filter(|&from| from != UNREACHABLE).map(|from| from as usize) {
             let mut top = from;
             while top > node && nodes[top].ancestor as usize > node {

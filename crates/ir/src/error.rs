@@ -4,26 +4,64 @@ use std::fmt::{self, Write};
 
 /// A fault in a module: in its text, in its structure, or found by a pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error(Box<(String, Option<u32>)>);
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    offset: Option<u32>,
+}
+
+/// Whose fault an [`Error`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// The input breaks a rule of the IR.
+    Invalid,
+    /// The input may be right, but is past a limit or cannot be transformed soundly.
+    Unsupported,
+    /// A pass has broken one of its own invariants.
+    Internal,
+}
 
 /// Longer lines are shown as a window around the caret.
 const EXCERPT_WIDTH: usize = 240;
 
 impl Error {
-    /// An error at a byte offset of the module's text, if it has a place there.
+    /// Invalid input, at a byte offset of the module's text if it has a place there.
     #[cold]
     pub fn new(offset: Option<u32>, message: impl Into<String>) -> Self {
-        Self(Box::new((message.into(), offset)))
+        Self(Box::new(Details { kind: ErrorKind::Invalid, message: message.into(), offset }))
+    }
+
+    /// The same error, of the kind [`ErrorKind::Unsupported`].
+    pub fn unsupported(mut self) -> Self {
+        self.0.kind = ErrorKind::Unsupported;
+        self
+    }
+
+    /// The same error, of the kind [`ErrorKind::Internal`]. Its message says so.
+    pub fn internal(mut self) -> Self {
+        if self.0.kind != ErrorKind::Internal {
+            self.0.kind = ErrorKind::Internal;
+            self.0.message.insert_str(0, "internal error: ");
+        }
+        self
+    }
+
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
     }
 
     /// The cause, without the place.
     pub fn message(&self) -> &str {
-        &self.0.0
+        &self.0.message
     }
 
     /// The byte offset of the place.
     pub fn offset(&self) -> Option<u32> {
-        self.0.1
+        self.0.offset
     }
 
     /// The error as compilers show one: `FILE:LINE:COLUMN: error: ...`, the line and a caret.

@@ -48,13 +48,14 @@ mod write;
 
 pub use attribute::{Attr, AttrKind, AttrList, AttrSet, Attributes};
 pub use body::{Block, Body, DebugRecord, Inst, Place, Record, RecordKind, Use, Value};
+pub use cfg::{Graph, flood};
 pub use constant::{Const, ConstExpr, ConstKind, InlineAsm};
 pub use cursor::Cursor;
 pub use data_layout::{Align, DataLayout};
 pub use dialect::Dialect;
 pub use dominators::Dominators;
 pub use effects::{MemoryEffects, ModRef};
-pub use error::Error;
+pub use error::{Error, ErrorKind};
 pub use global::{CallConv, Function, Global, GlobalData, GlobalKind, Linkage, Variable};
 pub use id::{Id, IdMap};
 pub use intrinsic::Intrinsic;
