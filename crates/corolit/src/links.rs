@@ -23,7 +23,7 @@ os.execv(lit, [lit, *sys.argv[1:]])
 #[command(after_help = "Examples:\n  corolit links ~/corolit-bin && PATH=~/corolit-bin:$PATH\n  \
                         corolit links ~/.local/bin lit FileCheck")]
 pub struct Flags {
-    /// The folder to put the links in. Links there are replaced; other files never are
+    /// The folder to put the links in. Of what is there, only links to a corolit are replaced
     dir: PathBuf,
     /// The links to make [default: all]. lit.py is a script for LLVM_EXTERNAL_LIT, made on request
     #[arg(value_name = "NAME")]
@@ -70,9 +70,18 @@ fn link(executable: &Path, path: &Path) -> io::Result<()> {
         return Ok(());
     }
     if path.is_symlink() {
+        // The link may have outlived the build that it led to.
+        let target = fs::canonicalize(path).or_else(|_| fs::read_link(path))?;
+        if !is_a_corolit(&target, executable) {
+            return Err(io::Error::other(format!("it is a link to {}", target.display())));
+        }
         fs::remove_file(path)?;
     }
     symlink(executable, path)
+}
+
+fn is_a_corolit(program: &Path, executable: &Path) -> bool {
+    program.ends_with("corolit") || program.file_name() == executable.file_name()
 }
 
 fn write_launcher(path: &Path) -> io::Result<()> {

@@ -1,6 +1,6 @@
 //! A check file that has been read and found valid.
 
-use corolit_tool::Cancellation;
+use corolit_tool::{Cancellation, to_utf8};
 
 use crate::defines::{self, Defines};
 use crate::matcher::{self, Verbosity};
@@ -57,11 +57,7 @@ impl CheckFile {
         tolerate: &mut dyn FnMut(Error) -> Result<(), Error>,
     ) -> Result<Self, Error> {
         options.validate_prefixes()?;
-        if is_utf16(&text) {
-            let message = format!("check file '{name}' is encoded as UTF-16; save it as UTF-8");
-            return Err(Error::general(message));
-        }
-        let mut source = Source::new(name, text, options.strict_whitespace);
+        let mut source = Source::new(name, to_utf8(text), options.strict_whitespace);
         let definitions = defines::append(&mut source, &options.defines);
         let append_implicit = |pattern: &Vec<u8>| {
             let flag = [IMPLICIT_NOT_FLAG, pattern, b"'"].concat();
@@ -121,14 +117,4 @@ impl CheckFile {
         };
         format!("{prefix}{}{}", check.kind.suffix(), if check.literal { "{LITERAL}" } else { "" })
     }
-}
-
-fn is_utf16(text: &[u8]) -> bool {
-    matches!(
-        text,
-        [0xff, 0xfe, ..]
-            | [0xfe, 0xff, ..]
-            | [1..=127, 0, 1..=127, 0, 1..=127, 0, ..]
-            | [0, 1..=127, 0, 1..=127, 0, 1..=127, ..]
-    )
 }

@@ -19,7 +19,6 @@ fn patterns_past_a_limit_are_refused() {
     assert!(refusal(format!("CHECK: [[#{deep}]]")).contains("nested more than 250"));
     assert!(refusal("CHECK: {{(((a{255}){255}){255})}}").contains("too large"));
     assert!(refusal(format!("CHECK: {}", "{{a}}".repeat(5000))).contains("more than 4096 parts"));
-    assert!(refusal(*b"\xff\xfeC\0H\0").contains("UTF-16"));
 }
 
 #[test]

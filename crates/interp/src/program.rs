@@ -20,7 +20,7 @@ impl Input {
     /// Like [`Self::parse`], for a file or standard input.
     pub fn read(invocation: &mut Invocation, path: &Path) -> Result<Self, String> {
         let name = if path == "-" { "<stdin>".into() } else { path.to_string_lossy() };
-        let text = invocation.read_input(path);
+        let text = invocation.read_text(path);
         Self::parse(&name, text.map_err(|e| format!("{name}: error: {}\n", describe_io_error(&e)))?)
     }
 

@@ -1,10 +1,10 @@
 //! `corolit run`, which also answers to `lli`.
 
-use std::io::{BufWriter, ErrorKind, Write};
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
 use clap::Parser;
-use corolit_tool::{Invocation, Status, describe_io_error};
+use corolit_tool::{Invocation, Status};
 
 use crate::machine::{Abi, Limits, Machine};
 use crate::memory::{Kind, Life};
@@ -76,12 +76,9 @@ pub fn run(invocation: &mut Invocation) -> Status {
     let flushed = output.flush();
     drop(output);
     let _ = invocation.stderr.write_all(&errors);
-    match (outcome, flushed) {
-        (Err((status, cause)), _) => invocation.fail(status, cause),
-        (_, Err(error)) if error.kind() != ErrorKind::BrokenPipe => {
-            invocation.fail(FAILED, format!("cannot write: {}", describe_io_error(&error)))
-        }
-        (Ok(status), _) => status,
+    match outcome {
+        Ok(status) => invocation.finish_writing(flushed, status),
+        Err((status, cause)) => invocation.fail(status, cause),
     }
 }
 

@@ -1,12 +1,13 @@
 //! `opt`: reads a module, runs passes on it, and prints it.
 
-use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use corolit_ir::{Error, Module, ReadOptions, Release};
-use corolit_tool::{Invocation, STACK_SIZE, Status, describe_io_error, replace_file_with};
+use corolit_tool::{
+    Invocation, STACK_SIZE, Status, describe_io_error, ignore_closed_pipe, replace_file_with,
+};
 use regex::Regex;
 
 use crate::{Context, Pipeline};
@@ -90,8 +91,7 @@ const IGNORED_SWITCHES: [&str; 8] = [
 
 /// Runs the tool. It exits with 1 on any error.
 pub fn run(invocation: &mut Invocation<'_>) -> Status {
-    invocation.args.iter_mut().take_while(|arg| *arg != "--").for_each(lengthen);
-    let flags = match invocation.parse_flags::<Flags>(1) {
+    let flags = match invocation.parse_llvm_flags::<Flags>(1) {
         Ok(flags) => flags,
         Err(status) => return status,
     };
@@ -101,7 +101,7 @@ pub fn run(invocation: &mut Invocation<'_>) -> Status {
             Ok(pipeline) => pipeline,
             Err(error) => return invocation.fail(1, error),
         };
-    let text = match invocation.read_input(&flags.input) {
+    let text = match invocation.read_text(&flags.input) {
         Ok(text) => text,
         Err(error) => return fail_on_file(invocation, "read", &flags.input, &error),
     };
@@ -112,17 +112,6 @@ pub fn run(invocation: &mut Invocation<'_>) -> Status {
     match pool {
         Some(Ok(pool)) => pool.install(|| Job { parallel: true, ..job }.run(&text)),
         _ => job.run(&text),
-    }
-}
-
-/// Respells `-name` as `--name`. Otherwise an unknown `-opaque` would be taken for `-o paque`.
-fn lengthen(arg: &mut OsString) {
-    let is_long = match arg.as_encoded_bytes() {
-        [b'-', b'-' | b'O', ..] | [b'-', _, b'=', ..] => false,
-        bytes => matches!(bytes, [b'-', _, _, ..]),
-    };
-    if is_long {
-        *arg = [OsStr::new("-"), arg].into_iter().collect();
     }
 }
 
@@ -153,11 +142,9 @@ impl Job<'_, '_> {
             // The system takes the memory back faster than the module's parts can be freed.
             std::mem::forget(module);
         }
-        match written {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                fail_on_file(self.invocation, "write", &self.flags.output, &error)
-            }
-            _ => 0,
+        match ignore_closed_pipe(written) {
+            Ok(()) => 0,
+            Err(error) => fail_on_file(self.invocation, "write", &self.flags.output, &error),
         }
     }
 

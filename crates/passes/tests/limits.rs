@@ -66,7 +66,6 @@ fn long_chains_need_no_stack() {
 fn other_encodings_are_named() {
     let message = |bytes| Module::read(bytes, &ReadOptions::default()).err().unwrap().to_string();
     assert!(message(b"BC\xC0\xDE").contains("llvm-dis"));
-    assert!(message(b"\xFF\xFE;\0").contains("UTF-16"));
     let saved_on_windows = read("\u{FEFF}; comment\r\ndeclare void @f() \r\n").unwrap();
     assert_eq!(saved_on_windows.to_string(), read("declare void @f()").unwrap().to_string());
 }

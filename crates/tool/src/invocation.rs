@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::{Cancellation, Environment, Toolbox, describe_io_error};
+use crate::{Cancellation, Environment, Toolbox, describe_io_error, ignore_closed_pipe, to_utf8};
 
 /// An exit status: 0 for success.
 pub type Status = u8;
@@ -82,6 +82,11 @@ impl Invocation<'_> {
         Ok(bytes)
     }
 
+    /// Like [`Self::read_input`], for text that a person may have saved. See [`to_utf8`].
+    pub fn read_text(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        self.read_input(path).map(to_utf8)
+    }
+
     /// Whether to colour a stream, by `NO_COLOR`, `CLICOLOR_FORCE` and `TERM`.
     pub fn wants_color(&self, is_terminal: bool) -> bool {
         let is_set = |name| self.env.get(name).is_some_and(|value| !value.is_empty());
@@ -93,11 +98,17 @@ impl Invocation<'_> {
     /// Prints a tool's whole output, and returns `status`. A failure to write is reported, and
     /// returns 1, unless the reader has only closed the pipe.
     pub fn finish(&mut self, output: &[u8], status: Status) -> Status {
-        match self.stdout.write_all(output).and_then(|()| self.stdout.flush()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+        let written = self.stdout.write_all(output).and_then(|()| self.stdout.flush());
+        self.finish_writing(written, status)
+    }
+
+    /// Like [`Self::finish`], for a tool that has printed by itself, with the result `written`.
+    pub fn finish_writing(&mut self, written: io::Result<()>, status: Status) -> Status {
+        match ignore_closed_pipe(written) {
+            Ok(()) => status,
+            Err(error) => {
                 self.fail(1, format_args!("cannot write the output: {}", describe_io_error(&error)))
             }
-            _ => status,
         }
     }
 

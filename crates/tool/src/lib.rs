@@ -8,12 +8,18 @@ mod environment;
 mod files;
 mod flags;
 mod invocation;
+mod llvm_flags;
+mod text;
 mod toolbox;
 
 pub use cancel::Cancellation;
 pub use environment::Environment;
-pub use files::{describe_io_error, replace_file, replace_file_with};
+pub use files::{
+    describe_io_error, ignore_closed_pipe, open_for_writing, replace_file, replace_file_with,
+};
 pub use invocation::{Invocation, Status, Terminals};
+pub use llvm_flags::{Argument, Arity, expand_response_files, llvm_arguments, split_words};
+pub use text::{encode_like, to_utf8};
 pub use toolbox::{Tool, ToolFn, Toolbox};
 
 /// The stack that a thread needs to run any tool. Limits on nesting are set to fit within it.

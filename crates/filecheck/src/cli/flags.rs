@@ -1,15 +1,17 @@
 //! FileCheck's flags.
 //!
-//! One table gives both the parser and clap's help and completions. The parser is not clap's
+//! One table gives both the flags and clap's help and completions. clap does not parse them,
 //! because tests match on LLVM's complaints, and because building a `clap::Command` would take
 //! longer than most checks do.
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, Command};
-use corolit_tool::Invocation;
+use corolit_tool::{
+    Argument, Arity, Invocation, expand_response_files, llvm_arguments, split_words,
+};
 
-use super::words::{os_string, words};
 use crate::Options;
 use crate::matcher::Verbosity;
 use crate::report::dump::Filter;
@@ -42,14 +44,16 @@ pub(super) struct Flags {
 enum Action {
     Switch(fn(&mut Flags) -> &mut bool),
     /// The name of the value in help, and what to do with the value.
-    Store(&'static str, fn(&mut Flags, &[u8])),
+    Store(&'static str, fn(&mut Flags, &OsStr)),
     Parse(&'static str, fn(&mut Flags, &str) -> Result<(), String>),
 }
 use Action::{Parse, Store, Switch};
 
-/// The name, the help (none for a hidden flag) and the action of each flag.
+/// A flag's name, its help (none if it is hidden), and its action.
+type Flag = (&'static str, &'static str, Action);
+
 #[rustfmt::skip]
-const FLAGS: &[(&str, &str, Action)] = &[
+const FLAGS: &[Flag] = &[
     ("check-prefix", "Use this prefix in place of CHECK; may be repeated",
         Store("PREFIX", |f, value| f.options.check_prefixes.push(lossy(value)))),
     ("check-prefixes", "Use these comma-separated prefixes",
@@ -57,11 +61,11 @@ const FLAGS: &[(&str, &str, Action)] = &[
     ("comment-prefixes", "Use these comment prefixes in place of COM and RUN",
         Store("PREFIXES", |f, value| f.options.comment_prefixes.extend(list(value)))),
     ("input-file", "Check this file in place of standard input",
-        Store("FILE", |f, value| f.input_file = Some(os_string(value).into()))),
+        Store("FILE", |f, value| f.input_file = Some(value.into()))),
     ("implicit-check-not", "Forbid this pattern wherever no positive check matches",
-        Store("PATTERN", |f, value| f.options.implicit_check_not.push(value.to_vec()))),
+        Store("PATTERN", |f, value| f.options.implicit_check_not.push(value.as_encoded_bytes().to_vec()))),
     ("D", "Define a string variable, or with #NAME=EXPRESSION a numeric one",
-        Store("NAME=VALUE", |f, value| f.options.defines.push(value.to_vec()))),
+        Store("NAME=VALUE", |f, value| f.options.defines.push(value.as_encoded_bytes().to_vec()))),
     ("allow-empty", "Accept an empty input", Switch(|f| &mut f.allow_empty)),
     ("allow-unused-prefixes", "Accept a prefix that no directive uses",
         Switch(|f| &mut f.options.allow_unused_prefixes)),
@@ -120,18 +124,17 @@ impl Flags {
     /// The flags, or else a complaint about each bad one.
     pub fn parse(invocation: &Invocation<'_>) -> Result<Self, String> {
         let tool = &invocation.name;
-        let words = words(invocation).map_err(|cause| format!("{tool}: {cause}\n"))?;
-        let mut words = words.iter().map(Vec::as_slice);
+        let options = invocation.env.get("FILECHECK_OPTS").unwrap_or_default();
+        let mut words = split_words(options.as_encoded_bytes());
+        words.extend_from_slice(&invocation.args);
+        let words = expand_response_files(words, &invocation.cwd)
+            .map_err(|cause| format!("{tool}: {cause}\n"))?;
         let (mut flags, mut complaints, mut files) = (Self::default(), String::new(), Vec::new());
-        while let Some(word) = words.next() {
-            match word {
-                b"--" => files.extend(words.by_ref()),
-                [b'-', _, ..] => {
-                    if let Err(complaint) = flags.apply(word, &mut words, tool) {
-                        complaints += &format!("{tool}: {complaint}\n");
-                    }
-                }
-                _ => files.push(word),
+        for argument in llvm_arguments(&words, find) {
+            if let Argument::Positional(file) = argument {
+                files.push(file);
+            } else if let Err(complaint) = flags.apply(argument, tool) {
+                complaints += &format!("{tool}: {complaint}\n");
             }
         }
         if files.len() > 1 {
@@ -140,7 +143,7 @@ impl Flags {
                  Can specify at most 1 positional arguments: See: {tool} --help\n"
             );
         }
-        flags.check_file = files.pop().filter(|it| !it.is_empty()).map(|it| os_string(it).into());
+        flags.check_file = files.pop().filter(|it| !it.is_empty()).map(PathBuf::from);
         if complaints.is_empty() || flags.help || flags.version {
             Ok(flags)
         } else {
@@ -148,36 +151,27 @@ impl Flags {
         }
     }
 
-    fn apply<'a>(
-        &mut self,
-        word: &'a [u8],
-        following: &mut impl Iterator<Item = &'a [u8]>,
-        tool: &str,
-    ) -> Result<(), String> {
-        let flag = word.strip_prefix(b"--").unwrap_or(&word[1..]);
-        let (name, value) = match (flag, memchr::memchr(b'=', flag)) {
-            ([b'D', _, ..], _) => (&flag[..1], Some(&flag[1..])),
-            (_, Some(equals)) => (&flag[..equals], Some(&flag[equals + 1..])),
-            (_, None) => (flag, None),
+    fn apply(&mut self, argument: Argument<'_, &Flag>, tool: &str) -> Result<(), String> {
+        let complaint = |name: &str, cause: String| {
+            let dashes = if name.len() == 1 { "-" } else { "--" };
+            format!("for the {dashes}{name} option: {cause}")
         };
-        let Some((name, _, action)) = FLAGS.iter().find(|(known, ..)| known.as_bytes() == name)
-        else {
-            return Err(format!(
-                "Unknown command line argument '{}'.  Try: '{tool} --help'",
-                lossy(word)
-            ));
-        };
-        let mut required = || {
-            let separate = || if *name == "D" { None } else { following.next() };
-            value.or_else(separate).ok_or_else(|| "requires a value!".to_owned())
-        };
-        let result = match action {
-            Switch(field) => boolean(value).map(|value| *field(self) = value),
-            Store(_, store) => required().map(|value| store(self, value)),
-            Parse(_, parse) => required().and_then(|value| parse(self, &lossy(value))),
-        };
-        let dashes = if name.len() == 1 { "-" } else { "--" };
-        result.map_err(|cause| format!("for the {dashes}{name} option: {cause}"))
+        match argument {
+            Argument::Switch((_, _, Switch(field)), is_on) => *field(self) = is_on,
+            Argument::Value((_, _, Store(_, store)), value) => store(self, value),
+            Argument::Value((name, _, Parse(_, parse)), value) => {
+                parse(self, &lossy(value)).map_err(|cause| complaint(name, cause))?;
+            }
+            Argument::Misused((name, ..), cause) => return Err(complaint(name, cause)),
+            Argument::Unknown(word) => {
+                let word = word.display();
+                return Err(format!(
+                    "Unknown command line argument '{word}'.  Try: '{tool} --help'"
+                ));
+            }
+            _ => unreachable!("a flag is read with the arity of its action"),
+        }
+        Ok(())
     }
 
     fn set_dump(&mut self, value: &str) -> Result<(), String> {
@@ -223,24 +217,24 @@ impl Flags {
     }
 }
 
-fn boolean(value: Option<&[u8]>) -> Result<bool, String> {
-    match value.unwrap_or_default() {
-        b"" | b"1" | b"true" | b"True" | b"TRUE" => Ok(true),
-        b"0" | b"false" | b"False" | b"FALSE" => Ok(false),
-        other => {
-            Err(format!("'{}' is invalid value for boolean argument! Try 0 or 1", lossy(other)))
-        }
-    }
+fn find(name: &str) -> Option<(&'static Flag, Arity)> {
+    let flag = FLAGS.iter().find(|(known, ..)| *known == name)?;
+    let arity = match flag {
+        (_, _, Switch(_)) => Arity::Switch,
+        ("D", ..) => Arity::Prefix,
+        _ => Arity::Value,
+    };
+    Some((flag, arity))
 }
 
 fn unknown_value(value: &str) -> String {
     format!("Cannot find option named '{value}'!")
 }
 
-fn lossy(value: &[u8]) -> String {
-    String::from_utf8_lossy(value).into_owned()
+fn lossy(value: &OsStr) -> String {
+    value.to_string_lossy().into_owned()
 }
 
-fn list(value: &[u8]) -> impl Iterator<Item = String> {
-    value.split(|&byte| byte == b',').map(lossy)
+fn list(value: &OsStr) -> Vec<String> {
+    value.to_string_lossy().split(',').map(str::to_owned).collect()
 }

@@ -3,12 +3,10 @@
 
 mod files;
 mod flags;
-mod words;
 
-use std::io::ErrorKind;
 use std::path::Path;
 
-use corolit_tool::{Invocation, Status, describe_io_error};
+use corolit_tool::{Invocation, Status};
 
 use crate::matcher::Verbosity;
 use crate::pattern::UNBALANCED_BRACKET;
@@ -47,7 +45,7 @@ fn execute(invocation: &mut Invocation<'_>, manner: Manner) -> Status {
     let (status, report) = match Flags::parse(invocation) {
         Err(message) => (FAILED, message.into_bytes()),
         Ok(flags) => match information(invocation, &flags) {
-            Some(text) => return print(invocation, &text),
+            Some(text) => return invocation.finish(&text, 0),
             None => check(invocation, &flags, manner).unwrap_or_else(|refusal| refusal),
         },
     };
@@ -71,15 +69,6 @@ fn information(invocation: &Invocation<'_>, flags: &Flags) -> Option<Vec<u8>> {
         dump::print_legend(&mut printer);
         printer.finish()
     })
-}
-
-fn print(invocation: &mut Invocation<'_>, text: &[u8]) -> Status {
-    match invocation.stdout.write_all(text).and_then(|()| invocation.stdout.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            invocation.fail(FAILED, format!("cannot write: {}", describe_io_error(&error)))
-        }
-        _ => 0,
-    }
 }
 
 /// An exit status, and the text for standard error.

@@ -26,8 +26,8 @@ pub(crate) use piece::Piece;
 use program::Program;
 pub(crate) use search::{Searcher, Stop};
 
-/// The highest group that may be referred back to.
-pub(crate) const MAX_BACK_REFERENCE: usize = 9;
+/// The highest group that a variable may refer back to, as in LLVM 23. A `\N` has one digit.
+pub(crate) const MAX_BACK_REFERENCE: usize = 20;
 /// Bounds multiply when they nest, as in `((a{255}){255}){255}`.
 const MAX_INSTRUCTIONS: usize = 1 << 17;
 

@@ -12,12 +12,12 @@ mod pipeline;
 mod trial;
 mod world;
 
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use corolit_shell::quote;
-use corolit_tool::{Invocation, Status, describe_io_error};
+use corolit_tool::{Invocation, Status, describe_io_error, ignore_closed_pipe};
 
 use crate::program::Input;
 pub use baseline::Baseline;
@@ -78,9 +78,7 @@ pub fn run(invocation: &mut Invocation) -> Status {
             let (status, report) =
                 judged.unwrap_or_else(|it| (complain(invocation, &it), String::new()));
             statuses.push(status);
-            if let Err(error) = invocation.stdout.write_all(report.as_bytes())
-                && error.kind() != ErrorKind::BrokenPipe
-            {
+            if let Err(error) = ignore_closed_pipe(invocation.stdout.write_all(report.as_bytes())) {
                 return invocation
                     .fail(FAILED, format!("cannot write: {}", describe_io_error(&error)));
             }

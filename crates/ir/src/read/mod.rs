@@ -90,10 +90,6 @@ fn check_encoding(text: &[u8]) -> Result<()> {
         [b'B', b'C', 0xC0, 0xDE, ..] | [0xDE, 0xC0, 0x17, 0x0B, ..] => {
             "this is LLVM bitcode: run llvm-dis on it to get the text format"
         }
-        [0xFF, 0xFE, ..]
-        | [0xFE, 0xFF, ..]
-        | [1..=255, 0, 1..=255, 0, ..]
-        | [0, 1..=255, 0, 1..=255, ..] => "this file is in UTF-16: save it as UTF-8",
         _ if text.len() > MAX_TEXT_BYTES => "this file is larger than the limit of 2 GiB",
         _ => return Ok(()),
     };

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
 use clap::Parser;
-use corolit_tool::{Invocation, Status, describe_io_error};
+use corolit_tool::{Invocation, Status, describe_io_error, ignore_closed_pipe};
 
 /// Print files
 #[derive(Parser)]
@@ -25,12 +25,10 @@ pub(crate) fn run(invocation: &mut Invocation<'_>) -> Status {
     for path in &flags.files {
         let is_stdin = path.as_os_str() == "-";
         let file = (!is_stdin).then(|| File::open(invocation.resolve(path))).transpose();
-        match file.and_then(|file| copy(invocation, file, flags.show_nonprinting)) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                let cause = describe_io_error(&error);
-                return invocation.fail(1, format_args!("{}: {cause}", path.display()));
-            }
-            _ => {}
+        let copied = file.and_then(|file| copy(invocation, file, flags.show_nonprinting));
+        if let Err(error) = ignore_closed_pipe(copied) {
+            let cause = describe_io_error(&error);
+            return invocation.fail(1, format_args!("{}: {cause}", path.display()));
         }
     }
     0

@@ -45,7 +45,7 @@ fn split(invocation: &mut Invocation<'_>, flags: &Flags) -> Result<(), String> {
     let describe = |path: &Path, error: io::Error| {
         format!("{}: {}", path.display(), describe_io_error(&error))
     };
-    let text = invocation.read_input(&flags.file).map_err(|error| describe(&flags.file, error))?;
+    let text = invocation.read_text(&flags.file).map_err(|error| describe(&flags.file, error))?;
     let parts = parts(&text, flags.leading_lines)
         .map_err(|(line, cause)| format!("{}:{line}: {cause}", flags.file.display()))?;
     let folder = invocation.resolve(&flags.directory);
