@@ -43,8 +43,12 @@ const PROCESS_STATE: [&str; 16] = [
     "static mut ",
 ];
 
-const MAY_TOUCH_THE_PROCESS: [&str; 3] =
-    ["crates/corolit/", "crates/shell/src/process.rs", "crates/lit/src/python/mod.rs"];
+const MAY_TOUCH_THE_PROCESS: &[&str] = &[
+    "crates/corolit/",
+    "crates/example/src/main.rs",
+    "crates/shell/src/process.rs",
+    "crates/lit/src/python/mod.rs",
+];
 
 pub fn run() -> Result<bool> {
     let root = workspace::root();

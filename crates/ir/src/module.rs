@@ -166,7 +166,7 @@ impl Module {
             "the target '{}' is unknown, so the module needs a 'target datalayout'",
             self.triple()
         );
-        Err(Error::new(self.triple_offset, cause))
+        Err(Error::new(self.triple_offset, cause).unsupported())
     }
 
     /// The target triple. Empty if there is none.

@@ -1,6 +1,8 @@
 //! Coroutine lowering, the passes that it needs around it, and the `opt` tool that runs them.
 //!
-//! Every pass takes a verified module with opaque pointers, and leaves one.
+//! Every pass takes a verified module with opaque pointers, and leaves one. Another crate can
+//! add passes to a [`Registry`], run them in a [`Pipeline`] or in [`opt::run_with`], and get what
+//! they report as data from the [`Context`].
 //!
 //! ```
 //! use corolit_ir::{Module, ReadOptions};
@@ -20,11 +22,13 @@ mod exceptions;
 mod ipo;
 mod memory;
 pub mod opt;
+mod options;
 mod pipeline;
 mod ranks;
 mod scalar;
 mod target;
 
-pub use context::Context;
-pub use pipeline::Pipeline;
+pub use context::{Context, Remark, RemarkKind, SourceLocation, Statistic};
+pub use options::Options;
+pub use pipeline::{ChangeStyle, Pass, PassInfo, Pipeline, Registry, Watch};
 pub use target::Target;

@@ -4,13 +4,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
-use corolit_ir::{Error, Module, ReadOptions, Release};
+use corolit_ir::{Error, MAX_TEXT_BYTES, Module, ReadOptions, Release};
 use corolit_tool::{
     Invocation, STACK_SIZE, Status, describe_io_error, ignore_closed_pipe, replace_file_with,
 };
 use regex::Regex;
 
-use crate::{Context, Pipeline};
+use crate::pipeline::statistics_report;
+use crate::{Context, Pipeline, Registry, Watch};
 
 /// Below this size of input, starting threads costs more than they save.
 const PARALLEL_BYTES: usize = 256 << 10;
@@ -33,7 +34,7 @@ pub struct Flags {
     /// The passes to run, as in 'coro-early,cgscc(coro-split),function(dce)'
     #[arg(long, short, value_name = "PIPELINE")]
     passes: Option<String>,
-    /// Short for -passes='default<OLEVEL>'
+    /// Short for -passes='default<OLEVEL>': 0, 1, 2, 3, s, z or g
     #[arg(short = 'O', conflicts_with = "passes")]
     level: Option<String>,
     /// Write text, which is all that corolit writes
@@ -76,6 +77,20 @@ pub struct Flags {
     /// LLVM's settings that change nothing here.
     #[arg(long = "mattr", hide = true, aliases = ["mcpu", "pass-remarks-analysis"])]
     ignored_setting: Option<String>,
+    /// List the passes and their options, and exit
+    #[arg(long)]
+    print_passes: bool,
+    /// Print the pipeline with every pass spelled out, and exit
+    #[arg(long)]
+    print_pipeline_passes: bool,
+    #[command(flatten)]
+    watch: Watch,
+    /// Report how often each pass did what
+    #[arg(long)]
+    stats: bool,
+    /// Have these passes describe each of their steps, as coro-split can
+    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    debug_only: Vec<String>,
 }
 
 const IGNORED_SWITCHES: [&str; 8] = [
@@ -89,19 +104,39 @@ const IGNORED_SWITCHES: [&str; 8] = [
     "verify-dom-info",
 ];
 
+impl Flags {
+    fn pipeline(&self, registry: &Registry) -> Result<Pipeline, Error> {
+        self.watch.check(registry)?;
+        self.debug_only.iter().try_for_each(|name| registry.find(name).map(drop))?;
+        match &self.level {
+            Some(level) => Pipeline::parse_with(&format!("default<O{level}>"), registry),
+            None => Pipeline::parse_with(self.passes.as_deref().unwrap_or_default(), registry),
+        }
+    }
+}
+
 /// Runs the tool. It exits with 1 on any error.
 pub fn run(invocation: &mut Invocation<'_>) -> Status {
+    run_with(invocation, &Registry::default())
+}
+
+/// Like [`run`], with the passes of `registry`.
+pub fn run_with(invocation: &mut Invocation<'_>, registry: &Registry) -> Status {
     let flags = match invocation.parse_llvm_flags::<Flags>(1) {
         Ok(flags) => flags,
         Err(status) => return status,
     };
-    let passes = flags.level.as_ref().map(|level| format!("default<O{level}>"));
-    let pipeline =
-        match Pipeline::parse(passes.as_ref().or(flags.passes.as_ref()).map_or("", |p| p)) {
-            Ok(pipeline) => pipeline,
-            Err(error) => return invocation.fail(1, error),
-        };
-    let text = match invocation.read_text(&flags.input) {
+    if flags.print_passes {
+        return invocation.finish(registry.describe().as_bytes(), 0);
+    }
+    let pipeline = match flags.pipeline(registry) {
+        Ok(pipeline) => pipeline,
+        Err(error) => return invocation.fail(1, error),
+    };
+    if flags.print_pipeline_passes {
+        return invocation.finish(format!("{pipeline}\n").as_bytes(), 0);
+    }
+    let text = match invocation.read_text_within(&flags.input, MAX_TEXT_BYTES) {
         Ok(text) => text,
         Err(error) => return fail_on_file(invocation, "read", &flags.input, &error),
     };
@@ -128,7 +163,7 @@ impl Job<'_, '_> {
             name if name == "-" => "<stdin>".to_owned(),
             name => name,
         };
-        let mut module = match self.transform(text) {
+        let module = match self.transform(&name, text) {
             Ok(module) => module,
             Err(error) => {
                 let shown = error.render(&name, text);
@@ -136,7 +171,6 @@ impl Job<'_, '_> {
                 return 1;
             }
         };
-        module.id = Some(name);
         let written = self.write(&module);
         if self.invocation.owns_process {
             // The system takes the memory back faster than the module's parts can be freed.
@@ -148,20 +182,20 @@ impl Job<'_, '_> {
         }
     }
 
-    fn transform(&mut self, text: &[u8]) -> Result<Module, Error> {
+    fn transform(&mut self, name: &str, text: &[u8]) -> Result<Module, Error> {
         let (flags, transforms) = (&mut self.flags, self.pipeline.transforms());
         let mut options = ReadOptions::default();
         (options.opaque_pointers, options.parallel) = (transforms, self.parallel);
         (options.triple, options.data_layout) = (flags.mtriple.take(), flags.data_layout.take());
         options.release = flags.llvm_version;
         let mut module = Module::read(text, &options)?;
+        module.id = Some(name.to_owned());
         if transforms || !flags.disable_verify {
             module.verify()?;
         }
         if !transforms {
             return Ok(module);
         }
-        module.modernize();
 
         let mut context = Context::default();
         (context.verify_each, context.explain_frames) = (flags.verify_each, flags.explain_frame);
@@ -169,13 +203,18 @@ impl Job<'_, '_> {
         context.remarks = flags.pass_remarks.take();
         context.missed_remarks = flags.pass_remarks_missed.take();
         context.cancellation = self.invocation.cancellation.clone();
-        let outcome = self.pipeline.run(&mut module, &mut context);
-        let _ = self.invocation.stderr.write_all(context.take_messages().as_bytes());
+        context.keeps_statistics = flags.stats;
+        context.debug_only = std::mem::take(&mut flags.debug_only);
+        let log = &mut self.invocation.stderr;
+        let outcome = self.pipeline.run_watched(&mut module, &mut context, &flags.watch, log);
+        if flags.stats {
+            let _ = log.write_all(statistics_report(&context.statistics()).as_bytes());
+        }
         outcome?;
         if !flags.disable_verify {
             module.verify().map_err(|fault| {
                 let cause = format!("a pass made invalid IR (-verify-each names it): {fault}");
-                Error::new(fault.offset(), cause)
+                Error::new(fault.offset(), cause).internal()
             })?;
         }
         Ok(module)

@@ -87,6 +87,23 @@ impl Invocation<'_> {
         self.read_input(path).map(to_utf8)
     }
 
+    /// Like [`Self::read_text`], but fails on more than `limit` bytes: at once for a file, and for a
+    /// stream without reading the rest.
+    pub fn read_text_within(&mut self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+        let too_large =
+            || io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20));
+        let mut bytes = Vec::new();
+        if path == Path::new("-") {
+            self.stdin.by_ref().take(limit as u64 + 1).read_to_end(&mut bytes)?;
+        } else {
+            let file = std::fs::File::open(self.resolve(path))?;
+            let length = usize::try_from(file.metadata()?.len()).ok().filter(|&it| it <= limit);
+            bytes.reserve_exact(length.ok_or_else(too_large)?);
+            file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+        }
+        if bytes.len() > limit { Err(too_large()) } else { Ok(to_utf8(bytes)) }
+    }
+
     /// Whether to colour a stream, by `NO_COLOR`, `CLICOLOR_FORCE` and `TERM`.
     pub fn wants_color(&self, is_terminal: bool) -> bool {
         let is_set = |name| self.env.get(name).is_some_and(|value| !value.is_empty());

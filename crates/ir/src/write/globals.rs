@@ -7,7 +7,9 @@ use rustc_hash::FxHashSet;
 use super::instructions::Slots;
 use super::numbering::in_printed_order;
 use super::printer::Printer;
-use crate::{Attr, Global, GlobalData, GlobalKind, Linkage, RecordKind, Release, TypeKind, Value};
+use crate::{
+    Attr, Body, Global, GlobalData, GlobalKind, Linkage, RecordKind, Release, TypeKind, Value,
+};
 
 impl Printer<'_> {
     /// All that comes before the functions.
@@ -153,10 +155,10 @@ impl Printer<'_> {
         }
     }
 
-    pub fn function(&mut self, global: Global) {
+    pub fn function(&mut self, global: Global, body: Option<&Body>) {
         let (module, data) = (self.module, &self.module[global]);
         let (function, attributes) = (module.function(global), module.function_attributes(global));
-        let (signature, body) = (module.signature(data.ty), module.body(global));
+        let signature = module.signature(data.ty);
 
         let keywords =
             module.attrs(attributes.function).iter().filter(|attr| attr.kind().is_some());
@@ -239,7 +241,7 @@ impl Printer<'_> {
         }
     }
 
-    pub fn groups_and_named_metadata(&mut self) {
+    pub fn groups(&mut self) {
         let module = self.module;
         self.paragraph(&self.numbering.groups, |printer, &set| {
             printer.put("attributes").group(set);
@@ -247,7 +249,10 @@ impl Printer<'_> {
             module.attrs(set).iter().for_each(|&attr| printer.put(" ").attribute(attr, true));
             printer.put(" }");
         });
-        self.paragraph(&module.named_metadata, |printer, (name, nodes)| {
+    }
+
+    pub fn named_metadata(&mut self) {
+        self.paragraph(&self.module.named_metadata, |printer, (name, nodes)| {
             printer.metadata_name(*name).put(" = !{").separated(nodes.iter().copied(), Self::node);
             printer.put("}");
         });

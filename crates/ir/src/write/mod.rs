@@ -38,11 +38,12 @@ impl Module {
             self.functions().filter(|&f| numbering.is_printed(self, f)).collect();
         self.write_tasks(out, &functions, FUNCTIONS_PER_TASK, |task| {
             Printer::print(self, &numbering, &|printer| {
-                task.iter().for_each(|&f| printer.function(f))
+                task.iter().for_each(|&f| printer.function(f, self.body(f)))
             })
         })?;
         out.write_all(&print(&|printer| printer.missing_debug_intrinsics()))?;
-        out.write_all(&print(&|printer| printer.groups_and_named_metadata()))?;
+        out.write_all(&print(&|printer| printer.groups()))?;
+        out.write_all(&print(&|printer| printer.named_metadata()))?;
         self.write_tasks(out, &numbering.nodes, NODES_PER_TASK, |task| {
             Printer::print(self, &numbering, &|printer| {
                 task.iter().for_each(|&n| printer.node_definition(n))
@@ -78,6 +79,17 @@ impl Module {
 
     fn excerpt(&self, part: &dyn Fn(&mut Printer<'_>)) -> String {
         String::from_utf8_lossy(&Printer::print(self, &Numbering::default(), part)).into_owned()
+    }
+
+    /// A function with `body`, which may have been taken out of the module, and then its attribute
+    /// groups. Those and its metadata are numbered as if nothing else were in the module.
+    pub fn display_function(&self, function: Global, body: &Body) -> String {
+        let numbering = Numbering::of_function(self, function, body);
+        let text = Printer::print(self, &numbering, &|printer| {
+            printer.function(function, Some(body));
+            printer.groups();
+        });
+        String::from_utf8_lossy(text.trim_ascii_start()).into_owned()
     }
 
     /// A type, for a message.

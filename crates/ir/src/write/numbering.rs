@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::mentions::Mentions;
 use super::named_types::TypeFinder;
 use crate::{
-    Attachments, AttrSet, Global, GlobalKind, IdMap, Intrinsic, Module, Node, Type, TypeKind,
+    Attachments, AttrSet, Body, Global, GlobalKind, IdMap, Intrinsic, Module, Node, Type, TypeKind,
 };
 
 /// Nodes are numbered by LLVM's order of operands, which is not the order that it prints fields in.
@@ -74,6 +74,23 @@ impl Numbering {
             numbering.type_numbers[ty] = Some(number as u32);
         }
         numbering.types = [numbered, named].concat();
+        numbering
+    }
+
+    /// Enough to print one function, without a walk of the module. Groups and nodes are numbered
+    /// from zero, and no node is looked into.
+    pub fn of_function(module: &Module, function: Global, body: &Body) -> Self {
+        let mut numbering = Self::default();
+        let Mentions { groups, nodes, .. } = Mentions::of(module, body);
+        numbering.add_group(module.function_attributes(function).function);
+        groups.into_iter().for_each(|set| numbering.add_group(set));
+        let attached = module.attachments(module[function].attachments).iter().map(|it| it.1);
+        for node in attached.chain(nodes) {
+            if numbering.node_numbers[node].is_none() && !is_inline(module, node) {
+                numbering.node_numbers[node] = Some(numbering.nodes.len() as u32);
+                numbering.nodes.push(node);
+            }
+        }
         numbering
     }
 

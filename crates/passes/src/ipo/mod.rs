@@ -1,6 +1,7 @@
 //! Passes that look across functions.
 
 pub(crate) mod attributes;
+pub(crate) mod call_graph;
 pub(crate) mod globaldce;
 pub(crate) mod inline;
 mod wrappers;

@@ -1,42 +1,43 @@
-//! Pipelines of passes, and the order in which they meet a module's functions.
+//! Pipelines of passes: reading them, running them, and watching them run.
+//!
+//! LLVM has this in `PassBuilder`, the pass managers and `StandardInstrumentations`.
 
-mod order;
 mod parse;
+mod pass;
+mod registry;
+mod run;
+mod step;
 mod table;
+mod watch;
 
-use corolit_ir::{AttrKind, Error, Global, Intrinsic, Module};
+use std::{fmt, io};
+
+use corolit_ir::{Error, Module};
 
 use crate::Context;
-pub(crate) use table::Options;
-use table::{Pass, Trigger};
+pub(crate) use crate::Options;
+pub use pass::{Pass, PassInfo};
+pub use registry::Registry;
+use step::Step;
+pub(crate) use watch::statistics_report;
+pub use watch::{ChangeStyle, Watch};
 
-/// A sequence of passes.
+/// A sequence of passes. It prints as a text that reads back as the same pipeline.
 #[derive(Default)]
 pub struct Pipeline(Vec<Step>);
 
-enum Step {
-    Pass(&'static str, Pass),
-    Verify,
-    /// Takes each function through all the steps, callees first.
-    BottomUp(Vec<Step>),
-    /// Skipped in a module that declares no coroutine intrinsic.
-    IfCoroutines(Vec<Step>),
-}
-
-impl Step {
-    fn needs_module(&self) -> bool {
-        matches!(self, Self::Pass(_, Pass::Module(_)) | Self::IfCoroutines(_))
-    }
-
-    fn is_function_pass(&self) -> bool {
-        matches!(self, Self::Pass(_, Pass::Function(_)))
-    }
-}
-
 impl Pipeline {
-    /// Reads a pipeline as LLVM's `-passes=` spells it.
+    /// Reads a pipeline of this crate's passes, as LLVM's `-passes=` spells it.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        if text.trim().is_empty() { Ok(Self::default()) } else { parse::parse(text).map(Self) }
+        Self::parse_with(text, &Registry::default())
+    }
+
+    /// Like [`Self::parse`], with the passes of `registry`.
+    pub fn parse_with(text: &str, registry: &Registry) -> Result<Self, Error> {
+        if text.trim().is_empty() {
+            return Ok(Self::default());
+        }
+        parse::parse(text, registry).map(Self)
     }
 
     /// Whether it has a pass that may change a module.
@@ -47,122 +48,42 @@ impl Pipeline {
     /// Runs the passes on a verified module with opaque pointers. After an error, the module may
     /// be half transformed.
     pub fn run(&self, module: &mut Module, context: &mut Context) -> Result<(), Error> {
-        if module.dialect.typed_pointers && self.transforms() {
+        self.prepare(module)?;
+        run::run(&self.0, module, context, &Watch::default(), None)
+    }
+
+    /// Like [`Self::run`], but what `watch` asks for and the messages of `context` are written to
+    /// `log` as they come.
+    pub fn run_watched(
+        &self,
+        module: &mut Module,
+        context: &mut Context,
+        watch: &Watch,
+        log: &mut dyn io::Write,
+    ) -> Result<(), Error> {
+        self.prepare(module)?;
+        run::run(&self.0, module, context, watch, Some(log))
+    }
+
+    fn prepare(&self, module: &mut Module) -> Result<(), Error> {
+        if !self.transforms() {
+            return Ok(());
+        }
+        if module.dialect.typed_pointers {
             return Err(Error::new(None, "passes need a module that is read with opaque pointers"));
         }
-        if self.transforms() {
-            module.check_data_layout()?;
-        }
-        run_steps(&self.0, module, None, context)
-    }
-}
-
-/// Runs `steps` on one function, or on the whole module.
-fn run_steps(
-    steps: &[Step],
-    module: &mut Module,
-    only: Option<Global>,
-    context: &mut Context,
-) -> Result<(), Error> {
-    // A body goes through neighbouring function passes in one go, while it is in the cache.
-    for run in steps.chunk_by(|a, b| a.is_function_pass() && b.is_function_pass()) {
-        context.check_cancellation()?;
-        match (&run[0], only) {
-            (_, Some(function)) if module.body(function).is_none() => break,
-            (Step::Verify, _) => verify(module, only)?,
-            (Step::Pass(_, Pass::Function(_)), _) => run_on_bodies(run, module, only, context)?,
-            // Ordering the functions would cost more than the rest of such a pass.
-            (Step::Pass(_, Pass::CallGraph(_, Trigger::Attribute(kind))), None)
-                if !module.mentions_attr(*kind) => {}
-            (Step::Pass(_, Pass::CallGraph(..)), None) => run_bottom_up(run, module, context)?,
-            (Step::Pass(name, Pass::CallGraph(pass, _)), Some(function)) => {
-                context.enter(module, only);
-                pass(module, function, context)?;
-                verify_changed(name, module, &[function], context)?;
-            }
-            (Step::Pass(name, Pass::Batch(pass)), _) => {
-                let functions = only.map_or_else(|| order::bottom_up(module), |one| vec![one]);
-                pass(module, &functions, context)?;
-                verify_changed(name, module, &functions, context)?;
-                if only.is_none() {
-                    context.added_functions.clear();
-                }
-            }
-            (Step::Pass(name, Pass::Module(pass)), _) => {
-                context.enter(module, None);
-                pass(module, context)?;
-                if context.verify_each {
-                    module.verify().map_err(blame(name))?;
-                }
-            }
-            (Step::BottomUp(inner), None) if inner.len() > 1 => {
-                run_bottom_up(inner, module, context)?
-            }
-            (Step::BottomUp(inner), _) => run_steps(inner, module, only, context)?,
-            (Step::IfCoroutines(inner), _) => {
-                let is_coroutine = |f| module.intrinsic(f).is_some_and(Intrinsic::is_coroutine);
-                if module.globals().any(is_coroutine) {
-                    run_steps(inner, module, only, context)?;
-                }
-            }
-        }
-    }
-    Ok(())
-}
-
-fn run_bottom_up(steps: &[Step], module: &mut Module, context: &mut Context) -> Result<(), Error> {
-    let mut pending = order::bottom_up(module);
-    pending.reverse();
-    while let Some(function) = pending.pop() {
-        run_steps(steps, module, Some(function), context)?;
-        if !context.added_functions.is_empty() {
-            pending.push(function);
-            pending.extend(context.added_functions.drain(..).filter(|&added| added != function));
-        }
-    }
-    Ok(())
-}
-
-fn run_on_bodies(
-    steps: &[Step],
-    module: &mut Module,
-    only: Option<Global>,
-    context: &Context,
-) -> Result<(), Error> {
-    let mut functions = only.map_or_else(|| module.functions().collect(), |one| vec![one]);
-    functions.retain(|&function| !module.function_has(function, AttrKind::OptNone));
-    let results = module.edit_bodies(&functions, |module, function, body| {
-        for step in steps {
-            let Step::Pass(name, Pass::Function(pass)) = step else { continue };
-            pass(module, function, body);
-            if context.verify_each {
-                module.verify_body(function, body).map_err(blame(name))?;
-            }
-        }
+        module.check_data_layout()?;
+        module.modernize();
         Ok(())
-    });
-    results.into_iter().collect()
-}
-
-fn verify(module: &Module, only: Option<Global>) -> Result<(), Error> {
-    let Some(function) = only else { return module.verify() };
-    module.body(function).map_or(Ok(()), |body| module.verify_body(function, body))
-}
-
-/// Under `-verify-each`, checks the functions that `pass` has run on, and those that it has added.
-fn verify_changed(
-    pass: &str,
-    module: &Module,
-    functions: &[Global],
-    context: &Context,
-) -> Result<(), Error> {
-    if !context.verify_each {
-        return Ok(());
     }
-    let mut changed = context.added_functions.iter().chain(functions);
-    changed.try_for_each(|&function| verify(module, Some(function))).map_err(blame(pass))
 }
 
-fn blame(pass: &str) -> impl Fn(Error) -> Error {
-    move |fault| Error::new(fault.offset(), format!("'{pass}' made invalid IR: {fault}"))
+impl fmt::Display for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Written bare, a call-graph pass could be read as the start of a longer group.
+        let spell = |step: &Step| {
+            if step.is_call_graph_pass() { format!("cgscc({step})") } else { step.to_string() }
+        };
+        f.write_str(&step::with_commas(&self.0.iter().map(spell).collect::<Vec<_>>()))
+    }
 }

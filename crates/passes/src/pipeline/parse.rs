@@ -5,20 +5,22 @@
 
 use corolit_ir::Error;
 
-use super::Step;
-use super::table::{LEVELS, Options, PASSES, Pass, Row, Trigger};
+use super::pass::{PassInfo, Scope};
+use super::registry::{Registry, listing};
+use super::step::{NamedPass, Step};
+use super::table::LEVELS;
+use crate::Options;
 
 const MAX_NESTING: usize = 32;
 
-pub(super) fn parse(text: &str) -> Result<Vec<Step>, Error> {
-    let mut parser = Parser { rest: text, depth: 0 };
+pub(super) fn parse(text: &str, registry: &Registry) -> Result<Vec<Step>, Error> {
+    let mut parser = Parser { rest: text, depth: 0, registry };
     let mut steps = parser.list()?;
     if !parser.rest.is_empty() {
         return Err(parser.expected("','"));
     }
     // As in LLVM, a pipeline that starts with a call-graph pass is one walk over the call graph.
-    if let Some(Step::Pass(_, Pass::CallGraph(_, Trigger::Always) | Pass::Batch(_))) = steps.first()
-    {
+    if steps.first().is_some_and(Step::is_call_graph_pass) {
         let end = steps.iter().position(Step::needs_module).unwrap_or(steps.len());
         let walk = Step::BottomUp(steps.drain(..end).collect());
         steps.insert(0, walk);
@@ -33,6 +35,7 @@ fn error(message: String) -> Error {
 struct Parser<'a> {
     rest: &'a str,
     depth: usize,
+    registry: &'a Registry,
 }
 
 impl<'a> Parser<'a> {
@@ -56,7 +59,14 @@ impl<'a> Parser<'a> {
     fn list(&mut self) -> Result<Vec<Step>, Error> {
         let mut steps = self.element()?;
         while self.eat(',') {
-            steps.extend(self.element()?);
+            for step in self.element()? {
+                match (steps.last_mut(), step) {
+                    (Some(Step::Functions(earlier)), Step::Functions(later)) => {
+                        earlier.extend(later)
+                    }
+                    (_, step) => steps.push(step),
+                }
+            }
         }
         Ok(steps)
     }
@@ -74,7 +84,7 @@ impl<'a> Parser<'a> {
             }
         }
         if !self.eat('(') {
-            return leaf(name, options);
+            return leaf(name, options, self.registry);
         }
         if self.depth == MAX_NESTING {
             return Err(error(format!("the pipeline nests deeper than {MAX_NESTING}")));
@@ -100,45 +110,41 @@ fn group(name: &str, inner: Vec<Step>) -> Result<Vec<Step>, Error> {
     }
 }
 
-fn leaf(name: &str, options: &str) -> Result<Vec<Step>, Error> {
+fn leaf(name: &str, options: &str, registry: &Registry) -> Result<Vec<Step>, Error> {
     match name {
         "verify" => Ok(vec![Step::Verify]),
         "default" => match LEVELS.iter().find(|level| level.0 == options) {
-            Some(level) => parse(level.1),
+            Some(level) => parse(level.1, registry),
             None => {
                 let levels = listing(LEVELS.iter().map(|level| level.0));
                 Err(error(format!("unknown level in 'default<{options}>'; there are: {levels}")))
             }
         },
         _ => {
-            let row = PASSES.iter().find(|row| row.name == name).ok_or_else(|| {
-                let names = listing(PASSES.iter().map(|row| row.name).chain(["default", "verify"]));
-                error(format!("unknown pass name '{name}'; there are: {names}"))
-            })?;
-            options.split_terminator(';').try_for_each(|option| check_option(row, option))?;
-            Ok(vec![Step::Pass(row.name, (row.build)(Options(options)))])
+            let info = *registry.find(name)?;
+            options.split_terminator(';').try_for_each(|option| check_option(&info, option))?;
+            let pass = (info.build)(Options(options));
+            let named = NamedPass { info, options: options.to_owned(), pass };
+            Ok(vec![match named.pass.0 {
+                Scope::Function(_) => Step::Functions(vec![named]),
+                _ => Step::Pass(named),
+            }])
         }
     }
 }
 
-fn check_option(row: &Row, option: &str) -> Result<(), Error> {
+fn check_option(pass: &PassInfo, option: &str) -> Result<(), Error> {
     let key = match option.find('=').map(|equals| option.split_at(equals + 1)) {
         Some((key, number)) if number.parse::<i64>().is_ok() => key,
         Some(_) => "",
         None => option.strip_prefix("no-").unwrap_or(option),
     };
-    match row.options {
+    match pass.options {
         known if known.contains(&key) => Ok(()),
-        [] => Err(error(format!("'{}' takes no options", row.name))),
+        [] => Err(error(format!("'{}' takes no options", pass.name))),
         known => {
             let known = listing(known.iter().copied());
-            Err(error(format!("unknown option '{option}' of '{}'; there are: {known}", row.name)))
+            Err(error(format!("unknown option '{option}' of '{}'; there are: {known}", pass.name)))
         }
     }
-}
-
-fn listing<'a>(names: impl Iterator<Item = &'a str>) -> String {
-    let mut names: Vec<_> = names.collect();
-    names.sort_unstable();
-    names.join(", ")
 }

@@ -1,15 +1,26 @@
 //! `dce`: deletes instructions whose results are unused and that do nothing else.
 
-use corolit_ir::{Attr, AttrKind, Body, Global, Inst, Intrinsic, Module, Op, Value};
+use corolit_ir::{Attr, AttrKind, Body, Error, Global, Inst, Intrinsic, Module, Op, Value};
 use smallvec::SmallVec;
+
+use crate::Context;
 
 /// Each lifetime marker looks at the others of its object, but not at more than this many.
 const MAX_MARKERS: usize = 64;
 
-pub(crate) fn run(module: &Module, _: Global, body: &mut Body) {
-    for inst in body.all_insts().collect::<Vec<_>>() {
+pub(crate) fn run(
+    module: &Module,
+    _: Global,
+    body: &mut Body,
+    context: &Context,
+) -> Result<(), Error> {
+    let insts: Vec<Inst> = body.all_insts().collect();
+    for &inst in &insts {
         remove_trivially_dead(module, body, inst);
     }
+    let deleted = insts.iter().filter(|&&inst| !body.contains(inst)).count();
+    context.count("dce", "Number of instructions deleted", deleted);
+    Ok(())
 }
 
 /// Whether an instruction can be deleted as it stands.

@@ -5,7 +5,7 @@
 //! An unsplit coroutine may change threads, so there no call is reused, however pure.
 
 use corolit_ir::{
-    AttrKind, BinaryOp, Block, Body, Dominators, Flags, Global, IdMap, Inst, IntPredicate,
+    AttrKind, BinaryOp, Block, Body, Dominators, Error, Flags, Global, IdMap, Inst, IntPredicate,
     Intrinsic, ModRef, Module, Op, Type, Value,
 };
 use rustc_hash::FxHashMap;
@@ -13,11 +13,17 @@ use smallvec::{SmallVec, smallvec};
 
 use super::dce::is_trivially_dead;
 use super::instsimplify::{is_thread_dependent, simplify};
+use crate::Context;
 use crate::coro::detour::{Detour, Shortcut};
 
 const MAX_USES: usize = 64;
 
-pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
+pub(crate) fn run(
+    module: &Module,
+    function: Global,
+    body: &mut Body,
+    context: &Context,
+) -> Result<(), Error> {
     let dominators = Dominators::new(body);
     let detour = Detour::of(module, function, body);
     let mut walk = Walk {
@@ -33,7 +39,7 @@ pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
         unread_store: None,
     };
     let mut final_generation: IdMap<Block, u32> = IdMap::default();
-    let mut newest = 0;
+    let (mut newest, mut removed) = (0, 0);
     for block in dominators.preorder() {
         // Blocks that inherit one generation number their later ones alike, and that is harmless:
         // neither dominates the other.
@@ -47,10 +53,13 @@ pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
         while let Some(inst) = next {
             next = walk.body.next(inst);
             walk.visit(inst);
+            removed += usize::from(!walk.body.contains(inst));
         }
         final_generation[block] = walk.generation;
         newest = newest.max(walk.generation);
     }
+    context.count("early-cse", "Number of instructions simplified or reused", removed);
+    Ok(())
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

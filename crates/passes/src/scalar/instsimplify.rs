@@ -1,17 +1,30 @@
 //! `instsimplify`: replaces an instruction with a constant, or with a value that already exists.
 
 use corolit_ir::{
-    AttrKind, BinaryOp, Body, CastOp, ConstKind, Flags, Global, GlobalKind, Inst, IntPredicate,
-    Linkage, Module, Op, Type, Value,
+    AttrKind, BinaryOp, Body, CastOp, ConstKind, Error, Flags, Global, GlobalKind, Inst,
+    IntPredicate, Linkage, Module, Op, Type, Value,
 };
 
 use super::dce::remove_trivially_dead;
 use super::fold;
+use crate::Context;
 
 /// How many `insertvalue`s an `extractvalue` looks through.
 const MAX_INSERTIONS: usize = 32;
 
-pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
+pub(crate) fn run_counted(
+    module: &Module,
+    function: Global,
+    body: &mut Body,
+    context: &Context,
+) -> Result<(), Error> {
+    context.count("instsimplify", "Number of instructions simplified", run(module, function, body));
+    Ok(())
+}
+
+/// Returns how many instructions it has replaced.
+pub(crate) fn run(module: &Module, function: Global, body: &mut Body) -> usize {
+    let mut replaced = 0;
     let reachable = body.reachable_from([body.entry()]);
     let blocks = body.reverse_postorder();
     let mut pending: Vec<Inst> = blocks.iter().flat_map(|&block| body.insts(block)).collect();
@@ -27,8 +40,10 @@ pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
             pending.extend(body.users(inst));
             body.replace_all_uses(inst, value);
             remove_trivially_dead(module, body, inst);
+            replaced += 1;
         }
     }
+    replaced
 }
 
 /// Another value that an instruction's result always equals.

@@ -4,24 +4,34 @@
 //! value is carried across a suspend for nothing.
 
 use corolit_ir::{
-    Block, Body, DebugRecord, Dominators, Flags, Global, IdMap, Inst, Intrinsic, Module, Op, Place,
-    RecordKind, Type, Value,
+    Block, Body, DebugRecord, Dominators, Error, Flags, Global, IdMap, Inst, Intrinsic, Module, Op,
+    Place, RecordKind, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::instsimplify::{is_thread_dependent, sole_incoming};
+use crate::Context;
 use crate::coro::detour::{Detour, remove_unreachable_blocks};
 use crate::ranks::Ranks;
 
 /// Each round sees through one more level of locals that point to locals.
 pub(super) const MAX_ROUNDS: usize = 8;
 
-pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
+pub(crate) fn run(
+    module: &Module,
+    function: Global,
+    body: &mut Body,
+    context: &Context,
+) -> Result<(), Error> {
     let mut promoter = Promoter::default();
-    let mut rounds = 0;
-    while rounds < MAX_ROUNDS && promoter.promote_all(module, function, body) {
-        rounds += 1;
+    for _ in 0..MAX_ROUNDS {
+        let promoted = promoter.promote_all(module, function, body, context)?;
+        context.count("mem2reg", "Number of allocas promoted", promoted);
+        if promoted == 0 {
+            break;
+        }
     }
+    Ok(())
 }
 
 /// The single objects in the entry block that may be taken out of memory.
@@ -77,24 +87,31 @@ struct Flow {
 }
 
 impl Promoter {
-    /// Returns whether there was anything to promote.
-    pub fn promote_all(&mut self, module: &Module, function: Global, body: &mut Body) -> bool {
+    /// Returns how many allocas it has promoted.
+    pub fn promote_all(
+        &mut self,
+        module: &Module,
+        function: Global,
+        body: &mut Body,
+        context: &Context,
+    ) -> Result<usize, Error> {
         let mut locals = candidates(module, function, body);
         if !locals.iter().any(|&local| promotable_type(module, body, local).is_some()) {
-            return false;
+            return Ok(0);
         }
         let flow = self.0.get_or_insert_with(|| Flow::new(module, body));
         if let Some(detour) = Detour::of(module, function, body) {
             locals.retain(|&local| !flow.depends_on_way(&detour, body, local));
         }
-        let mut changed = false;
+        let mut promoted = 0;
         for local in locals.into_iter().rev() {
             if let Some(ty) = promotable_type(module, body, local) {
+                context.check_cancellation()?;
                 flow.promote(module, body, local, ty);
-                changed = true;
+                promoted += 1;
             }
         }
-        changed
+        Ok(promoted)
     }
 }
 

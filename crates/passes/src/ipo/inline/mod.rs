@@ -24,8 +24,16 @@ const LARGE_CALLER: usize = 20_000;
 /// Nor past this one on request: a chain of `alwaysinline` functions can double at each link.
 const HUGE_CALLER: usize = 1 << 20;
 
-pub(crate) fn always(module: &mut Module, f: Global, context: &mut Context) -> Result<(), Error> {
-    inline_calls(module, f, context, false);
+pub(crate) fn always(module: &mut Module, context: &mut Context) -> Result<(), Error> {
+    // Ordering the functions would cost more than the rest of this pass.
+    if !module.mentions_attr(AttrKind::AlwaysInline) {
+        return Ok(());
+    }
+    for caller in super::call_graph::bottom_up(module) {
+        context.check_cancellation()?;
+        context.enter(module, Some(caller));
+        inline_calls(module, caller, context, false);
+    }
     Ok(())
 }
 

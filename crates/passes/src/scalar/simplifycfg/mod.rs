@@ -11,10 +11,11 @@ mod speculate;
 mod unreachable;
 mod unwinding;
 
-use corolit_ir::{Block, Body, Global, IdMap, Module, Op};
+use corolit_ir::{Block, Body, Error, Global, IdMap, Module, Op};
+use corolit_tool::Cancellation;
 
 use crate::coro::detour::Detour;
-use crate::pipeline::Options;
+use crate::{Context, Options};
 
 /// Bounds the time on code so deeply nested that each sweep removes one level.
 const MAX_SWEEPS: usize = 64;
@@ -60,14 +61,49 @@ impl Settings {
     }
 
     pub fn run(self, module: &Module, function: Global, body: &mut Body) {
-        let simplify = |body: &mut Body| self.simplify(module, function, body);
+        self.run_until(&Cancellation::default(), module, function, body);
+    }
+
+    pub fn run_counted(
+        self,
+        module: &Module,
+        function: Global,
+        body: &mut Body,
+        context: &Context,
+    ) -> Result<(), Error> {
+        let count_blocks =
+            |body: &Body| if context.keeps_statistics { body.blocks().count() } else { 0 };
+        let before = count_blocks(body);
+        self.run_until(&context.cancellation, module, function, body);
+        context.count(
+            "simplifycfg",
+            "Number of blocks removed",
+            before.saturating_sub(count_blocks(body)),
+        );
+        Ok(())
+    }
+
+    fn run_until(
+        self,
+        cancellation: &Cancellation,
+        module: &Module,
+        function: Global,
+        body: &mut Body,
+    ) {
+        let simplify = |body: &mut Body| self.simplify(cancellation, module, function, body);
         match Detour::of(module, function, body) {
             Some(detour) => detour.keep_through(module, body, simplify),
             None => simplify(body),
         }
     }
 
-    fn simplify(self, module: &Module, function: Global, body: &mut Body) {
+    fn simplify(
+        self,
+        cancellation: &Cancellation,
+        module: &Module,
+        function: Global,
+        body: &mut Body,
+    ) {
         let mut simplifier =
             Simplifier { module, function, body, settings: self, is_loop_header: IdMap::default() };
         simplifier.cut_dead_paths();
@@ -77,6 +113,9 @@ impl Settings {
         for _ in 0..MAX_SWEEPS {
             if !simplifier.sweep() && !simplifier.cut_dead_paths() {
                 return;
+            }
+            if cancellation.is_cancelled() {
+                break;
             }
         }
         simplifier.cut_dead_paths();

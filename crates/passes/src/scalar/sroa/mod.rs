@@ -8,32 +8,45 @@ mod pieces;
 use std::ops::Range;
 
 use corolit_ir::{
-    Align, Attachments, Attr, AttrKind, AttrList, Body, Cursor, Flags, Global, Inst, Md, Module,
-    Op, Place, RecordKind, Type, Value,
+    Align, Attachments, Attr, AttrKind, AttrList, Body, Cursor, Error, Flags, Global, Inst, Md,
+    Module, Op, Place, RecordKind, Type, Value,
 };
 
 use super::mem2reg::{MAX_ROUNDS, Promoter, candidates};
+use crate::Context;
 use pieces::{Cut, Kind, Piece, Slice};
 
-pub(crate) fn run(module: &Module, function: Global, body: &mut Body) {
+pub(crate) fn run(
+    module: &Module,
+    function: Global,
+    body: &mut Body,
+    context: &Context,
+) -> Result<(), Error> {
     let mut promoter = Promoter::default();
-    promoter.promote_all(module, function, body);
+    let mut promoted = promoter.promote_all(module, function, body, context)?;
     for _ in 0..MAX_ROUNDS {
-        let mut changed = false;
+        let mut split_count = 0;
         for local in candidates(module, function, body) {
-            let gains = |cut: &Cut| {
-                cut.pieces.iter().all(|piece| !piece.is_read)
-                    || cut.pieces.iter().any(|piece| piece.ty.is_some())
-            };
-            if let Some(cut) = Cut::of(module, body, local).filter(gains) {
+            if let Some(cut) = Cut::of(module, body, local).filter(is_worth_splitting) {
                 split(module, body, local, &cut);
-                changed = true;
+                split_count += 1;
             }
         }
-        if !(promoter.promote_all(module, function, body) || changed) {
+        context.count("sroa", "Number of allocas split", split_count);
+        let newly_promoted = promoter.promote_all(module, function, body, context)?;
+        promoted += newly_promoted;
+        if split_count + newly_promoted == 0 {
             break;
         }
     }
+    context.count("sroa", "Number of allocas promoted", promoted);
+    Ok(())
+}
+
+/// Whether the local then goes away, or some piece of it becomes a value.
+fn is_worth_splitting(cut: &Cut) -> bool {
+    cut.pieces.iter().all(|piece| !piece.is_read)
+        || cut.pieces.iter().any(|piece| piece.ty.is_some())
 }
 
 /// A piece with the local that now holds it.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 /// The defined functions. Except in cycles, each comes after those that it calls or mentions, and
 /// a cycle is broken at a mention rather than at a call.
-pub(super) fn bottom_up(module: &Module) -> Vec<Global> {
+pub(crate) fn bottom_up(module: &Module) -> Vec<Global> {
     let mut roots: Vec<Global> = module.bodies().map(|(function, _)| function).collect();
     let found = module.map_each(roots.clone(), |function| {
         module.body(function).map(|body| Edges::of(module, body)).unwrap_or_default()
