@@ -62,4 +62,27 @@ out:
   ret void
 }
 
+; The search for a handler passes over a cleanup, even one that never resumes.
+; CHECK: define void @cleans_up() personality
+define void @cleans_up() personality ptr @unknown {
+  invoke void @unknown() to label %out unwind label %pad
+pad:
+  landingpad { ptr, i32 } cleanup
+  br label %out
+out:
+  ret void
+}
+
+; CHECK: define void @throws_by_intrinsic() {
+define void @throws_by_intrinsic() {
+  call void @llvm.wasm.throw(i32 0, ptr null)
+  unreachable
+}
+
+; CHECK: define void @calls_unknown_intrinsic() {
+define void @calls_unknown_intrinsic() {
+  call void @llvm.novelty()
+  ret void
+}
+
 ; CHECK: attributes [[QUIET]] = { nounwind }

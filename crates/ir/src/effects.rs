@@ -3,7 +3,9 @@
 //! Declarations of intrinsics often come without attributes, so for the known ones the table in
 //! `intrinsic.rs` is asked instead.
 
-use crate::{Attr, AttrKind, AttrSet, Body, Flags, Inst, Intrinsic, Module, Op, Ordering};
+use crate::{
+    Attr, AttrKind, AttrSet, Body, ConstKind, Flags, Inst, Intrinsic, Module, Op, Ordering,
+};
 
 bitflags::bitflags! {
     /// The kinds of access to some memory.
@@ -198,6 +200,7 @@ impl Body {
             // The bundles of an assumption only state facts.
             Some(Intrinsic::Assume) => Intrinsic::Assume.properties().memory,
             Some(intrinsic) => bundles.fold(intrinsic.properties().memory, MemoryEffects::union),
+            None if self.calls_volatile_assembly(module, call) => MemoryEffects::ANY,
             None => {
                 let sets = self.call_attr_sets(module, call, |attributes| attributes.function);
                 let [site, callee] = sets.map(|set| MemoryEffects::of_attrs(module, set));
@@ -205,6 +208,11 @@ impl Body {
                 site.intersection(bundles.fold(callee, MemoryEffects::union))
             }
         }
+    }
+
+    fn calls_volatile_assembly(&self, module: &Module, call: Inst) -> bool {
+        let callee = self.operand(call, 0).as_const().map(|callee| module.const_kind(callee));
+        matches!(callee, Some(ConstKind::Asm(asm)) if module.text(asm.keywords).starts_with(b"sideeffect"))
     }
 
     /// Whether an exception may come out of an instruction, to its unwind block or to the caller.

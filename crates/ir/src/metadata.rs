@@ -168,6 +168,11 @@ impl Module {
         entry.map_or(&[], |entry| &entry.1)
     }
 
+    /// Whether a module flag is a number other than zero.
+    pub fn has_flag(&self, name: &str) -> bool {
+        matches!(self.module_flag(name), Some(Md::Const(value)) if !self.is_zero(value))
+    }
+
     /// The value of a module flag.
     pub fn module_flag(&self, name: &str) -> Option<Md> {
         self.named_metadata("llvm.module.flags").iter().find_map(|&flag| {

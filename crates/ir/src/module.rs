@@ -378,6 +378,14 @@ impl Module {
             || self.drafts.has_required.load(Ordering::Relaxed)
     }
 
+    /// Whether the linker or the loader may choose another definition, which need not behave like
+    /// this one.
+    pub fn is_interposable(&self, global: Global) -> bool {
+        let data = &self[global];
+        let is_bound_here = data.dso_local || data.linkage.is_local() || data.visibility.is_some();
+        data.linkage.is_interposable() || (!is_bound_here && self.has_flag("SemanticInterposition"))
+    }
+
     /// Whether the global is defined in another module.
     pub fn is_declaration(&self, global: Global) -> bool {
         match &self[global].kind {

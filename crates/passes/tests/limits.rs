@@ -110,3 +110,34 @@ fn threads_do_not_change_a_split() {
     assert!(alone.contains("@f299.resume.299(") && alone.contains("@llvm.memcpy.p6.p6.i64("));
     assert!(alone == together);
 }
+
+/// A chain of `alwaysinline` functions, each of which calls the next `fan_out` times.
+fn inline_chain(length: usize, fan_out: usize) -> String {
+    let link = |index: usize| {
+        let calls = format!("call void @f{}()\n", index + 1).repeat(fan_out);
+        format!(
+            "define internal void @f{index}() alwaysinline {{ call void @work() {calls} ret void }}\n"
+        )
+    };
+    let links: String = (0..length).map(link).collect();
+    format!(
+        "{links} declare void @f{length}() declare void @work() define void @top() {{ call void @f0() ret void }}"
+    )
+}
+
+#[test]
+fn a_long_chain_is_inlined_once() {
+    let printed = output(&inline_chain(20_000, 1), "always-inline", false);
+    assert_eq!(printed.matches("call void @work").count(), 20_000);
+}
+
+#[test]
+fn a_doubling_chain_is_refused_before_it_is_inlined() {
+    for passes in ["default<O0>", "default<O2>"] {
+        let mut module = read(&inline_chain(100, 2)).unwrap();
+        let before = module.to_string();
+        let error = Pipeline::parse(passes).unwrap().run(&mut module, &mut Context::default());
+        assert_eq!(error.unwrap_err().kind(), corolit_ir::ErrorKind::Unsupported);
+        assert_eq!(module.to_string(), before);
+    }
+}

@@ -4,12 +4,10 @@ pub(crate) mod attributes;
 pub(crate) mod call_graph;
 pub(crate) mod globaldce;
 pub(crate) mod inline;
+mod references;
 mod wrappers;
 
-use corolit_ir::{Global, Linkage, Module};
-
-/// The attributes that say which instructions a function may be compiled to.
-const TARGET_KEYS: [&str; 2] = ["target-cpu", "target-features"];
+use corolit_ir::{AttrKind, Global, Linkage, Module};
 
 /// Whether a call runs the very code that this module has for `function`.
 ///
@@ -18,6 +16,10 @@ const TARGET_KEYS: [&str; 2] = ["target-cpu", "target-features"];
 /// may be inlined, and nothing may be concluded from it.
 pub(crate) fn is_exact(module: &Module, function: Global) -> bool {
     use Linkage::{AvailableExternally, LinkOnceOdr, WeakOdr};
-    let linkage = module[function].linkage;
-    !linkage.is_interposable() && !matches!(linkage, AvailableExternally | LinkOnceOdr | WeakOdr)
+    // The optimiser treats a call of a replaced `operator new` as one of the library's.
+    let is_replacement = module.function_has(function, AttrKind::NoBuiltin);
+    !module.is_interposable(function)
+        && !matches!(module[function].linkage, AvailableExternally | LinkOnceOdr | WeakOdr)
+        && !module.function_has(function, AttrKind::NoIpa)
+        && !is_replacement
 }

@@ -4,8 +4,8 @@
 use corolit_ir::{Attr, AttrKind, Body, Global, Inst, Intrinsic, Module};
 use rustc_hash::FxHashMap;
 
-use super::TARGET_KEYS;
-use super::globaldce::mentioned_by;
+use super::inline::compatible::governs_code;
+use super::references::mentioned_by;
 
 fn wrapper_of(module: &Module, body: &Body, inst: Inst) -> Option<Global> {
     use Intrinsic::*;
@@ -17,21 +17,20 @@ fn wrapper_of(module: &Module, body: &Body, inst: Inst) -> Option<Global> {
     module.as_global(wrapper).filter(|&it| module.as_function(it).is_some())
 }
 
-fn target_of(module: &Module, function: Global) -> Vec<Attr> {
-    let is_target = |attr: &&Attr| matches!(attr, Attr::String(key, _) if TARGET_KEYS.map(str::as_bytes).contains(&module.text(*key)));
+fn has_target(module: &Module, function: Global) -> bool {
     let attrs = module.function_attributes(function).function;
-    module.attrs(attrs).iter().filter(is_target).copied().collect()
+    ["target-cpu", "target-features"].iter().any(|key| module.string_attr(attrs, key).is_some())
 }
 
-/// Clang names no target for a wrapper, which keeps `await_suspend` from being inlined into it.
-/// One that only its coroutine can call may be compiled as that is.
+/// Clang names no target for a wrapper, nor most other options of code generation, which keeps
+/// `await_suspend` from being inlined into it. One that only its coroutine can call may be compiled
+/// as that is.
 pub(super) fn inherit_targets(module: &mut Module) {
     let mut owners = FxHashMap::default();
     for (coroutine, body) in module.bodies() {
-        if module.is_presplit_coroutine(coroutine) && !target_of(module, coroutine).is_empty() {
+        if module.is_presplit_coroutine(coroutine) && has_target(module, coroutine) {
             let wrappers = body.all_insts().filter_map(|inst| wrapper_of(module, body, inst));
-            let is_open =
-                |&it: &Global| module[it].linkage.is_local() && target_of(module, it).is_empty();
+            let is_open = |&it: &Global| module[it].linkage.is_local() && !has_target(module, it);
             owners.extend(wrappers.filter(is_open).map(|wrapper| (wrapper, coroutine)));
         }
     }
@@ -45,8 +44,10 @@ pub(super) fn inherit_targets(module: &mut Module) {
     });
     strays.iter().flatten().for_each(|wrapper| _ = owners.remove(wrapper));
     for (wrapper, coroutine) in owners {
+        let options = module.attrs(module.function_attributes(coroutine).function);
+        let options = options.iter().copied().filter(|&attr| governs_code(module, attr));
         let attrs = module.edit_attributes(module.function(wrapper).attrs, |all| {
-            all.function = module.with_attrs(all.function, target_of(module, coroutine));
+            all.function = module.with_attrs(all.function, options);
         });
         module.function_mut(wrapper).attrs = attrs;
     }

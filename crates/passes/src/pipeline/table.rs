@@ -38,7 +38,7 @@ pub(super) static PASSES: &[PassInfo] = &[
     .with_options(&["strict"])
     .shown_as("CoroElidePass"),
     // Across functions.
-    PassInfo::new("always-inline", |_| Pass::module(ipo::inline::always))
+    PassInfo::new("always-inline", |_| Pass::module(ipo::inline::always::run))
         .shown_as("AlwaysInlinerPass")
         .required(),
     PassInfo::new("inline", |_| Pass::call_graph(ipo::inline::run)).shown_as("InlinerPass"),
@@ -82,7 +82,7 @@ pub(super) static LEVELS: &[(&str, &str)] = &[
 
 /// Callees come first, so a coroutine takes in the frames of those that it starts before it is
 /// split. Splitting sends the parts, and then the ramp, through the group again.
-const OPTIMIZED: &str = "inferattrs,coro-early,
+const OPTIMIZED: &str = "always-inline,inferattrs,coro-early,
     cgscc(
         sroa,early-cse,simplifycfg,coro-annotation-elide,
         inline,sroa,early-cse,simplifycfg<thread-switches>,

@@ -163,8 +163,8 @@ impl Walk<'_> {
                 Some(Key::Contents(operands[0], ty, self.generation))
             }
             Op::Gep(_) => Some(match body.constant_gep_offset(module, inst) {
-                Some(offset) => Key::Offset(operands[0], offset),
-                None => result(None),
+                Some(offset) if !self.may_overshoot(operands) => Key::Offset(operands[0], offset),
+                _ => result(None),
             }),
             Op::Binary(
                 BinaryOp::Add | BinaryOp::Mul | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor,
@@ -202,6 +202,13 @@ impl Walk<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Whether a `getelementptr` goes both forwards and back. It may then be out of bounds halfway,
+    /// and poison, where another with the same offset is not.
+    fn may_overshoot(&self, gep_operands: &[Value]) -> bool {
+        let mut indices = gep_operands.iter().filter_map(|&index| self.module.as_signed(index));
+        indices.clone().any(|index| index < 0) && indices.any(|index| index > 0)
     }
 
     /// Replaces `inst`. An instruction that stands in for it may promise only what both did.

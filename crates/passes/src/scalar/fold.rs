@@ -80,7 +80,7 @@ pub(super) fn load(module: &Module, global: Global, mut offset: u64, ty: Type) -
     let linkage = module[global].linkage;
     let is_final = variable.is_constant
         && !variable.externally_initialized
-        && !linkage.is_interposable()
+        && !module.is_interposable(global)
         && linkage != Linkage::Appending;
     let mut value = variable.initializer.filter(|_| is_final)?;
     while (module.const_type(value), offset) != (ty, 0) {

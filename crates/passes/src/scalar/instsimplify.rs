@@ -212,6 +212,7 @@ impl Simplifier<'_> {
             _ => self.plain_global(value).is_some_and(|global| {
                 matches!(module[global].kind, GlobalKind::Function(_) | GlobalKind::Variable(_))
                     && module[global].linkage != Linkage::ExternWeak
+                    && module.attachment(module[global].attachments, "absolute_symbol").is_none()
             }),
         }
     }

@@ -2,7 +2,7 @@
 
 use corolit_ir::{AttrKind, Body, Global, Inst, Intrinsic, Module, Op};
 
-use crate::ipo::TARGET_KEYS;
+use crate::scalar::simplifycfg::catches_hardware_faults;
 
 /// The callee of `call` if it can be inlined, or else the reason.
 pub(super) fn check(
@@ -15,17 +15,14 @@ pub(super) fn check(
     let source = module.body(callee).ok_or("its code is not at hand")?;
     let refuse_if = |is_so: bool, why| if is_so { Err(why) } else { Ok(()) };
     let (outer, inner) = (module.function(caller), module.function(callee));
-    let differs = |kind| module.function_has(caller, kind) != module.function_has(callee, kind);
     let owns_argument = |index| {
         let kinds = [AttrKind::InAlloca, AttrKind::Preallocated];
         kinds.iter().any(|&kind| body.arg_attr(module, call, index, kind).is_some())
     };
     refuse_if(module.is_presplit_coroutine(callee), UNSPLIT)?;
-    refuse_if(module[callee].linkage.is_interposable(), "the linker may replace it")?;
-    refuse_if(module.function_has(callee, AttrKind::Naked), "it is naked")?;
+    refuse_if(module.is_interposable(callee), "the linker or the loader may replace it")?;
+    refuse_if(inner.prologue.is_some(), "it has prologue data")?;
     refuse_if(matches!(body.op(call), Op::CallBr(_)), "the call is a callbr")?;
-    refuse_if(differs(AttrKind::StrictFp), "only one of them is strictfp")?;
-    refuse_if(differs(AttrKind::NullPointerIsValid), "they disagree about null")?;
     refuse_if(inner.gc.is_some() && inner.gc != outer.gc, "their collectors differ")?;
     refuse_if((0..source.args().len()).any(owns_argument), "an argument lies on the stack")?;
     let personalities = outer.personality.zip(inner.personality);
@@ -34,6 +31,8 @@ pub(super) fn check(
     refuse_if(has_bundle, "the call has an operand bundle")?;
 
     let outer_pad = body.unwind_target(call).map(|block| body.op(body.first_non_phi(block)));
+    let catches_faults = outer_pad.is_some() && catches_hardware_faults(module, caller);
+    refuse_if(catches_faults, "the caller would not catch a hardware fault in it")?;
     let in_funclet = body.call_bundles(module, call).next().is_some();
     let is_variadic = module.signature(module[callee].ty).variadic;
     for block in source.blocks() {
@@ -69,9 +68,13 @@ const VARIADIC: &str = "it reads its variable arguments";
 fn check_inner_call(module: &Module, source: &Body, call: Inst) -> Result<(), &'static str> {
     use Intrinsic::*;
     let name = source.direct_callee(module, call).map_or(&[][..], |f| module.global_name(f));
-    let bound_to_frame = ["llvm.localescape", "llvm.icall.branch.", "llvm.experimental.deopt"];
+    let bound_to_frame =
+        ["llvm.localescape", "llvm.icall.branch.", "llvm.experimental.convergence.", "llvm.gcroot"];
     match source.intrinsic(module, call) {
         Some(VaStart) => Err(VARIADIC),
+        Some(Deoptimize | Guard) => Err("it may deoptimize"),
+        // Their lowering ties each counter to the function that it is found in.
+        _ if name.starts_with(b"llvm.instrprof.") => Err("it has profile counters"),
         Some(CoroSuspend | CoroSuspendAsync | CoroSuspendRetcon | CoroEnd | CoroEndAsync)
         | Some(CoroIdAsync | CoroIdRetcon | CoroIdRetconOnce | CoroSize | CoroAlign | CoroFrame) => {
             Err(UNSPLIT)
@@ -86,17 +89,4 @@ fn check_inner_call(module: &Module, source: &Body, call: Inst) -> Result<(), &'
         }
         _ => Ok(()),
     }
-}
-
-/// Whether the callee's code would be compiled and instrumented in the caller as it is now.
-pub(super) fn same_code_generation(module: &Module, caller: Global, callee: Global) -> bool {
-    use AttrKind::*;
-    let [outer, inner] = [caller, callee].map(|f| module.function_attributes(f).function);
-    let checks = [SanitizeAddress, SanitizeHwAddress, SanitizeMemory, SanitizeThread, SafeStack];
-    let same_target = |key| {
-        module.string_attr(inner, key).is_none_or(|it| Some(it) == module.string_attr(outer, key))
-    };
-    !module.has_attr(inner, OptNone)
-        && checks.iter().all(|&kind| module.has_attr(outer, kind) == module.has_attr(inner, kind))
-        && TARGET_KEYS.into_iter().all(same_target)
 }

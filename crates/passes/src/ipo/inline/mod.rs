@@ -1,111 +1,172 @@
-//! `always-inline` and `inline`: which calls are replaced by the code of their callees.
+//! `inline`: replaces calls of small functions by their code. LLVM's is `InlinerPass`.
 //!
-//! Both meet callees first, so the calls that inlining brings in have been judged already and are
-//! not judged again. That also ends recursion. `inline` aims to make coroutine handles visible,
-//! and leaves the rest to the optimiser that runs afterwards.
+//! ```text
+//! define i32 @twice(i32 %x) {
+//!   %y = add i32 %x, %x               =>     %y.i = add i32 %n, %n
+//!   ret i32 %y                               call void @use(i32 %y.i)
+//! }
+//! %r = call i32 @twice(i32 %n)
+//! call void @use(i32 %r)
+//! ```
+//!
+//! It meets callees first, so the calls that inlining brings in have been judged already and are
+//! not judged again. That also ends recursion. It aims to make coroutine handles visible, and
+//! leaves the rest to the optimiser that runs afterwards.
 
+pub(crate) mod always;
+pub(super) mod compatible;
+mod cost;
 mod legal;
 mod locations;
 mod splice;
 mod unwind;
 
-use corolit_ir::{AttrKind, Body, Error, Global, Inst, Intrinsic, Module, Op};
+use std::fmt;
+
+use corolit_ir::{Attr, AttrKind, Body, Error, Global, Inst, Intrinsic, Linkage, Module};
 use rustc_hash::FxHashSet;
 
 use crate::Context;
-pub(crate) use splice::inline_call;
+use compatible::Demand;
 
-/// The size in instructions up to which any callee is inlined.
-const SMALL: usize = 50;
-/// The same for a callee that starts, resumes or destroys a coroutine, which may allow an elision.
-const WORTH_A_FRAME: usize = 400;
-/// No caller grows past this size by choice.
+const PASS: &str = "inline";
+
+/// No caller grows past this many instructions by choice.
 const LARGE_CALLER: usize = 20_000;
-/// Nor past this one on request: a chain of `alwaysinline` functions can double at each link.
+/// Nor past this many on request: a chain of `alwaysinline` functions can double at each link.
 const HUGE_CALLER: usize = 1 << 20;
 
-pub(crate) fn always(module: &mut Module, context: &mut Context) -> Result<(), Error> {
-    // Ordering the functions would cost more than the rest of this pass.
-    if !module.mentions_attr(AttrKind::AlwaysInline) {
-        return Ok(());
-    }
-    for caller in super::call_graph::bottom_up(module) {
-        context.check_cancellation()?;
-        context.enter(module, Some(caller));
-        inline_calls(module, caller, context, false);
-    }
-    Ok(())
+/// Why a call is not inlined.
+pub(crate) enum Refusal {
+    /// The caller and the callee do not agree on this attribute.
+    Attribute(String),
+    Other(&'static str),
 }
 
-pub(crate) fn run(module: &mut Module, f: Global, context: &mut Context) -> Result<(), Error> {
-    inline_calls(module, f, context, !module.function_has(f, AttrKind::OptNone));
-    Ok(())
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Attribute(name) => write!(f, "the attribute {name} is in the way"),
+            Self::Other(why) => f.write_str(why),
+        }
+    }
 }
 
-fn inline_calls(module: &mut Module, caller: Global, context: &mut Context, by_size: bool) {
-    module.edit_body(caller, |module, body| {
-        let site = |call| {
-            let callee = body.direct_callee(module, call)?;
-            let is_forced = body.call_has(module, call, AttrKind::AlwaysInline);
-            let site = module.attributes(body.op(call).as_call()?.attrs).function;
-            let is_barred = module.has_attr(site, AttrKind::NoInline)
-                || module.function_has(callee, AttrKind::NoInline)
-                    && !module.has_attr(site, AttrKind::AlwaysInline);
-            let is_candidate = module.body(callee).is_some() && (is_forced || by_size);
-            (is_candidate && !is_barred).then_some((call, callee, is_forced))
+/// A call of a function that is defined here, and that no `noinline` protects.
+#[derive(Clone, Copy)]
+struct Site {
+    call: Inst,
+    callee: Global,
+    demand: Demand,
+}
+
+impl Site {
+    fn of(module: &Module, body: &Body, call: Inst) -> Option<Self> {
+        let callee = body.direct_callee(module, call).filter(|&it| module.body(it).is_some())?;
+        let at_call = module.attributes(body.op(call).as_call()?.attrs).function;
+        let demand = if module.has_attr(at_call, AttrKind::NoInline) {
+            return None;
+        } else if module.has_attr(at_call, AttrKind::AlwaysInline) {
+            Demand::Requested
+        } else if module.function_has(callee, AttrKind::NoInline) {
+            return None;
+        } else if !module.function_has(callee, AttrKind::AlwaysInline) {
+            Demand::Optional
+        } else if module[callee].linkage == Linkage::AvailableExternally {
+            // A header's `extern inline` function often has no definition anywhere else.
+            Demand::Required
+        } else {
+            Demand::Requested
         };
-        let sites: Vec<_> = body.all_insts().filter_map(site).collect();
+        Some(Self { call, callee, demand })
+    }
+
+    /// Inlines the call if it can be, and reports the outcome.
+    fn inline(self, module: &mut Module, caller: Global, body: &mut Body, context: &Context) {
+        let outcome = inline_on_demand(module, caller, body, self.call, self.demand);
+        let name = |function| String::from_utf8_lossy(module.global_name(function));
+        let (callee, caller) = (name(self.callee), name(caller));
+        match outcome {
+            Ok(()) => {
+                context.count(PASS, "Number of calls inlined", 1);
+                context.remark(PASS, || format!("'{callee}' inlined into '{caller}'"));
+            }
+            Err(why) => {
+                context.missed(PASS, || format!("'{callee}' not inlined into '{caller}': {why}"));
+            }
+        }
+    }
+}
+
+pub(crate) fn run(module: &mut Module, caller: Global, context: &mut Context) -> Result<(), Error> {
+    // gcov counts a line only in the function that it was written in.
+    let may_choose = !module.function_has(caller, AttrKind::OptNone)
+        && module.named_metadata("llvm.gcov").is_empty();
+    module.edit_body(caller, |module, body| {
+        let mut sites: Vec<Site> =
+            body.all_insts().filter_map(|it| Site::of(module, body, it)).collect();
+        sites.retain(|site| may_choose || site.demand > Demand::Optional);
         if sites.is_empty() {
-            return;
+            return Ok(());
         }
         let delicate = calls_that_may_lose_the_frame(module, body);
         let mut size = body.all_insts().count();
         // From the end, so that no instruction moves to a new block more than once.
-        for (call, callee, is_forced) in sites.into_iter().rev() {
-            let is_wanted = match is_forced {
-                true => size < HUGE_CALLER,
-                false => {
-                    size < LARGE_CALLER
-                        && !delicate.contains(&call)
-                        && is_worthwhile(module, callee)
-                        && legal::same_code_generation(module, caller, callee)
-                }
-            };
-            if !is_wanted || !body.contains(call) {
+        for site in sites.into_iter().rev() {
+            let is_wanted = site.demand > Demand::Optional
+                || (size < LARGE_CALLER
+                    && !delicate.contains(&site.call)
+                    && cost::is_worthwhile(module, caller, site.callee));
+            if !is_wanted || !body.contains(site.call) {
                 continue;
             }
+            context.check_cancellation()?;
             let before = body.inst_capacity();
-            let outcome = inline_call(module, caller, body, call);
+            site.inline(module, caller, body, context);
             size += body.inst_capacity() - before;
-            let name = |function| String::from_utf8_lossy(module.global_name(function));
-            let (callee, caller) = (name(callee), name(caller));
-            match outcome {
-                Ok(()) => {
-                    context.remark("inline", || format!("'{callee}' inlined into '{caller}'"))
-                }
-                Err(why) => context
-                    .missed("inline", || format!("'{callee}' not inlined into '{caller}': {why}")),
+            if size > HUGE_CALLER && body.inst_capacity() > before {
+                return Err(too_much_code(module, caller, HUGE_CALLER));
             }
         }
-    });
+        Ok(())
+    })
 }
 
-fn is_worthwhile(module: &Module, callee: Global) -> bool {
-    let Some(body) = module.body(callee) else { return false };
-    let (mut size, mut limit) = (0, SMALL);
-    for inst in body.all_insts() {
-        match (body.op(inst), body.intrinsic(module, inst)) {
-            (Op::Alloca(..), _) if !splice::is_static_alloca(module, body, inst) => return false,
-            (Op::Alloca(..) | Op::Phi | Op::Gep(_) | Op::Cast(_) | Op::Unreachable, _) => {}
-            (_, Some(marker)) if marker.is_lifetime_marker() => {}
-            (_, Some(Intrinsic::CoroAlloc | Intrinsic::CoroSubfnAddr)) => limit = WORTH_A_FRAME,
-            _ => size += 1,
-        }
-        if size > WORTH_A_FRAME {
-            return false;
-        }
+/// Inlines a call that lowering has made, or says why not and changes nothing. `body` is taken out
+/// of `caller`.
+pub(crate) fn inline_call(
+    module: &mut Module,
+    caller: Global,
+    body: &mut Body,
+    call: Inst,
+) -> Result<(), Refusal> {
+    inline_on_demand(module, caller, body, call, Demand::Required)
+}
+
+fn inline_on_demand(
+    module: &mut Module,
+    caller: Global,
+    body: &mut Body,
+    call: Inst,
+    demand: Demand,
+) -> Result<(), Refusal> {
+    let callee = body.direct_callee(module, call).ok_or(Refusal::Other("the callee is unknown"))?;
+    if let Some(attr) = compatible::conflict(module, caller, callee, demand) {
+        return Err(Refusal::Attribute(match attr {
+            Attr::String(key, _) => format!("\"{}\"", module.text(key).escape_ascii()),
+            _ => attr.kind().map(AttrKind::keyword).unwrap_or_default().to_owned(),
+        }));
     }
-    size <= limit
+    splice::inline_call(module, caller, body, call).map_err(Refusal::Other)?;
+    compatible::merge(module, caller, callee);
+    Ok(())
+}
+
+fn too_much_code(module: &Module, caller: Global, limit: usize) -> Error {
+    let name = module.display_global(caller);
+    let cause =
+        format!("in {name}: 'alwaysinline' asks for more than the limit of {limit} instructions");
+    Error::new(module[caller].offset, cause).unsupported()
 }
 
 /// The calls during which a coroutine's frame may be freed: those between a save and its suspend,

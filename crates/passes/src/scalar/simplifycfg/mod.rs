@@ -17,6 +17,8 @@ use corolit_tool::Cancellation;
 use crate::coro::detour::Detour;
 use crate::{Context, Options};
 
+pub(crate) use unreachable::catches_hardware_faults;
+
 /// Bounds the time on code so deeply nested that each sweep removes one level.
 const MAX_SWEEPS: usize = 64;
 

@@ -1,6 +1,9 @@
 //! The rules that turn a branch around a few cheap instructions into `select`s.
 
-use corolit_ir::{BinaryOp, Block, Cursor, Inst, IntPredicate, Op, Place, Value};
+use corolit_ir::{
+    AttrKind, BinaryOp, Block, ConstKind, Cursor, Inst, IntPredicate, Op, Place, Release, TypeKind,
+    Value,
+};
 
 use super::Simplifier;
 use super::edges::Insts;
@@ -63,6 +66,8 @@ impl Simplifier<'_> {
         let fits = (is_and || yes == shared.into())
             && ![head, other].contains(&block)
             && !body.is_address_taken(block)
+            && !self.describes_loop(outer)
+            && !self.describes_loop(inner)
             && moved.len() <= MAX_COMBINED
             && moved.contains(&second)
             && moved.iter().all(|&inst| self.is_cheap(inst))
@@ -107,7 +112,26 @@ impl Simplifier<'_> {
     }
 
     fn may_speculate(&self) -> bool {
-        self.settings.speculate_blocks && !self.module.is_presplit_coroutine(self.function)
+        // A fuzzer learns from the branches that are taken.
+        self.settings.speculate_blocks
+            && !self.module.is_presplit_coroutine(self.function)
+            && !self.module.function_has(self.function, AttrKind::OptForFuzzing)
+    }
+
+    /// Whether a `select` can choose a value, and evaluate it even when it does not.
+    fn is_selectable(&self, value: Value) -> bool {
+        let module = self.module;
+        let kind = module.type_kind(self.body.type_of(module, value));
+        // Up to LLVM 14, a constant expression may divide by zero.
+        let is_expression = |constant| matches!(module.const_kind(constant), ConstKind::Expr(_));
+        let may_trap =
+            module.release() < Release::LLVM_15 && value.as_const().is_some_and(is_expression);
+        !may_trap && !matches!(kind, TypeKind::X86Amx | TypeKind::Target { .. })
+    }
+
+    /// Whether a branch says something of its loop, which would be untrue of another branch.
+    fn describes_loop(&self, branch: Inst) -> bool {
+        self.module.attachment(self.body.attachments(branch), "llvm.loop").is_some()
     }
 
     fn hoist(&mut self, insts: &[Inst], branch: Inst) {
@@ -166,7 +190,9 @@ impl Simplifier<'_> {
             }
             None => sides().count() == 1 && hoisted.len() <= 1 && selects < MAX_SELECTS,
         };
-        if selects == 0 || join == head || !fits {
+        let can_select =
+            choices.iter().all(|it| self.is_selectable(it.1) && self.is_selectable(it.2));
+        if selects == 0 || join == head || !fits || !can_select {
             return false;
         }
 

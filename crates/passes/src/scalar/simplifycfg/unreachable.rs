@@ -1,10 +1,20 @@
 //! The rules for code that cannot run, or cannot run without undefined behaviour.
 
 use corolit_ir::{
-    Attr, AttrKind, Block, Flags, IdMap, Inst, Intrinsic, Op, Place, Tail, Type, Value,
+    Attr, AttrKind, Block, Flags, Global, IdMap, Inst, Intrinsic, Module, Op, Place, Tail, Type,
+    Value,
 };
 
 use super::Simplifier;
+
+/// Under structured exception handling, even a `nounwind` call may unwind.
+pub(crate) fn catches_hardware_faults(module: &Module, function: Global) -> bool {
+    let personality = module.function(function).personality.and_then(|it| module.as_global(it));
+    let name = personality.map_or(&[][..], |routine| module.global_name(routine));
+    name == b"__C_specific_handler"
+        || name.starts_with(b"_except_handler")
+        || module.has_flag("eh-asynch")
+}
 
 impl Simplifier<'_> {
     /// Walks from the entry, ends each path where it must end, and deletes what is not reached.
@@ -88,21 +98,12 @@ impl Simplifier<'_> {
             self.body.set_operand(invoke, self.body.operands(invoke).len() - 2, end);
             self.drop_edge(block, normal);
         }
-        let never_throws = !self.body.may_unwind(module, invoke) && !self.catches_hardware_faults();
+        let never_throws = !self.body.may_unwind(module, invoke)
+            && !catches_hardware_faults(module, self.function);
         if never_throws {
             self.drop_unwind_edge(block);
         }
         never_returns || never_throws
-    }
-
-    /// Under structured exception handling, even a `nounwind` call may unwind.
-    fn catches_hardware_faults(&self) -> bool {
-        let module = self.module;
-        let personality =
-            module.function(self.function).personality.and_then(|p| module.as_global(p));
-        personality.map(|routine| module.global_name(routine)).is_some_and(|name| {
-            name == b"__C_specific_handler" || name.starts_with(b"_except_handler")
-        }) || module.module_flag("eh-asynch").is_some()
     }
 
     /// Whether control always goes on to the next instruction. A coroutine intrinsic may stand for
@@ -110,6 +111,9 @@ impl Simplifier<'_> {
     fn always_continues(&self, inst: Inst) -> bool {
         let (module, body) = (self.module, &*self.body);
         match (body.op(inst), body.intrinsic(module, inst)) {
+            (_, Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset)) => {
+                body.call_args(inst).last().is_some_and(|&is_volatile| module.is_zero(is_volatile))
+            }
             (_, Some(intrinsic)) => !intrinsic.is_coroutine() && intrinsic.will_return(),
             (Op::Call(_), _) => {
                 !body.may_unwind(module, inst) && body.call_has(module, inst, AttrKind::WillReturn)
