@@ -4,6 +4,9 @@
 mod filecheck;
 mod lit;
 mod opt;
+mod programs;
+mod toolchain;
+mod triples;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -38,6 +41,8 @@ enum Comparison {
     },
     Lit(lit::Flags),
     Opt(opt::Flags),
+    Programs(programs::Flags),
+    Triples(triples::Flags),
 }
 
 pub fn run(flags: &Flags) -> Result<bool> {
@@ -47,6 +52,8 @@ pub fn run(flags: &Flags) -> Result<bool> {
             Ok(filecheck::compare(&llvm.join("FileCheck"), *seed, *count, tests.as_deref())?)
         }
         Comparison::Opt(flags) => opt::compare(&llvm, flags),
+        Comparison::Programs(flags) => programs::compare(&llvm, flags),
+        Comparison::Triples(flags) => triples::compare(&llvm, flags),
         Comparison::Lit(flags) => lit::compare(&llvm, flags),
     }
 }

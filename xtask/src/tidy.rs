@@ -13,11 +13,12 @@ const MAX_LINES: usize = 700;
 
 /// The project's crates that each crate may use. `passes` and `interp` never meet, so the oracle
 /// cannot share the mistakes of what it judges; the harness knows nothing of IR.
-const LAYERS: [(&str, &[&str]); 7] = [
+const LAYERS: &[(&str, &[&str])] = &[
     ("tool", &[]),
     ("ir", &["tool"]),
     ("passes", &["ir", "tool"]),
     ("interp", &["ir", "shell", "tool"]),
+    ("cc", &["tool"]),
     ("filecheck", &["tool"]),
     ("shell", &["tool"]),
     ("lit", &["shell", "tool"]),
@@ -45,6 +46,7 @@ const PROCESS_STATE: [&str; 16] = [
 
 const MAY_TOUCH_THE_PROCESS: &[&str] = &[
     "crates/corolit/",
+    "crates/cc/src/process.rs",
     "crates/example/src/main.rs",
     "crates/shell/src/process.rs",
     "crates/lit/src/python/mod.rs",

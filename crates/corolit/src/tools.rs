@@ -27,6 +27,7 @@ pub static TOOLS: &[Tool] = &[
     Tool::new("lint", corolit_update::lint::run, corolit_update::lint::Flags::command),
     // Lowering.
     Tool::new("opt", opt::run, opt::Flags::command).linked(&["opt"], opt::run),
+    Tool::new("cc", corolit_cc::run, corolit_cc::Flags::command),
     // Interpreting.
     Tool::new("run", corolit_interp::run::run, corolit_interp::run::Flags::command)
         .linked(&["lli"], corolit_interp::run::run),

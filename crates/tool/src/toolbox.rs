@@ -93,7 +93,9 @@ impl Toolbox {
 }
 
 fn dispatch(invocation: &mut Invocation<'_>) -> Status {
-    let name = invocation.args.first().and_then(|first| first.to_str()).unwrap_or_default();
+    let first = invocation.args.first().and_then(|first| first.to_str()).unwrap_or_default();
+    // ccache looks each word of `CCACHE_PREFIX='corolit cc'` up on PATH, and passes `/usr/bin/cc`.
+    let name = if first.ends_with("/cc") { "cc" } else { first };
     if let Some(run) = invocation.toolbox.subcommand(name) {
         invocation.name = format!("corolit {name}");
         invocation.args.remove(0);
