@@ -78,8 +78,11 @@ fn check(tools: &Toolchain, target: &str, source: &Path, level: &str) -> Result<
     let folder = tempfile::tempdir()?;
     let [input, scratch] = ["input.ll", "scratch.ll"].map(|name| folder.path().join(name));
     let flags = format!("--target={target} {level} -g");
-    if tools.emit(source, &flags.split(' ').collect::<Vec<_>>(), &input).is_err() {
-        return Ok(Outcome::Skipped);
+    match tools.emit(source, &flags.split(' ').collect::<Vec<_>>(), &input) {
+        Err(error) if error.to_string().contains("exceptions disabled") => {
+            return Ok(Outcome::Skipped);
+        }
+        other => other?,
     }
     let compile = |module: &str| {
         fs::write(&scratch, module)?;

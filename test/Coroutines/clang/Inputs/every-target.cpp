@@ -17,23 +17,23 @@ int may_throw(int);
 
 struct Task {
   struct promise_type {
-    std::handles.handle<> next = std::noop_coroutine();
+    std::coroutine_handle<> next = std::noop_coroutine();
     long double result;
     struct Final : std::suspend_always {
-      std::handles.handle<> await_suspend(std::coroutine_handle<promise_type> self) noexcept {
+      std::coroutine_handle<> await_suspend(std::coroutine_handle<promise_type> self) noexcept {
         return self.promise().next;
       }
     };
-    Task get_return_object() { return {std::handles.handle<promise_type>::from_promise(*this)}; }
+    Task get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
     std::suspend_always initial_suspend() { return {}; }
     Final final_suspend() noexcept { return {}; }
     void return_value(long double value) { result = value; }
     void unhandled_exception() {}
   };
-  std::handles.handle<promise_type> handle;
+  std::coroutine_handle<promise_type> handle;
   ~Task() { handle.destroy(); }
   bool await_ready() { return false; }
-  std::handles.handle<> await_suspend(std::coroutine_handle<> waiter) {
+  std::coroutine_handle<> await_suspend(std::coroutine_handle<> waiter) {
     handle.promise().next = waiter;
     return handle;
   }
