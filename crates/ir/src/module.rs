@@ -289,9 +289,10 @@ impl Module {
         (entry.body, entry.has_body) = (None, false);
     }
 
-    /// Whether a global has not been removed.
+    /// Whether a global is in the module, or is a draft that is yet to be admitted.
     pub fn contains_global(&self, global: Global) -> bool {
-        self.entry(global).previous.is_some() || self.first_global == Some(global)
+        let is_draft = global.index() >= self.globals.len();
+        is_draft || self.entry(global).previous.is_some() || self.first_global == Some(global)
     }
 
     pub(crate) fn link_global(&mut self, global: Global, previous: Option<Global>) {

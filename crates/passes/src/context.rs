@@ -19,6 +19,8 @@ pub struct Context {
     pub verify_each: bool,
     /// Whether to describe the frame of each coroutine that is split.
     pub explain_frames: bool,
+    /// The most bytes that an elided frame may have. `None` for the default, 64 KiB.
+    pub max_elided_frame: Option<u64>,
     /// Whether to keep what passes report as data, for [`Self::take_reports`].
     pub keeps_reports: bool,
     /// Whether passes count what they do, for [`Self::statistics`].
@@ -161,11 +163,6 @@ impl Context {
     /// Adds lines to the messages.
     pub fn debug(&self, text: impl AsRef<str>) {
         let _ = writeln!(self.said().messages, "{}", text.as_ref().trim_end());
-    }
-
-    /// Adds the description of a frame.
-    pub(crate) fn explain(&mut self, text: String) {
-        self.debug(text);
     }
 
     /// Has the whole enclosing call-graph pipeline run on new functions, and then once more on

@@ -15,20 +15,20 @@
 //! # Ok::<(), corolit_ir::Error>(())
 //! ```
 
+mod analysis;
 mod context;
 mod coro;
-mod escape;
-mod exceptions;
+mod intrinsics;
 mod ipo;
-mod memory;
 pub mod opt;
 mod options;
 mod pipeline;
-mod ranks;
 mod scalar;
 mod target;
+mod utils;
 
 pub use context::{Context, Remark, RemarkKind, SourceLocation, Statistic};
+pub use coro::{FieldReport, FrameReport};
 pub use options::Options;
 pub use pipeline::{ChangeStyle, Pass, PassInfo, Pipeline, Registry, Watch};
 pub use target::Target;

@@ -67,6 +67,9 @@ pub struct Flags {
     /// Describe each coroutine's frame: what is in it, and why
     #[arg(long)]
     explain_frame: bool,
+    /// Leave a frame of more bytes than this on the heap [default: 65536]
+    #[arg(long, value_name = "BYTES")]
+    coro_elide_max_size: Option<u64>,
     /// LLVM's switches that change nothing here.
     #[arg(long = "enable-coroutines", hide = true, require_equals = true, num_args = 0..=1)]
     #[arg(aliases = IGNORED_SWITCHES, short = 'f')]
@@ -199,6 +202,7 @@ impl Job<'_, '_> {
 
         let mut context = Context::default();
         (context.verify_each, context.explain_frames) = (flags.verify_each, flags.explain_frame);
+        context.max_elided_frame = flags.coro_elide_max_size;
         context.without_alias_analysis = flags.aa_pipeline.as_deref() == Some("");
         context.remarks = flags.pass_remarks.take();
         context.missed_remarks = flags.pass_remarks_missed.take();

@@ -145,6 +145,23 @@ impl Body {
         self.prepend_records([record].into_iter().collect(), before);
     }
 
+    /// The same for many, which keep the order that they have in `records`. It takes linear time.
+    pub fn move_records_to_front(&mut self, records: &[Record], before: Inst) {
+        let Records { all, before: lists, .. } = &mut self.debug;
+        let mut anchors: Vec<Inst> =
+            records.iter().filter_map(|it| all[it.index()].1.take()).collect();
+        anchors.sort_unstable();
+        anchors.dedup();
+        for anchor in anchors {
+            if let Some(list) = lists.get_mut(&anchor) {
+                list.retain(|record| all[record.index()].1.is_some());
+            }
+        }
+        if !records.is_empty() {
+            self.prepend_records(records.into(), before);
+        }
+    }
+
     fn note_mentions(&mut self, record: Record) {
         for &value in self.debug.all[record.index()].0.values.iter().filter(|v| is_of_body(**v)) {
             self.debug.mentions.entry(value).or_default().push(record);

@@ -1,92 +1,116 @@
-//! `coro-cleanup`: lowers the intrinsics that were kept so that a frame could still be elided.
+//! `coro-cleanup`: lowers the intrinsics that were kept so that a frame could still be elided. It is
+//! LLVM's `CoroCleanupPass`.
+//!
+//! ```text
+//! call i1 @llvm.coro.alloc(token %id)                      true
+//! call ptr @llvm.coro.begin(token %id, ptr %memory)   =>   %memory
+//! call ptr @llvm.coro.free(token %id, ptr %h)              %h
+//! call ptr @llvm.coro.subfn.addr(ptr %h, i8 0)             load ptr, ptr %h
+//! ```
 
 use corolit_ir::{
-    AttrKind, Body, Cursor, Error, Flags, Global, GlobalKind, Inst, Intrinsic, Module, Place, Type,
+    AttrKind, Body, Cursor, Error, Flags, Global, GlobalKind, Intrinsic, Module, Place, Type,
 };
 
-use super::edit::fold_branches;
+use super::handle;
+use super::validate::coroutine_calls;
+use crate::intrinsics::{
+    AsyncFunctionPointer, CoroAsyncSizeReplace, CoroBegin, CoroFree, CoroPrepare, CoroSubfnAddr,
+    Subfn,
+};
+use crate::options::Options;
+use crate::scalar::simplifycfg;
+use crate::utils::branches::fold_constant_branches;
 
-use super::shape::checked_calls;
-use crate::pipeline::Options;
-use crate::scalar::simplifycfg::Settings;
+/// An async function pointer that must take its context size from another.
+struct Resize {
+    target: Global,
+    source: Global,
+}
 
 pub(crate) fn run(module: &mut Module) -> Result<(), Error> {
     let mut functions: Vec<Global> = module.bodies().map(|(function, _)| function).collect();
     functions.retain(|&function| {
         !module.is_presplit_coroutine(function) || module[function].linkage.is_local()
     });
-    for replaced in module.edit_bodies(&functions, clean) {
-        for (target, source) in replaced? {
-            copy_context_size(module, target, source);
+    for resizes in module.edit_bodies(&functions, clean) {
+        for resize in resizes? {
+            resize.apply(module);
         }
     }
     Ok(())
 }
 
-/// Returns the async function pointers that must take their context size from another.
-fn clean(
-    module: &Module,
-    function: Global,
-    body: &mut Body,
-) -> Result<Vec<(Global, Global)>, Error> {
-    use Intrinsic::*;
-    let (calls, mut resized) = (checked_calls(module, function, body)?, Vec::new());
+fn clean(module: &Module, function: Global, body: &mut Body) -> Result<Vec<Resize>, Error> {
+    let calls = coroutine_calls(module, function, body)?;
+    let mut resizes = Vec::new();
     if calls.is_empty() {
-        return Ok(resized);
+        return Ok(resizes);
     }
-    for (inst, intrinsic) in calls {
-        let args = body.call_args(inst);
+    for (call, intrinsic) in calls {
         match intrinsic {
-            CoroBegin | CoroFree => body.replace(inst, args[1]),
-            CoroPrepareRetcon | CoroPrepareAsync => body.replace(inst, args[0]),
-            CoroAlloc => body.replace(inst, module.bool(true)),
-            CoroId | CoroIdRetcon | CoroIdRetconOnce | CoroIdAsync | CoroAsyncResume => {
-                body.replace(inst, module.zero(body.result_type(inst)));
+            Intrinsic::CoroAlloc => body.replace(call, module.bool(true)),
+            Intrinsic::CoroBegin => body.replace(call, CoroBegin(call).memory(body)),
+            Intrinsic::CoroFree => body.replace(call, CoroFree(call).handle(body)),
+            Intrinsic::CoroDead => body.erase(call),
+            Intrinsic::CoroSubfnAddr => load_subfn(module, body, CoroSubfnAddr(call)),
+            Intrinsic::CoroPrepareRetcon | Intrinsic::CoroPrepareAsync => {
+                body.replace(call, CoroPrepare(call).function(body));
             }
-            CoroSubfnAddr => load_part(module, body, inst),
-            CoroAsyncSizeReplace => {
-                resized.extend(module.as_global(args[0]).zip(module.as_global(args[1])));
-                body.erase_with_poison(module, inst);
+            Intrinsic::CoroId
+            | Intrinsic::CoroIdRetcon
+            | Intrinsic::CoroIdRetconOnce
+            | Intrinsic::CoroIdAsync
+            | Intrinsic::CoroAsyncResume => body.replace(call, module.zero(body.result_type(call))),
+            Intrinsic::CoroAsyncSizeReplace => {
+                resizes.extend(Resize::of(module, body, CoroAsyncSizeReplace(call)));
+                body.erase(call);
             }
             // A private coroutine that was never split is one that nothing calls.
-            CoroEnd | CoroSuspendRetcon if module.is_presplit_coroutine(function) => {
-                body.erase_with_poison(module, inst)
+            Intrinsic::CoroEnd | Intrinsic::CoroSuspendRetcon
+                if module.is_presplit_coroutine(function) =>
+            {
+                body.erase_with_poison(module, call);
             }
             _ => {}
         }
     }
-    match module.function_has(function, AttrKind::OptNone) {
-        true => fold_branches(module, body),
-        false => Settings::new(Options::default()).run(module, function, body),
+    if module.function_has(function, AttrKind::OptNone) {
+        fold_constant_branches(module, body);
+    } else {
+        simplifycfg::Settings::new(Options::default()).run(module, function, body);
     }
-    Ok(resized)
+    Ok(resizes)
 }
 
-/// Reads the resume or the destroy pointer from the start of a frame.
-fn load_part(module: &Module, body: &mut Body, inst: Inst) {
-    let &[frame, which, ..] = body.call_args(inst) else { return };
-    let [zero, which] =
-        [0, i128::from(!module.is_zero(which))].map(|index| module.int(Type::I32, index).into());
-
-    let mut cursor = Cursor::new(module, body, Place::Before(inst));
-    let address = cursor.gep(
-        module.struct_type(&[Type::PTR; 2], false),
-        Flags::INBOUNDS,
-        &[frame, zero, which],
-        "",
-    );
-    let part = cursor.load(Type::PTR, address, module.abi_align(Type::PTR), "");
-    body.replace(inst, part);
+fn load_subfn(module: &Module, body: &mut Body, fetch: CoroSubfnAddr) {
+    let frame = fetch.handle(body);
+    let subfn = fetch.subfn(module, body).unwrap_or(Subfn::Destroy);
+    let ty = handle::function_pointer(module);
+    let mut cursor = Cursor::new(module, body, Place::Before(fetch.0));
+    let operands =
+        [frame, module.zero(Type::I32).into(), module.int(Type::I32, subfn as i128).into()];
+    let address = cursor.gep(module.struct_type(&[ty; 2], false), Flags::INBOUNDS, &operands, "");
+    let function = cursor.load(ty, address, module.abi_align(ty), "");
+    handle::resolve(module, body, fetch, function.into());
 }
 
-fn copy_context_size(module: &mut Module, target: Global, source: Global) {
-    let member =
-        |global: Global, index| module.const_element(module[global].operands().next()?, index);
-    let (Some(function), Some(size)) = (member(target, 0), member(source, 1)) else { return };
-    if module[target].ty == module[source].ty && module.element_count(module[target].ty) == Some(2)
-    {
-        let resized = module.aggregate(module[target].ty, &[function, size]);
-        if let GlobalKind::Variable(variable) = &mut module[target].kind {
+impl Resize {
+    fn of(module: &Module, body: &Body, call: CoroAsyncSizeReplace) -> Option<Self> {
+        Some(Self {
+            target: module.as_global(call.target(body))?,
+            source: module.as_global(call.source(body))?,
+        })
+    }
+
+    fn apply(self, module: &mut Module) {
+        let Some(target) = AsyncFunctionPointer::of(module, self.target) else { return };
+        let Some(source) = AsyncFunctionPointer::of(module, self.source) else { return };
+        if module.const_type(target.context_size) != module.const_type(source.context_size) {
+            return;
+        }
+        let resized = target.with_context_size(module, source.context_size);
+        if let GlobalKind::Variable(variable) = &mut module[self.target].kind {
             variable.initializer = Some(resized);
         }
     }

@@ -1,25 +1,39 @@
-//! The coroutine passes.
+//! The coroutine passes: `early`, `split`, `elide` and `cleanup`.
 //!
-//! `split` reads as the summary: find the `shape`, `untangle` and `normalize` it, build the
-//! `frame`, and let the `abi` `clone` the parts. What cannot be lowered soundly is an error, never
-//! wrong code.
+//! Start at `split`, which reads as the summary. The modules are listed in layers, and each uses
+//! only those before it. What cannot be lowered soundly is an error, never wrong code.
+
+// What a coroutine is, and what is asked for.
+mod handle;
+mod options;
+mod shape;
+mod validate;
+
+// What only reproduces LLVM's text.
+mod llvm_compat;
+
+// The steps of a split.
+mod prepare;
+
+mod analysis;
+
+mod frame;
+
+mod rewrite;
+
+mod debug;
 
 mod abi;
-mod additions;
-pub(crate) mod cleanup;
-mod clone;
-mod debug;
-pub(crate) mod detour;
-mod dynamic_allocas;
-pub(crate) mod early;
-mod edit;
-pub(crate) mod elide;
-mod frame;
-mod normalize;
-mod phi_edges;
-mod ramp;
-mod shape;
-pub(crate) mod split;
-mod untangle;
 
-pub(crate) use frame::Packing;
+mod build_frame;
+mod noop;
+mod trace;
+
+// The passes.
+pub(crate) mod cleanup;
+pub(crate) mod early;
+pub(crate) mod elide;
+pub(crate) mod split;
+
+pub use frame::report::{FieldReport, FrameReport};
+pub(crate) use options::SplitOptions;

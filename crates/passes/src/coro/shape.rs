@@ -1,136 +1,62 @@
-//! The intrinsics that make a function a coroutine, found and validated.
+//! The intrinsics that make a function a coroutine, found and checked against each other. It is
+//! LLVM's `coro::Shape`, without what depends on the ABI or on the frame.
 
-use corolit_ir::{Body, Error, Global, Inst, Intrinsic, Module, Op, Value};
-use smallvec::SmallVec;
+use std::fmt::Display;
 
-/// One suspend point.
+use corolit_ir::{Block, Body, Error, Global, Inst, Intrinsic, Module};
+
+use crate::analysis::branches::target_for_result;
+use crate::intrinsics::{
+    CoroBegin, CoroEnd, CoroId, CoroSuspend, IntrinsicCalls, SuspendResult, SuspendTargets, View,
+    is_presplit_id, users_of,
+};
+
+pub(super) struct Shape {
+    pub function: Global,
+    /// A call of `llvm.coro.id`, `.id.retcon`, `.id.retcon.once` or `.id.async`.
+    pub id: Inst,
+    /// There is just one once the coroutine is prepared.
+    pub begins: Vec<CoroBegin>,
+    /// The final one comes last. A suspend's number is its position here.
+    pub suspends: Vec<Suspend>,
+    pub ends: Vec<CoroEnd>,
+    pub frees: Vec<Inst>,
+    pub promise: Option<Inst>,
+    /// Whether it calls `llvm.coro.align`, and so gets memory as aligned as its frame needs.
+    pub asks_for_alignment: bool,
+    /// Whether the frame is still there after an unwinding `coro.end`. The ABI says.
+    pub frame_outlives_exception: bool,
+}
+
+/// One suspend point, of any ABI.
 #[derive(Clone, Copy)]
 pub(super) struct Suspend {
     pub inst: Inst,
-    /// From here on the coroutine may be resumed or destroyed. The suspend itself, if it has no save.
+    /// From here on, another thread may resume or destroy the coroutine. It is the `coro.save`, or
+    /// else the suspend itself.
     pub save: Inst,
     pub is_final: bool,
 }
 
-pub(super) struct Shape {
-    pub function: Global,
-    pub id: Inst,
-    /// Which `llvm.coro.id*` it is, and so which ABI.
-    pub kind: Intrinsic,
-    pub begins: Vec<Inst>,
-    /// The final one comes last.
-    pub suspends: Vec<Suspend>,
-    pub ends: Vec<Inst>,
-}
-
-pub(super) type Calls = SmallVec<[(Inst, Intrinsic); 32]>;
-
-/// The calls of any intrinsic, in order.
-pub(super) fn intrinsic_calls(module: &Module, body: &Body) -> Calls {
-    let mut calls = Calls::new();
-    for inst in body.all_insts() {
-        if let Some(intrinsic) = body.intrinsic(module, inst) {
-            calls.push((inst, intrinsic));
-        }
+impl Suspend {
+    /// The block that follows the suspend's own, in a coroutine that is prepared.
+    pub fn next_block(self, body: &Body) -> Block {
+        body.single_successor(body.block_of(self.inst)).expect("a suspend has a block of its own")
     }
-    calls
-}
 
-/// The calls of one intrinsic, in order.
-pub(crate) fn calls_of(module: &Module, body: &Body, intrinsic: Intrinsic) -> Vec<Inst> {
-    if !module.may_call(intrinsic) {
-        return Vec::new();
+    /// Where control goes for one result, if this is a `coro.suspend` and a branch on it follows.
+    pub fn target(self, module: &Module, body: &Body, result: SuspendResult) -> Option<Block> {
+        let suspend = CoroSuspend::of(module, body, self.inst)?;
+        target_for_result(module, body, body.terminator(self.next_block(body)), suspend, result)
     }
-    body.all_insts().filter(|&inst| body.intrinsic(module, inst) == Some(intrinsic)).collect()
-}
 
-/// The calls of one intrinsic that take `id` as their token.
-pub(crate) fn users_of(module: &Module, body: &Body, id: Inst, intrinsic: Intrinsic) -> Vec<Inst> {
-    body.users(id).filter(|&user| body.intrinsic(module, user) == Some(intrinsic)).collect()
-}
-
-/// Whether an id is of a coroutine that is not split yet, and not of a ramp that was inlined.
-pub(super) fn is_presplit_id(module: &Module, body: &Body, inst: Inst) -> bool {
-    use Intrinsic::*;
-    match body.intrinsic(module, inst) {
-        Some(CoroId) => {
-            body.call_args(inst).get(3).is_some_and(|&parts| module.as_global(parts).is_none())
-        }
-        Some(CoroIdRetcon | CoroIdRetconOnce | CoroIdAsync) => true,
-        _ => false,
+    pub fn targets(self, module: &Module, body: &Body) -> Option<SuspendTargets> {
+        Some(SuspendTargets {
+            suspended: self.target(module, body, SuspendResult::Suspended)?,
+            resumed: self.target(module, body, SuspendResult::Resumed)?,
+            destroyed: self.target(module, body, SuspendResult::Destroyed)?,
+        })
     }
-}
-
-/// Whether a `coro.end` lies on the path of an exception.
-pub(super) fn is_unwind_end(module: &Module, body: &Body, end: Inst) -> bool {
-    !module.is_zero(body.call_args(end)[1])
-}
-
-/// The calls of `llvm.coro.*`, in order. Fails on one that the passes could not take apart.
-pub(super) fn checked_calls(
-    module: &Module,
-    function: Global,
-    body: &Body,
-) -> Result<Calls, Error> {
-    use Intrinsic::*;
-    let is_coroutine_intrinsic = |constant| {
-        let intrinsic = module.as_global(constant).and_then(|global| module.intrinsic(global));
-        intrinsic.is_some_and(Intrinsic::is_coroutine)
-    };
-    if !body.constant_operands().any(is_coroutine_intrinsic) {
-        return Ok(Calls::new());
-    }
-    let mut calls = intrinsic_calls(module, body);
-    calls.retain(|(_, intrinsic)| intrinsic.is_coroutine());
-    for &(inst, intrinsic) in &calls {
-        // One letter an argument: a pointer, a token, a constant integer or any integer.
-        let expected = match intrinsic {
-            CoroId => "cppp",
-            CoroIdRetcon | CoroIdRetconOnce => "ccpppp",
-            CoroIdAsync => "cccp",
-            CoroBegin | CoroFree => "tp",
-            CoroSuspend => "tc",
-            CoroSuspendAsync => "cppp",
-            CoroEnd | CoroEndAsync | CoroSubfnAddr => "pc",
-            CoroPromise => "pcc",
-            CoroAllocaAlloc => "ic",
-            CoroAlloc | CoroAllocaGet | CoroAllocaFree => "t",
-            CoroAwaitSuspendBool | CoroAwaitSuspendHandle | CoroAwaitSuspendVoid => "ppp",
-            CoroAsyncSizeReplace => "pp",
-            CoroResume | CoroDestroy | CoroDone | CoroPrepareAsync | CoroPrepareRetcon => "p",
-            _ => "",
-        };
-        let fits = |(letter, &arg): (u8, &Value)| match (letter, body.type_of(module, arg)) {
-            (b'p', ty) => module.is_pointer(ty),
-            (b't', ty) => ty == corolit_ir::Type::TOKEN,
-            (b'c', _) => module.as_u64(arg).is_some(),
-            (_, ty) => module.int_bits(ty).is_some(),
-        };
-        let args = body.call_args(inst);
-        let cause = if args.len() < expected.len() || !expected.bytes().zip(args).all(fits) {
-            "the arguments do not fit this intrinsic"
-        } else if intrinsic == CoroBeginCustomAbi {
-            "custom coroutine ABIs are not supported"
-        } else if !matches!(body.op(inst), Op::Call(_)) && !is_invokable(intrinsic) {
-            "this intrinsic can only be called, not invoked"
-        } else {
-            continue;
-        };
-        return Err(module.error_at(function, body, inst, cause));
-    }
-    Ok(calls)
-}
-
-fn is_invokable(intrinsic: Intrinsic) -> bool {
-    use Intrinsic::*;
-    matches!(
-        intrinsic,
-        CoroResume
-            | CoroDestroy
-            | CoroAwaitSuspendBool
-            | CoroAwaitSuspendHandle
-            | CoroAwaitSuspendVoid
-    )
 }
 
 impl Shape {
@@ -139,93 +65,108 @@ impl Shape {
         module: &Module,
         function: Global,
         body: &Body,
-        calls: &Calls,
+        calls: &IntrinsicCalls,
     ) -> Result<Option<Self>, Error> {
-        use Intrinsic::*;
+        use Intrinsic::{CoroAlign, CoroEndAsync, CoroSuspendAsync, CoroSuspendRetcon};
         let fail = |inst, cause| Err(module.error_at(function, body, inst, cause));
-        let (mut id, mut begins, mut suspends, mut ends) =
-            (None, Vec::new(), Vec::new(), Vec::new());
+        let mut begins = Vec::new();
+        let mut suspends = Vec::new();
+        let mut ends = Vec::new();
+        let mut asks_for_alignment = false;
         for &(inst, intrinsic) in calls {
             match intrinsic {
-                CoroBegin => {
-                    let own = body.call_args(inst)[0]
-                        .as_inst()
-                        .filter(|&id| is_presplit_id(module, body, id));
-                    let Some(own) = own else { continue };
-                    if *id.get_or_insert(own) != own {
-                        return fail(
-                            inst,
-                            "a function can be only one coroutine, but this begins a second",
-                        );
-                    }
-                    begins.push(inst);
+                // Any other begins a coroutine whose ramp was inlined here.
+                Intrinsic::CoroBegin if is_presplit_id(module, body, CoroBegin(inst).id(body)) => {
+                    begins.push(CoroBegin(inst));
                 }
-                CoroSuspend => {
-                    let args = body.call_args(inst);
-                    let save = args[0]
-                        .as_inst()
-                        .filter(|&save| body.intrinsic(module, save) == Some(CoroSave));
+                Intrinsic::CoroSuspend => {
+                    let save = CoroSuspend(inst).save(module, body);
                     if save.is_some_and(|save| body.uses(save).count() > 1) {
                         return fail(inst, "a coro.save can belong to only one suspend");
                     }
-                    suspends.push(Suspend {
-                        inst,
-                        save: save.unwrap_or(inst),
-                        is_final: !module.is_zero(args[1]),
-                    });
+                    let is_final = CoroSuspend(inst).is_final(module, body);
+                    suspends.push(Suspend { inst, save: save.unwrap_or(inst), is_final });
                 }
                 CoroSuspendRetcon | CoroSuspendAsync => {
-                    suspends.push(Suspend { inst, save: inst, is_final: false })
+                    suspends.push(Suspend { inst, save: inst, is_final: false });
                 }
-                CoroEnd | CoroEndAsync => ends.push(inst),
+                Intrinsic::CoroEnd | CoroEndAsync => ends.push(CoroEnd(inst)),
+                CoroAlign => asks_for_alignment = true,
                 _ => {}
             }
         }
-        let Some(id) = id else {
+
+        let Some(id) = begins.first().and_then(|begin| begin.id(body).as_inst()) else {
             return match suspends.first() {
                 Some(suspend) => fail(suspend.inst, "a suspend needs a coro.id and a coro.begin"),
                 None => Ok(None),
             };
         };
-        let kind = body.intrinsic(module, id).expect("an id is an intrinsic");
-        let own_suspend = match kind {
-            CoroId => CoroSuspend,
-            CoroIdAsync => CoroSuspendAsync,
+        if let Some(other) = begins.iter().find(|begin| begin.id(body) != id.into()) {
+            return fail(other.0, "a function can be only one coroutine, but this begins a second");
+        }
+        let own_suspend = match body.intrinsic(module, id) {
+            Some(Intrinsic::CoroId) => Intrinsic::CoroSuspend,
+            Some(Intrinsic::CoroIdAsync) => CoroSuspendAsync,
             _ => CoroSuspendRetcon,
         };
-        if let Some(other) =
-            suspends.iter().find(|s| body.intrinsic(module, s.inst) != Some(own_suspend))
-        {
+        let is_foreign = |it: &&Suspend| body.intrinsic(module, it.inst) != Some(own_suspend);
+        if let Some(other) = suspends.iter().find(is_foreign) {
             return fail(other.inst, "this suspend is of another ABI than the coroutine's id");
         }
-        let mut finals = (0..suspends.len()).filter(|&index| suspends[index].is_final);
-        match (finals.next(), finals.next(), suspends.len()) {
-            (_, Some(second), _) => {
-                return fail(suspends[second].inst, "a coroutine can have only one final suspend");
-            }
-            (Some(only), None, count) => suspends.swap(only, count - 1),
-            _ => {}
+        if let Some(second) = suspends.iter().filter(|suspend| suspend.is_final).nth(1) {
+            return fail(second.inst, "a coroutine can have only one final suspend");
         }
-        Ok(Some(Self { function, id, kind, begins, suspends, ends }))
+        if let Some(position) = suspends.iter().position(|suspend| suspend.is_final) {
+            let last = suspends.len() - 1;
+            suspends.swap(position, last);
+        }
+        Ok(Some(Self {
+            function,
+            id,
+            begins,
+            suspends,
+            ends,
+            frees: users_of(module, body, id, Intrinsic::CoroFree),
+            promise: CoroId::of(module, body, id).and_then(|id| id.promise_alloca(module, body)),
+            asks_for_alignment,
+            frame_outlives_exception: false,
+        }))
     }
 
-    /// The `coro.begin` of a normalized coroutine, which stands for the frame's address.
+    /// The `coro.begin` of a prepared coroutine, which stands for the frame's address.
     pub fn begin(&self) -> Inst {
-        self.begins[0]
+        self.begins[0].0
+    }
+
+    pub fn has_final_suspend(&self) -> bool {
+        self.suspends.last().is_some_and(|last| last.is_final)
+    }
+
+    pub fn suspend_insts(&self) -> Vec<Inst> {
+        self.suspends.iter().map(|suspend| suspend.inst).collect()
+    }
+
+    pub fn saves(&self) -> Vec<Inst> {
+        self.suspends.iter().map(|suspend| suspend.save).collect()
+    }
+
+    pub fn unwind_ends(&self, module: &Module, body: &Body) -> Vec<Inst> {
+        self.ends.iter().filter(|end| end.is_unwind(module, body)).map(|end| end.0).collect()
     }
 
     /// The calls after which the frame may be gone.
-    pub fn releases(&self, module: &Module, body: &Body) -> Vec<Inst> {
-        [users_of(module, body, self.id, Intrinsic::CoroFree), self.ends.clone()].concat()
+    pub fn releases(&self) -> Vec<Inst> {
+        self.frees.iter().copied().chain(self.ends.iter().map(|end| end.0)).collect()
     }
 
-    pub fn is_switch(&self) -> bool {
-        self.kind == Intrinsic::CoroId
+    /// The coroutine breaks a rule at `inst`.
+    pub fn invalid(&self, module: &Module, body: &Body, inst: Inst, cause: impl Display) -> Error {
+        module.error_at(self.function, body, inst, cause)
     }
 
-    /// The alloca of a switch-resumed coroutine's promise.
-    pub fn promise(&self, module: &Module, body: &Body) -> Option<Inst> {
-        let promise = body.strip_pointer_casts(module, body.call_args(self.id)[1]).as_inst();
-        promise.filter(|&alloca| self.is_switch() && matches!(body.op(alloca), Op::Alloca(..)))
+    /// The coroutine may be right, but cannot be lowered because of `inst`.
+    pub fn refuse(&self, module: &Module, body: &Body, inst: Inst, cause: impl Display) -> Error {
+        self.invalid(module, body, inst, cause).unsupported()
     }
 }

@@ -13,8 +13,8 @@ use corolit_ir::{Attr, AttrKind, Body, Error, Global, Inst, Module, Op, Value};
 
 use super::{is_exact, wrappers};
 use crate::Context;
-use crate::escape::Escapes;
-use crate::exceptions::may_throw;
+use crate::analysis::exceptions::may_throw;
+use crate::analysis::pointer_uses::PointerUses;
 
 /// Functions of the C library that run none of the program's code.
 const NEVER_UNWIND: &str = "abort aligned_alloc calloc fflush fprintf fputc fputs free fwrite \
@@ -69,7 +69,7 @@ pub(crate) fn of_body(
         let (arg, attrs) = (Value::Arg(index as u32), module.function_attributes(function));
         module.is_pointer(body.type_of(module, arg))
             && !module.has_attr(attrs.param(index), AttrKind::Captures)
-            && Escapes::of(module, body, [arg]).sites.is_empty()
+            && PointerUses::of(module, body, arg).captures(module, body).next().is_none()
     };
     let borrowed: Vec<usize> = (0..body.args().len()).filter(is_borrowed).collect();
     let is_news = !unwinds && !module.function_has(function, AttrKind::NoUnwind);

@@ -15,7 +15,6 @@ use std::{fmt, io};
 use corolit_ir::{Error, Module};
 
 use crate::Context;
-pub(crate) use crate::Options;
 pub use pass::{Pass, PassInfo};
 pub use registry::Registry;
 use step::Step;

@@ -1,8 +1,7 @@
 //! The table of passes. To add a pass, add a row.
 
 use super::pass::{Pass, PassInfo};
-use crate::coro::elide::{self, Callees};
-use crate::coro::split::{Form, Settings};
+use crate::coro::{SplitOptions, elide};
 use crate::{coro, ipo, scalar};
 
 pub(super) static PASSES: &[PassInfo] = &[
@@ -11,13 +10,14 @@ pub(super) static PASSES: &[PassInfo] = &[
         .shown_as("CoroEarlyPass")
         .required(),
     PassInfo::new("coro-split", |options| {
-        let packing = match (options.has("pack"), options.has("reuse-storage")) {
-            (true, _) => coro::Packing::Tight,
-            (_, true) => coro::Packing::ReuseStorage,
-            _ => coro::Packing::None,
+        let mut settings = match (options.has("pack"), options.has("lean")) {
+            (true, _) => SplitOptions::PACK,
+            (false, true) => SplitOptions::LEAN,
+            (false, false) => SplitOptions::LIKE_LLVM,
         };
-        let is_lean = options.has("lean") || options.has("pack");
-        let settings = Settings { packing, form: if is_lean { Form::Lean } else { Form::AsLlvm } };
+        if options.has("reuse-storage") {
+            settings = settings.reusing_storage();
+        }
         Pass::batch(move |module, functions, context| {
             coro::split::run(module, functions, settings, context)
         })
@@ -32,8 +32,8 @@ pub(super) static PASSES: &[PassInfo] = &[
     PassInfo::new("coro-annotation-elide", |_| Pass::call_graph(elide::annotation::run))
         .shown_as("CoroAnnotationElidePass"),
     PassInfo::new("coro-elide", |options| {
-        let callees = if options.has("strict") { Callees::MayKeep } else { Callees::Borrow };
-        Pass::call_graph(move |module, f, context| elide::run(module, f, context, callees))
+        let mode = if options.has("strict") { elide::Mode::Strict } else { elide::Mode::LikeLlvm };
+        Pass::call_graph(move |module, f, context| elide::run(module, f, context, mode))
     })
     .with_options(&["strict"])
     .shown_as("CoroElidePass"),

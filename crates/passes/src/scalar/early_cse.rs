@@ -14,7 +14,7 @@ use smallvec::{SmallVec, smallvec};
 use super::dce::is_trivially_dead;
 use super::instsimplify::{is_thread_dependent, simplify};
 use crate::Context;
-use crate::coro::detour::{Detour, Shortcut};
+use crate::analysis::implicit_unwind::{EdgeDominance, ImplicitUnwindEdge};
 
 const MAX_USES: usize = 64;
 
@@ -25,12 +25,12 @@ pub(crate) fn run(
     context: &Context,
 ) -> Result<(), Error> {
     let dominators = Dominators::new(body);
-    let detour = Detour::of(module, function, body);
+    let edge = ImplicitUnwindEdge::of(module, function, body);
     let mut walk = Walk {
         module,
         function,
         dominators: &dominators,
-        shortcut: detour.map(|it| it.shortcut(body, &dominators)).unwrap_or_default(),
+        unwind_edge: edge.map(|it| it.dominance(body, &dominators)).unwrap_or_default(),
         is_coroutine: module.is_presplit_coroutine(function),
         block: body.entry(),
         body,
@@ -77,7 +77,7 @@ struct Walk<'a> {
     function: Global,
     body: &'a mut Body,
     dominators: &'a Dominators,
-    shortcut: Shortcut,
+    unwind_edge: EdgeDominance,
     is_coroutine: bool,
     block: Block,
     /// Values with the block that they are known from. In preorder, one whose block does not
@@ -93,7 +93,7 @@ impl Walk<'_> {
     fn known_or(&mut self, key: Key, value: Value) -> Option<Value> {
         let entry = self.available.entry(key).or_insert((value, self.block));
         if !self.dominators.dominates(entry.1, self.block)
-            || self.shortcut.bypasses(entry.1, self.block)
+            || self.unwind_edge.bypasses(entry.1, self.block)
         {
             *entry = (value, self.block);
         }
@@ -115,7 +115,7 @@ impl Walk<'_> {
         let outcome = self.module.bool(yes == block.into());
         self.body.replace_uses_if(condition, outcome, |body, used| {
             let user = body.block_of_use(used);
-            dominators.dominates(block, user) && !self.shortcut.bypasses(block, user)
+            dominators.dominates(block, user) && !self.unwind_edge.bypasses(block, user)
         });
     }
 

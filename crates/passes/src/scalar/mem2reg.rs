@@ -11,8 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::instsimplify::{is_thread_dependent, sole_incoming};
 use crate::Context;
-use crate::coro::detour::{Detour, remove_unreachable_blocks};
-use crate::ranks::Ranks;
+use crate::analysis::implicit_unwind::{EdgeDominance, ImplicitUnwindEdge};
+use crate::analysis::scc_order::SccOrder;
+use crate::utils::final_suspend::remove_unreachable_blocks;
 
 /// Each round sees through one more level of locals that point to locals.
 pub(super) const MAX_ROUNDS: usize = 8;
@@ -81,7 +82,7 @@ pub(super) struct Promoter(Option<Flow>);
 
 struct Flow {
     dominators: Dominators,
-    ranks: Ranks,
+    order: SccOrder,
     /// For each block, the joins where its dominance ends.
     frontiers: IdMap<Block, Vec<Block>>,
 }
@@ -100,8 +101,9 @@ impl Promoter {
             return Ok(0);
         }
         let flow = self.0.get_or_insert_with(|| Flow::new(module, body));
-        if let Some(detour) = Detour::of(module, function, body) {
-            locals.retain(|&local| !flow.depends_on_way(&detour, body, local));
+        if let Some(edge) = ImplicitUnwindEdge::of(module, function, body) {
+            let dominance = edge.dominance(body, &flow.dominators);
+            locals.retain(|&local| !flow.depends_on_way(&edge, &dominance, body, local));
         }
         let mut promoted = 0;
         for local in locals.into_iter().rev() {
@@ -131,18 +133,24 @@ impl Flow {
                 }
             }
         }
-        Self { dominators, ranks: Ranks::new(body), frontiers }
+        Self { dominators, order: SccOrder::new(body), frontiers }
     }
 
     /// Whether what is read from a local after the final suspend may depend on how far the
     /// coroutine got before an exception. No phi can tell that.
-    fn depends_on_way(&self, detour: &Detour, body: &Body, local: Inst) -> bool {
+    fn depends_on_way(
+        &self,
+        edge: &ImplicitUnwindEdge,
+        dominance: &EdgeDominance,
+        body: &Body,
+        local: Inst,
+    ) -> bool {
         let (loads, others): (Vec<Inst>, Vec<Inst>) =
             body.users(local).partition(|&user| matches!(body.op(user), Op::Load(_)));
         let is_uncertain = |&inst: &Inst| {
-            detour.may_precede(body, inst) && !detour.must_precede(body, &self.dominators, inst)
+            edge.may_precede(body, inst) && !dominance.must_precede(body, &self.dominators, inst)
         };
-        detour.is_needed(body, &loads, &others) && others.iter().any(is_uncertain)
+        edge.is_read_after(body, &loads, &others) && others.iter().any(is_uncertain)
     }
 
     fn promote(&self, module: &Module, body: &mut Body, local: Inst, ty: Type) {
@@ -212,9 +220,10 @@ impl Flow {
     ) -> Vec<Block> {
         let mut live = FxHashSet::default();
         // No phi goes where no definition can reach.
-        let earliest = defined.keys().map(|&block| self.ranks.of(block)).min().unwrap_or(u32::MAX);
+        let earliest =
+            defined.keys().map(|&block| self.order.rank(block)).min().unwrap_or(u32::MAX);
         while let Some(block) = pending.pop() {
-            if self.ranks.of(block) >= earliest && live.insert(block) {
+            if self.order.rank(block) >= earliest && live.insert(block) {
                 pending.extend(body.predecessors(block).filter(|from| !defined.contains_key(from)));
             }
         }

@@ -1,13 +1,52 @@
-//! What the ABIs with a function for each suspend have in common.
+//! What the ABIs with a function for each suspend have in common: retcon, retcon.once and async.
+//!
+//! ```text
+//! CoroSuspend:                           CoroSuspend:
+//!   %r = call @llvm.coro.suspend.*(..)     br label %coro.return   ; where the ABI leaves
+//!   br label %AfterCoroSuspend      =>   resume.0:                 ; where the continuation starts,
+//!                                          %r = ...                ; with %r from its parameters
+//!                                          br label %AfterCoroSuspend
+//! ```
 
-use corolit_ir::{
-    Block, Body, Cursor, Error, Global, Inst, Md, Module, Node, Op, Place, Type, Value,
-};
+use corolit_ir::{Block, Body, Cursor, Error, Global, Inst, Module, Op, Place, Type, Value};
 
-use crate::coro::additions::NewFunction;
-use crate::coro::clone::Part;
-use crate::coro::frame::{Frame, after_suspend};
+use super::additions::NewFunction;
+use super::part::{Part, Source};
+use super::ramp;
+use crate::coro::debug::Location;
+use crate::coro::rewrite::frame::Frame;
 use crate::coro::shape::Shape;
+use crate::utils::branches::fold_constant_branches;
+
+/// Moves the id and `coro.begin` to the start, if no call can tell. The frame does not come from the
+/// coroutine's own code, and this way no local has a life on the stack before it.
+pub(super) fn begin_early(module: &Module, body: &mut Body, shape: &Shape) {
+    let (entry, begin) = (body.entry(), shape.begins[0]);
+    let is_unobservable =
+        |inst| body.op(inst).as_call().is_none() || body.intrinsic(module, inst).is_some();
+    let can_move = body.block_of(begin.0) == entry
+        && body.insts(entry).take_while(|&inst| inst != begin.0).all(is_unobservable)
+        && body.call_args(shape.id).iter().all(|arg| arg.as_inst().is_none());
+    if can_move {
+        let first = body.insts(entry).find(|&inst| !matches!(body.op(inst), Op::Alloca(..)));
+        begin.set_memory(body, module.zero(Type::PTR));
+        body.place(shape.id, Place::Before(first.expect("a block has a terminator")));
+        body.place(begin.0, Place::After(shape.id));
+    }
+}
+
+pub(super) fn before_cloning(module: &Module, body: &mut Body, shape: &Shape, frame: &Frame) {
+    ramp::before_cloning(module, body, shape, frame, |_| {});
+    // The address of each local takes over the local's name.
+    let names = frame.address_names(body, "");
+    frame.erase_unused_allocas(body);
+    frame.name_addresses(body, names);
+}
+
+pub(super) fn finish_ramp(module: &Module, body: &mut Body) {
+    ramp::lower_in_ramp(module, body);
+    fold_constant_branches(module, body);
+}
 
 /// The function that goes on after one suspend.
 pub(super) struct Continuation {
@@ -29,94 +68,81 @@ impl Continuation {
         number: usize,
         function: Global,
     ) -> Self {
-        let suspend = shape.suspends[number].inst;
-        let (own, after) = (body.block_of(suspend), after_suspend(body, suspend));
-        let start = frame.on_resume.block(body, number);
-        body.place_block(start, Some(after));
+        let suspend = shape.suspends[number];
+        let (own, next) = (body.block_of(suspend.inst), suspend.next_block(body));
+        let start = frame.on_resume.take(body, number);
+        body.place_block(start, Some(next));
         body.erase(body.terminator(own));
-        body.place(suspend, Place::End(start));
-        body.append_branch(start, after);
+        body.place(suspend.inst, Place::End(start));
+        body.append_branch(start, next);
         let exit = body.add_block("coro.return", Some(start));
         body.append_branch(own, exit);
-        Self { function, suspend, number, start, exit }
+        Self { function, suspend: suspend.inst, number, start, exit }
     }
 
-    /// Copies the code. The parameters from `first_result` on are the suspend's result. `enter`
-    /// finds the frame's address, which is returned too.
+    /// Copies the code. The parameters from `first_result` on are the suspend's result.
+    /// `find_frame` emits the frame's address, which is returned too.
     pub fn copy<'a>(
         &self,
-        module: &Module,
-        source: &'a Body,
-        shape: &'a Shape,
-        frame: &Frame,
+        source: &'a Source<'a>,
         first_result: usize,
-        enter: impl FnOnce(&mut Cursor<'_>) -> Value,
+        find_frame: impl FnOnce(&mut Cursor<'_>) -> Value,
     ) -> Result<(Part<'a>, Value), Error> {
-        let name = format!("entryresume.{}", self.number);
-        let mut part = Part::new(module, self.function, source, shape, &name);
-        let (entry, results) =
-            (part.entry, part.body.args().skip(first_result).collect::<Vec<_>>());
-        let pointer = enter(&mut part.cursor(module, entry));
-        let received = receive(module, &mut part, source.result_type(self.suspend), &results);
-        part.substitute(shape.begin(), pointer);
+        let mut part = Part::new(source, self.function, &format!("entryresume.{}", self.number));
+        let entry = part.body.entry();
+        let results: Vec<Value> = part.body.args().skip(first_result).collect();
+        let frame = find_frame(&mut part.cursor(Place::End(entry)));
+        let ty = source.body.result_type(self.suspend);
+        let received = as_one_value(&mut part.cursor(Place::End(entry)), ty, &results);
+        part.substitute(source.shape.begin(), frame);
         part.substitute(self.suspend, received);
-        part.copy(module, frame, &[self.start], |_, _| true)?;
+        part.copy(&[self.start], |_, _| true)?;
         part.body.append_branch(entry, part.block(self.start));
-        part.copy_records(module, frame);
-        forward_members(module, &mut part.body, received, &results);
-        Ok((part, pointer))
+        part.copy_records();
+        if let Value::Inst(structure) = received {
+            forward_members(source.module, &mut part.body, structure, &results);
+        }
+        Ok((part, frame))
     }
 
-    pub fn finish(
-        &self,
-        module: &Module,
-        source: &Body,
-        frame: &Frame,
-        mut part: Part<'_>,
-    ) -> NewFunction {
+    pub fn finish(&self, source: &Source<'_>, mut part: Part<'_>) -> NewFunction {
+        let Source { module, body, .. } = *source;
         part.body.remove_unreachable_blocks(module);
         // It starts at the first line after its suspend, or else at that.
-        let has_line = |&location: &Node| matches!(module.field(location, "line"), Md::Number(1..));
-        let blocks = source.successors(self.start).chain([self.start]);
-        let mut locations =
-            blocks.flat_map(|it| source.insts(it)).filter_map(|it| source.location(it));
-        part.finish(module, frame, locations.find(has_line))
+        let blocks = body.successors(self.start).chain([self.start]);
+        let mut locations = blocks.flat_map(|it| body.insts(it)).filter_map(|it| body.location(it));
+        part.finish(locations.find(|&location| Location(location).has_line(module)))
     }
 }
 
-/// Gives the result of a suspend in its continuation: one argument, or a structure of several.
-fn receive(module: &Module, part: &mut Part<'_>, ty: Type, args: &[Value]) -> Value {
-    if let &[only] = args
-        && part.body.type_of(module, only) == ty
+/// A value of type `ty`: the only one of `members`, or a structure that starts with them.
+pub(super) fn as_one_value(cursor: &mut Cursor<'_>, ty: Type, members: &[Value]) -> Value {
+    if let &[only] = members
+        && cursor.type_of(only) == ty
     {
         return only;
     }
-    let entry = part.entry;
-    aggregate(&mut part.cursor(module, entry), ty, args)
-}
-
-/// A structure that starts with `members`.
-pub(super) fn aggregate(cursor: &mut Cursor<'_>, ty: Type, members: &[Value]) -> Value {
     let module = cursor.module;
-    members.iter().zip(0..).fold(module.poison(ty).into(), |whole, (&member, index)| {
-        cursor
-            .emit(Op::InsertValue(module.intern_indices(&[index])), ty, &[whole, member], "")
-            .into()
-    })
+    let mut whole = module.poison(ty).into();
+    for (&member, index) in members.iter().zip(0..) {
+        let op = Op::InsertValue(module.intern_indices(&[index]));
+        whole = cursor.emit(op, ty, &[whole, member], "").into();
+    }
+    whole
 }
 
-/// Takes members of what [`receive`] built straight from the arguments.
-fn forward_members(module: &Module, body: &mut Body, whole: Value, args: &[Value]) {
-    for user in body.users(whole).filter(|_| whole.as_inst().is_some()).collect::<Vec<_>>() {
+/// Makes what takes a member out of `structure` use that member itself.
+fn forward_members(module: &Module, body: &mut Body, structure: Inst, members: &[Value]) {
+    for user in body.users(structure).collect::<Vec<_>>() {
         if let Op::ExtractValue(path) = body.op(user)
             && let &[index] = module.indices(path)
         {
-            body.replace(user, args[index as usize]);
+            body.replace(user, members[index as usize]);
         }
     }
-    let mut rest = whole;
-    while let Some(insert) = rest.as_inst().filter(|&insert| !body.is_used(insert)) {
-        rest = body.operand(insert, 0);
+    let mut rest = Some(structure);
+    while let Some(insert) = rest.filter(|&insert| !body.is_used(insert)) {
+        rest = body.operands(insert).first().and_then(|inner| inner.as_inst());
         body.erase(insert);
     }
 }

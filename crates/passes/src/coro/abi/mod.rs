@@ -1,23 +1,32 @@
-//! The ways in which a coroutine can be split, each a module behind one trait.
+//! The ways in which a coroutine can be split, each a module behind one trait, as with LLVM's
+//! `coro::BaseABI`. Nothing outside this module asks which one a coroutine has.
 
+mod additions;
 mod asynchronous;
 mod continuation;
+mod part;
+mod ramp;
 mod retcon;
 mod switch;
 
-use corolit_ir::{Body, CastOp, Cursor, Error, Global, Inst, Intrinsic, Module, Op, Type, Value};
+use corolit_ir::{Body, Error, Intrinsic, Module};
 
-use super::additions::Additions;
-use super::clone::cut_at;
-use super::frame::{Frame, Packing, Resident};
+pub(super) use additions::Additions;
+pub(super) use ramp::lower_in_ramp;
+
+use super::frame::field::FrameField;
+use super::options::SplitOptions;
+use super::prepare::Heap;
+use super::rewrite::frame::Frame;
 use super::shape::Shape;
 
+/// The methods are in the order in which a split calls them.
 pub(super) trait Abi {
     /// Lowers what the analyses should see as ordinary code.
-    fn prepare(&mut self, _module: &Module, _body: &mut Body, _shape: &mut Shape) {}
+    fn prepare(&mut self, module: &Module, body: &mut Body, shape: &mut Shape);
 
-    /// The functions that allocate and free memory for the coroutine, if it has any.
-    fn heap(&self) -> Option<[Global; 2]> {
+    /// Where the coroutine can get memory of run-time size.
+    fn heap(&self) -> Option<Heap> {
         None
     }
 
@@ -27,13 +36,13 @@ pub(super) trait Abi {
         _module: &Module,
         _body: &Body,
         _shape: &Shape,
-        _packing: Packing,
-    ) -> Vec<Resident> {
+        _options: SplitOptions,
+    ) -> Vec<FrameField> {
         Vec::new()
     }
 
     /// Fixes offsets, and limits alignments to what the frame's memory will have.
-    fn constrain(&self, module: &Module, body: &Body, shape: &Shape, residents: &mut [Resident]);
+    fn constrain(&self, module: &Module, body: &Body, shape: &Shape, fields: &mut [FrameField]);
 
     /// Makes the parts, and leaves `body` as the ramp.
     fn split(
@@ -47,42 +56,9 @@ pub(super) trait Abi {
 
 /// The ABI that a coroutine's id asks for, once the coroutine has been checked against it.
 pub(super) fn of(module: &Module, body: &Body, shape: &Shape) -> Result<Box<dyn Abi>, Error> {
-    let abi: Result<Box<dyn Abi>, (Inst, &str)> = match shape.kind {
-        Intrinsic::CoroId => Ok(Box::new(switch::Switch::default())),
-        Intrinsic::CoroIdAsync => {
-            asynchronous::Async::new(module, body, shape).map(|abi| Box::new(abi) as _)
-        }
-        _ => retcon::Retcon::new(module, body, shape).map(|abi| Box::new(abi) as _),
-    };
-    abi.map_err(|(inst, cause)| module.error_at(shape.function, body, inst, cause))
-}
-
-/// Calls an allocator, whose parameter may be of any width.
-pub(super) fn allocate(cursor: &mut Cursor<'_>, allocator: Global, size: Value) -> Inst {
-    let (module, from) = (cursor.module, cursor.type_of(size));
-    let to = module.signature(module[allocator].ty).params[0];
-    let size = match module.as_u64(size) {
-        Some(constant) => module.int(to, constant.into()).into(),
-        None if from == to => size,
-        None if module.int_bits(from) < module.int_bits(to) => {
-            cursor.cast(CastOp::ZExt, size, to, "").into()
-        }
-        None => cursor.cast(CastOp::Trunc, size, to, "").into(),
-    };
-    cursor.call_function(allocator, &[size], "")
-}
-
-/// Leaves the funclet that an unwinding `coro.end` is in, if it is in one, and deletes the end.
-fn lower_unwind_end(module: &Module, body: &mut Body, end: Inst) {
-    let pad = body
-        .call_bundles(module, end)
-        .find(|(tag, _)| *tag == b"funclet")
-        .and_then(|(_, pad)| pad.first().copied());
-    if body.is_used(end) {
-        body.replace_all_uses(end, module.bool(true));
-    }
-    match pad {
-        Some(pad) => drop(cut_at(module, body, end).emit(Op::CleanupRet, Type::VOID, &[pad], "")),
-        None => body.erase(end),
-    }
+    Ok(match body.intrinsic(module, shape.id) {
+        Some(Intrinsic::CoroId) => Box::new(switch::Switch::default()),
+        Some(Intrinsic::CoroIdAsync) => Box::new(asynchronous::Async::new(module, body, shape)?),
+        _ => Box::new(retcon::Retcon::new(module, body, shape)?),
+    })
 }

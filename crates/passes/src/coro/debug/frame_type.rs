@@ -1,18 +1,17 @@
-//! `__coro_frame`: an artificial variable through which a debugger can print the whole frame.
+//! `__coro_frame`: an artificial variable through which a debugger can print the whole frame. LLVM
+//! does this in `buildFrameDebugInfo`, and gdb's and lldb's scripts know its names.
 
 use corolit_ir::{
     Body, DebugRecord, Md, Module, Node, NodeData, RecordKind, Type, TypeKind, Value,
 };
 use rustc_hash::FxHashMap;
 
-use crate::coro::frame::Frame;
+use super::PendingNodes;
+use super::expression::Expression;
+use super::nodes::{LocalVariable, Subprogram};
+use crate::coro::frame::field::Contents;
+use crate::coro::rewrite::frame::Frame;
 use crate::coro::shape::Shape;
-
-pub(in crate::coro) struct Description {
-    pub variable: Node,
-    /// The contents of the nodes that had to be referred to before they were complete.
-    pub nodes: Vec<(Node, NodeData)>,
-}
 
 /// Declares the variable, in a C++ coroutine with full debug information.
 pub(in crate::coro) fn declare_frame(
@@ -20,93 +19,48 @@ pub(in crate::coro) fn declare_frame(
     body: &mut Body,
     shape: &Shape,
     frame: &Frame,
-) -> Option<Description> {
-    let subprogram = module.attachment(module[shape.function].attachments, "dbg")?;
-    let unit = module.field(subprogram, "unit").as_node().filter(|_| shape.is_switch())?;
-    let of_unit = |key| module.md_text(module.field(unit, key));
-    if !of_unit("language")?.starts_with(b"DW_LANG_C_plus_plus")
-        || of_unit("emissionKind")? != b"FullDebug"
-    {
+    pending: &mut PendingNodes,
+) -> Option<Node> {
+    let subprogram = Subprogram::of(module, shape.function)?;
+    if !subprogram.is_cxx(module) || !subprogram.has_full_debug(module) {
         return None;
     }
-    let (file, line) = (module.field(subprogram, "file"), module.field(subprogram, "line"));
+    let (file, line) = (subprogram.file(module), subprogram.line(module));
+    let mut describer = Describer { module, file, line, described: FxHashMap::default(), pending };
+    let ty = describer.reserve();
+    let members = describer.frame_members(body, frame, ty);
     let name = [module.global_name(shape.function), b".coro_frame_ty"].concat();
-    let mut describer =
-        Describer { module, file, line, described: FxHashMap::default(), pending: Vec::new() };
-    let whole = describer.reserve();
+    describer.define(ty, &name, Md::Null, frame.plan.size, frame.plan.align.bytes(), members);
 
-    let mut order: Vec<usize> = (0..frame.plan.residents.len()).collect();
-    order.sort_by_key(|&index| frame.plan.offsets[index]);
-    let (mut members, mut unnamed) = (Vec::new(), 0);
-    for index in order {
-        let resident = &frame.plan.residents[index];
-        let value = frame.home(index).map(Value::from).or(resident.value);
-        let records = value.map_or(Vec::new(), |value| body.records_of(value));
-        let is_whole = |record: &&DebugRecord| {
-            record.expression.as_node().is_some_and(|node| module.node(node).fields.is_empty())
-        };
-        let variable = records
-            .iter()
-            .map(|&id| body.record(id))
-            .find(is_whole)
-            .and_then(|record| record.variable.as_node());
-        let (name, ty) = match (Some(index).filter(|_| index < frame.locals.start), variable) {
-            (Some(2), _) => (
-                module.md_string("__coro_index"),
-                describer.basic("__coro_index", resident.item.size * 8, "DW_ATE_unsigned_char"),
-            ),
-            (Some(which), _) => (
-                module.md_string(["__resume_fn", "__destroy_fn"][which]),
-                describer.pointer(Md::Null, resident.ty),
-            ),
-            (_, Some(variable)) => (module.field(variable, "name"), module.field(variable, "type")),
-            _ => {
-                unnamed += 1;
-                (
-                    module.md_string(format!("{}_{}", type_name(module, resident.ty), unnamed - 1)),
-                    describer.describe(resident.ty, whole),
-                )
-            }
-        };
-        members.push(describer.member(name, whole, ty, resident.ty, frame.plan.offsets[index]));
-    }
-    describer.define(whole, &name, Md::Null, frame.plan.size, frame.plan.align.bytes(), members);
-
-    let variable = module.keyed_node(
-        "DILocalVariable",
-        &[
-            ("name", module.md_string("__coro_frame")),
-            ("scope", subprogram.into()),
-            ("file", file),
-            ("line", line),
-            ("type", whole.into()),
-            ("flags", module.md_word("DIFlagArtificial")),
-        ],
-    );
-    let location = module.keyed_node(
-        "DILocation",
-        &[("line", line), ("column", Md::Number(1)), ("scope", subprogram.into())],
-    );
-
-    let expression = module.list_node(Some("DIExpression"), []);
+    let fields = [
+        ("name", module.md_string("__coro_frame")),
+        ("scope", subprogram.0.into()),
+        ("file", file),
+        ("line", line),
+        ("type", ty.into()),
+        ("flags", module.md_word("DIFlagArtificial")),
+    ];
+    let variable = module.keyed_node("DILocalVariable", &fields);
     let record = DebugRecord::new(
         RecordKind::Declare,
         shape.begin().into(),
         variable.into(),
-        expression.into(),
-        Some(location),
+        Expression::default().to_md(module),
+        Some(subprogram.start(module).0),
     );
-    body.add_record(record, body.first_non_phi(frame.seams.addresses));
+    body.add_record(record, body.first_non_phi(frame.blocks.addresses));
 
-    let retained = module.field(subprogram, "retainedNodes").as_node();
-    let retained = retained.into_iter().flat_map(|list| module.node_operands(list));
-    let retained = module.list_node(None, retained.chain([variable.into()])).into();
-    let mut nodes = describer.pending;
-    nodes.push((
-        subprogram,
-        module.with_fields(module.node(subprogram), &[("retainedNodes", retained)]),
-    ));
-    Some(Description { variable, nodes })
+    let retained =
+        module.list_node(None, subprogram.retained_nodes(module).chain([variable.into()]));
+    pending.push((subprogram.0, subprogram.with(module, &[("retainedNodes", retained.into())])));
+    Some(variable)
+}
+
+/// The variable that a value is, or is the address of, as a whole.
+fn variable_of(module: &Module, body: &Body, value: Value) -> Option<LocalVariable> {
+    let mut records = body.records_of(value).into_iter().map(|id| body.record(id));
+    let whole = records.find(|record| Expression::of(module, record).is_empty())?;
+    whole.variable.as_node().map(LocalVariable)
 }
 
 /// What a debugger shows for a type that has no name in the source.
@@ -129,10 +83,48 @@ struct Describer<'a> {
     file: Md,
     line: Md,
     described: FxHashMap<Type, Md>,
-    pending: Vec<(Node, NodeData)>,
+    pending: &'a mut PendingNodes,
 }
 
 impl Describer<'_> {
+    fn frame_members(&mut self, body: &Body, frame: &Frame, parent: Node) -> Vec<Md> {
+        let (module, plan) = (self.module, &frame.plan);
+        // The records of a local have moved to its address in the frame.
+        let mut values: Vec<Option<Value>> =
+            plan.fields.iter().map(|field| field.contents.value()).collect();
+        for local in &frame.locals {
+            values[local.field] = Some(local.address.into());
+        }
+        let mut order: Vec<usize> = (0..plan.fields.len()).collect();
+        order.sort_by_key(|&index| plan.offsets[index]);
+        let mut members = Vec::new();
+        let mut unnamed = 0;
+        for index in order {
+            let field = &plan.fields[index];
+            let variable = values[index].and_then(|value| variable_of(module, body, value));
+            let (name, ty) = match (field.contents, variable) {
+                (Contents::ResumeFunction, _) => {
+                    (module.md_string("__resume_fn"), self.pointer(Md::Null, field.ty))
+                }
+                (Contents::DestroyFunction, _) => {
+                    (module.md_string("__destroy_fn"), self.pointer(Md::Null, field.ty))
+                }
+                (Contents::Index, _) => {
+                    let ty = self.basic("__coro_index", field.size * 8, "DW_ATE_unsigned_char");
+                    (module.md_string("__coro_index"), ty)
+                }
+                (_, Some(variable)) => (variable.name(module), variable.ty(module)),
+                (_, None) => {
+                    let name = format!("{}_{unnamed}", type_name(module, field.ty));
+                    unnamed += 1;
+                    (module.md_string(name), self.describe(field.ty, parent))
+                }
+            };
+            members.push(self.member(name, parent, ty, field.ty, plan.offsets[index]));
+        }
+        members
+    }
+
     /// A node for a structure, which its members must refer to before it is complete.
     fn reserve(&self) -> Node {
         let mut empty = NodeData::default();
@@ -223,26 +215,15 @@ impl Describer<'_> {
             TypeKind::Float(_) => self.basic(&name, size * 8, "DW_ATE_float"),
             TypeKind::Ptr { .. } => self.pointer(module.md_string(&name), ty),
             TypeKind::Struct { fields, .. } => {
-                let (node, offsets) = (self.reserve(), module.field_offsets(ty).to_vec());
-                let members = fields.iter().zip(offsets).map(|(&field, offset)| {
+                let node = self.reserve();
+                let mut members = Vec::new();
+                for (&field, &offset) in fields.iter().zip(module.field_offsets(ty)) {
                     let base = self.describe(field, node);
-                    self.member(
-                        self.module.md_string(type_name(self.module, field)),
-                        node,
-                        base,
-                        field,
-                        offset,
-                    )
-                });
-                let members = members.collect();
-                self.define(
-                    node,
-                    name.as_bytes(),
-                    scope.into(),
-                    size,
-                    self.module.preferred_align(ty).bytes(),
-                    members,
-                );
+                    let name = module.md_string(type_name(module, field));
+                    members.push(self.member(name, node, base, field, offset));
+                }
+                let align = module.preferred_align(ty).bytes();
+                self.define(node, name.as_bytes(), scope.into(), size, align, members);
                 node.into()
             }
             _ if size <= 1 => self.basic(&name, 8, "DW_ATE_unsigned_char"),

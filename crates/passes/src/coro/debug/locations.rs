@@ -1,131 +1,25 @@
-//! Describes variables that live in the frame by the frame's address, which is always at hand.
+//! Describes the variables that live in the frame by the frame's address, which is always at hand.
+//! LLVM does this in `coro::salvageDebugInfo`.
+//!
+//! ```text
+//! #dbg_declare(ptr %x, !x, !DIExpression())   =>   #dbg_declare(ptr %h, !x, DW_OP_plus_uconst 16)
+//! ```
 
 use corolit_ir::{
-    AttrKind, Block, Body, CastOp, Cursor, DebugRecord, Global, Inst, Intrinsic, Md, Module, Op,
-    Place, Record, RecordKind, Type, Value,
+    AttrKind, Block, Body, DebugRecord, Global, Inst, Intrinsic, Module, Op, Place, Record,
+    RecordKind, Type, Value,
 };
 
-use crate::coro::frame::{Frame, Packing};
-use crate::coro::split::Form;
+use super::expression::{Expression, Loads, rebase_record};
+use super::nodes::Location;
+use crate::coro::analysis::crossing::home_of;
+use crate::coro::frame::field::Contents;
+use crate::coro::rewrite::frame::Frame;
+use crate::target::Target;
+use crate::utils::demote::StackSlot;
 
-/// Makes value `index` of a record `base`, with `steps` applied to it before the rest.
-fn rebase(module: &Module, body: &mut Body, id: Record, index: usize, base: Value, steps: &[Md]) {
-    let mut record = body.record(id).clone();
-    let argument = [module.md_word("DW_OP_LLVM_arg"), module.md_number(index as u64)];
-    let mut expression = if record.is_list { Vec::new() } else { steps.to_vec() };
-    for op in record.expression.as_node().into_iter().flat_map(|it| module.node_operands(it)) {
-        expression.push(op);
-        if record.is_list && expression.ends_with(&argument) {
-            expression.extend(steps);
-        }
-    }
-    join_offsets(module, &mut expression);
-    record.expression = module.list_node(Some("DIExpression"), expression).into();
-    record.values[index] = base;
-    body.set_record(id, record);
-}
-
-/// Makes one addition of two in a row.
-fn join_offsets(module: &Module, expression: &mut Vec<Md>) {
-    let plus = module.md_word("DW_OP_plus_uconst");
-    for at in (0..expression.len()).rev() {
-        if let [first, Md::Number(a), second, Md::Number(b), ..] = expression[at..]
-            && [first, second] == [plus; 2]
-        {
-            expression.splice(at + 1..at + 4, [module.md_number(u64::from(a) + u64::from(b))]);
-        }
-    }
-}
-
-/// Follows a value back to a root, through what an expression can do over. Returns the root, and
-/// the steps from it.
-fn trace(
-    module: &Module,
-    body: &Body,
-    mut value: Value,
-    through_loads: bool,
-    is_root: impl Fn(Value) -> bool,
-) -> Option<(Value, Vec<Md>)> {
-    let mut steps = Vec::new();
-    while !is_root(value) {
-        let inst = value.as_inst().filter(|&inst| body.contains(inst))?;
-        value = *body.operands(inst).first()?;
-        let convert = |encoding| {
-            let types = [body.type_of(module, value), body.result_type(inst)];
-            let [from, to] = types.map(|ty| module.int_bits(ty).map(u64::from));
-            let step = |bits| {
-                let op = module.md_word("DW_OP_LLVM_convert");
-                [op, module.md_number(bits), module.md_word(encoding)]
-            };
-            Some([step(from?), step(to?)].concat())
-        };
-        let step = match body.op(inst) {
-            Op::Gep(_) => plus(module, body.constant_gep_offset(module, inst)?.try_into().ok()?),
-            Op::Load(_) if through_loads => vec![module.md_word("DW_OP_deref")],
-            Op::Cast(CastOp::BitCast) => Vec::new(),
-            Op::Cast(CastOp::SExt) => convert("DW_ATE_signed")?,
-            Op::Cast(CastOp::ZExt) => convert("DW_ATE_unsigned")?,
-            _ => return None,
-        };
-        steps.splice(..0, step);
-    }
-    Some((value, steps))
-}
-
-/// The values that locate a record's variable: all but the address of an assignment.
-fn locators(record: &DebugRecord) -> Vec<(usize, Value)> {
-    let count = record.values.len() - usize::from(record.assignment.is_some());
-    record.values[..count].iter().copied().enumerate().collect()
-}
-
-fn plus(module: &Module, offset: u64) -> Vec<Md> {
-    if offset == 0 {
-        Vec::new()
-    } else {
-        vec![module.md_word("DW_OP_plus_uconst"), module.md_number(offset)]
-    }
-}
-
-/// Points the records of a spilled value at its slot, where the value itself may be gone.
-fn locate_spill(module: &Module, body: &mut Body, value: Value, frame: Inst, offset: u64) {
-    let home = value.as_inst().map_or(body.entry(), |inst| body.block_of(inst));
-    // A variable that is read once and then forgotten, such as `this`, lives on as the spill.
-    let source = value
-        .as_inst()
-        .filter(|&inst| matches!(body.op(inst), Op::Load(_)))
-        .map(|load| body.operand(load, 0));
-    for id in source
-        .filter(|&slot| is_set_once(body, slot))
-        .map_or(Vec::new(), |slot| body.records_of(slot))
-    {
-        if body.record(id).kind == RecordKind::Declare {
-            rebase(module, body, id, 0, frame.into(), &plus(module, offset));
-        }
-    }
-    for id in body.records_of(value) {
-        let (record, anchor) =
-            (body.record(id), body.record_anchor(id).expect("the record is in place"));
-        let is_fresh = record.kind != RecordKind::Declare && body.block_of(anchor) == home;
-        if record.is_list || record.values[0] != value || is_fresh {
-            continue;
-        }
-        let steps = [plus(module, offset), vec![module.md_word("DW_OP_deref")]].concat();
-        rebase(module, body, id, 0, frame.into(), &steps);
-    }
-}
-
-/// Whether `slot` is an alloca that is stored once, and otherwise only loaded.
-fn is_set_once(body: &Body, slot: Value) -> bool {
-    let mut others = body.uses(slot).filter(|used| !matches!(body.op(used.user), Op::Load(_)));
-    slot.as_inst().is_some_and(|inst| matches!(body.op(inst), Op::Alloca(..)))
-        && others
-            .next()
-            .is_some_and(|used| used.index == 1 && matches!(body.op(used.user), Op::Store(_)))
-        && others.next().is_none()
-}
-
-/// Rewrites addresses in the frame as offsets from it. Declarations move to `addresses`, the
-/// block that every part repeats, so that a variable is known after any resume.
+/// Rewrites addresses in the frame as offsets from it. Declarations move to the block of addresses,
+/// which every part repeats, so that a variable is known after any resume.
 pub(in crate::coro) fn locate_in_frame(
     module: &Module,
     body: &mut Body,
@@ -135,50 +29,108 @@ pub(in crate::coro) fn locate_in_frame(
     if !body.has_records() {
         return;
     }
-    // A slot that is shared or realigned is not at one offset for good.
-    let spills = frame.plan.residents.iter().zip(&frame.plan.offsets).skip(frame.locals.end);
-    for (resident, &offset) in spills.filter(|_| frame.settings.packing != Packing::Tight) {
-        if let Some(value) = resident.value.filter(|_| resident.align == resident.item.align) {
-            locate_spill(module, body, value, begin, offset);
+    for (field, &offset) in frame.plan.fields.iter().zip(&frame.plan.offsets) {
+        // A slot that is shared or realigned is not at one offset for good.
+        if let Contents::Spill(value) = field.contents
+            && field.realignment.is_none()
+            && frame.options.pins_variables
+        {
+            locate_spill(module, body, value, begin, &Expression::plus(module, offset));
         }
     }
-    // Each goes to the front, so spills end up first and then locals from last to first, as in LLVM.
-    let mut records: Vec<_> = body.all_records().collect();
-    let is_spill = |record: &DebugRecord| {
-        record.values.first() == Some(&begin.into())
-            && record.expression.as_node().is_some_and(|node| !module.node(node).fields.is_empty())
+
+    // Spills end up first, and then locals from last to first, as in LLVM.
+    let mut records: Vec<Record> = body.all_records().collect();
+    let is_of_spill = |record: &DebugRecord| {
+        record.values.first() == Some(&begin.into()) && !Expression::of(module, record).is_empty()
     };
-    records.sort_by_key(|&id| is_spill(body.record(id)));
+    records.sort_by_cached_key(|&id| is_of_spill(body.record(id)));
+    let mut of_frame = Vec::new();
     for id in records {
         let is_declaration = body.record(id).kind == RecordKind::Declare;
-        // LLVM takes a loaded value for what its memory holds, though that may change.
-        let through_loads = is_declaration || frame.settings.form == Form::AsLlvm;
+        let loads =
+            if is_declaration || frame.options.mimics_llvm { Loads::Follow } else { Loads::Stop };
         for (index, value) in locators(body.record(id)) {
             let is_root = |value: Value| {
                 let intrinsic = value.as_inst().and_then(|inst| body.intrinsic(module, inst));
                 value == begin.into() || intrinsic == Some(Intrinsic::CoroSuspend)
             };
-            if let Some((root, steps)) = trace(module, body, value, through_loads, is_root) {
-                rebase(module, body, id, index, root, &steps);
+            if let Some((root, steps)) = Expression::salvage(module, body, value, loads, is_root) {
+                rebase_record(module, body, id, index, root, &steps);
             }
         }
-        let anchor = match body.record(id).values.first() {
-            Some(&Value::Inst(base)) if is_declaration && body.contains(base) => {
-                match body.op(base) {
-                    _ if base == begin => Some(body.first_non_phi(frame.seams.addresses)),
-                    Op::Alloca(..) => body.next(base),
-                    Op::Invoke(_) => {
-                        body.successors(body.block_of(base)).next().and_then(|normal| {
-                            body.single_predecessor(normal).and(body.first_insertion_point(normal))
-                        })
-                    }
-                    _ => None,
-                }
-            }
-            _ => None,
-        };
-        anchor.into_iter().for_each(|anchor| body.move_record_to_front(id, anchor));
+        match body.record(id).values.first() {
+            Some(&Value::Inst(base)) if is_declaration && base == begin => of_frame.push(id),
+            Some(&Value::Inst(base)) if is_declaration => declare_after(body, id, base),
+            _ => {}
+        }
     }
+    of_frame.reverse();
+    body.move_records_to_front(&of_frame, body.first_non_phi(frame.blocks.addresses));
+}
+
+/// The values that locate a record's variable, by their indices: all but an assignment's address.
+fn locators(record: &DebugRecord) -> Vec<(usize, Value)> {
+    let count = record.values.len() - usize::from(record.assignment.is_some());
+    record.values[..count].iter().copied().enumerate().collect()
+}
+
+/// Moves a declaration to right after the alloca or the `invoke` that gives its address.
+fn declare_after(body: &mut Body, declaration: Record, address: Inst) {
+    if !body.contains(address) {
+        return;
+    }
+    let anchor = match body.op(address) {
+        Op::Alloca(..) => body.next(address),
+        Op::Invoke(_) => {
+            let normal = body.successors(body.block_of(address)).next();
+            let normal = normal.filter(|&normal| body.single_predecessor(normal).is_some());
+            normal.and_then(|normal| body.first_insertion_point(normal))
+        }
+        _ => None,
+    };
+    if let Some(anchor) = anchor {
+        body.move_record_to_front(declaration, anchor);
+    }
+}
+
+/// Points the records of a spilled value at its field, where the value itself may be gone.
+fn locate_spill(module: &Module, body: &mut Body, value: Value, begin: Inst, field: &Expression) {
+    // A variable that is read once and then forgotten, such as `this`, lives on as the spill.
+    if let Value::Inst(load) = value
+        && let (Op::Load(_), &[slot]) = (body.op(load), body.operands(load))
+        && is_set_once(body, slot)
+    {
+        for id in body.records_of(slot) {
+            if body.record(id).kind == RecordKind::Declare {
+                rebase_record(module, body, id, 0, begin.into(), field);
+            }
+        }
+    }
+    for id in body.records_of(value) {
+        let record = body.record(id);
+        let anchor = body.record_anchor(id).expect("the record is in place");
+        let is_at_hand =
+            record.kind != RecordKind::Declare && body.block_of(anchor) == home_of(body, value);
+        if !record.is_list && record.values[0] == value && !is_at_hand {
+            rebase_record(
+                module,
+                body,
+                id,
+                0,
+                begin.into(),
+                &field.then(&Expression::deref(module)),
+            );
+        }
+    }
+}
+
+/// Whether `slot` is an alloca that is stored once, and otherwise only loaded.
+fn is_set_once(body: &Body, slot: Value) -> bool {
+    let mut others = body.users(slot).filter(|&user| !matches!(body.op(user), Op::Load(_)));
+    let (Some(only), None) = (others.next(), others.next()) else { return false };
+    slot.as_inst().is_some_and(|inst| matches!(body.op(inst), Op::Alloca(..)))
+        && matches!((body.op(only), body.operands(only)), (Op::Store(_), &[_, to]) if to == slot)
 }
 
 /// In the ramp, declares the variables of the frame where and when it comes into being.
@@ -188,22 +140,27 @@ pub(in crate::coro) fn declare_at_begin(
     begin: Inst,
     addresses: Block,
 ) {
-    let Some(next) = body.next(begin).filter(|_| body.has_records()) else { return };
-    let is_own = |location: Option<_>| {
-        location.is_some_and(|location| module.field(location, "inlinedAt") == Md::Null)
-    };
-    for id in body.records_before(body.first_non_phi(addresses)).to_vec().into_iter().rev() {
+    if !body.has_records() {
+        return;
+    }
+    let is_own =
+        |location: Option<_>| location.is_some_and(|it| Location(it).inlined_at(module).is_none());
+    let declarations = body.records_before(body.first_non_phi(addresses)).to_vec();
+    for &id in &declarations {
         let mut record = body.record(id).clone();
         if is_own(record.location) && is_own(body.location(begin)) {
             record.location = body.location(begin);
             body.set_record(id, record);
         }
-        body.move_record_to_front(id, next);
     }
+    body.move_records_to_front(
+        &declarations,
+        body.next(begin).expect("a call is not a terminator"),
+    );
 }
 
-/// Describes the variables of an async function by its context, and in a continuation by the
-/// value that the context's register had on entry, which Swift's convention lets a debugger find.
+/// Describes the variables of an async function by its context. A continuation uses the value that
+/// the context's register had on entry, which Swift's convention lets a debugger find.
 pub(in crate::coro) fn locate_in_context(
     module: &Module,
     function: Global,
@@ -213,26 +170,28 @@ pub(in crate::coro) fn locate_in_context(
 ) {
     let is_context = |value| {
         let attributes = module.function_attributes(function);
-        matches!(value, Value::Arg(index)
-            if module.has_attr(attributes.param(index as usize), AttrKind::SwiftAsync))
+        matches!(value, Value::Arg(index) if module.has_attr(attributes.param(index as usize), AttrKind::SwiftAsync))
     };
-    let Some((context, steps)) = trace(module, body, frame, true, is_context) else {
+    let Some((context, steps)) =
+        Expression::salvage(module, body, frame, Loads::Follow, is_context)
+    else {
         return;
     };
-    let has_entry_values = is_continuation
-        && ["x86_64", "aarch64", "arm64-", "arm64e"]
-            .iter()
-            .any(|it| module.triple().starts_with(it));
-    let on_entry = [module.md_word("DW_OP_LLVM_entry_value"), module.md_number(1)];
-    for id in body.records_of(frame).into_iter().rev() {
-        let lead = if has_entry_values && !body.record(id).is_list { &on_entry[..] } else { &[] };
-        for (index, _) in locators(body.record(id)).into_iter().filter(|it| it.1 == frame) {
-            rebase(module, body, id, index, context, &[lead, &steps].concat());
-        }
-        if body.record(id).kind == RecordKind::Declare {
-            body.move_record_to_front(id, body.first_non_phi(body.entry()));
+    let mut from_entry = steps.clone();
+    if is_continuation && Target::of(module).has_entry_values() {
+        from_entry = Expression::entry_value(module).then(&steps);
+    }
+    let mut records = body.records_of(frame);
+    for &id in &records {
+        let steps = if body.record(id).is_list { &steps } else { &from_entry };
+        for (index, value) in locators(body.record(id)) {
+            if value == frame {
+                rebase_record(module, body, id, index, context, steps);
+            }
         }
     }
+    records.retain(|&id| body.record(id).kind == RecordKind::Declare);
+    body.move_records_to_front(&records, body.first_non_phi(body.entry()));
 }
 
 /// Keeps the frame's address on the stack. Unoptimized code has it in no register for long.
@@ -242,17 +201,13 @@ pub(in crate::coro) fn keep_frame_pointer(module: &Module, body: &mut Body, fram
     if records.is_empty() {
         return;
     }
-    let (start, name, align) =
-        (Place::Start(body.entry()), body.name_with(frame, ".debug"), module.abi_align(Type::PTR));
-    let mut cursor = Cursor::new(module, body, start);
-    let slot = cursor.alloca(Type::PTR, align, name);
-    let store = cursor.store(frame, slot, align);
-    for id in records.into_iter().rev() {
-        rebase(module, body, id, 0, slot.into(), &[module.md_word("DW_OP_deref")]);
-        if body.record(id).kind == RecordKind::Declare {
-            body.move_record_to_front(id, store);
-        }
+    let slot = StackSlot::new(module, body, Type::PTR, body.name_with(frame, ".debug"));
+    let store = slot.store(module, body, Place::After(slot.alloca), frame);
+    for &id in &records {
+        rebase_record(module, body, id, 0, slot.alloca.into(), &Expression::deref(module));
     }
+    records.retain(|&id| body.record(id).kind == RecordKind::Declare);
+    body.move_records_to_front(&records, store);
 }
 
 /// The alloca that a record declares a variable to be in.
@@ -261,6 +216,7 @@ pub(in crate::coro) fn declared_slot(
     body: &Body,
     record: &DebugRecord,
 ) -> Option<Inst> {
-    let slot = record.values.first()?.as_inst().filter(|_| record.kind == RecordKind::Declare)?;
-    (body.contains(slot) && body.alloca_size(module, slot).is_some()).then_some(slot)
+    let slot = record.values.first()?.as_inst()?;
+    let is_slot = body.contains(slot) && body.alloca_size(module, slot).is_some();
+    (record.kind == RecordKind::Declare && is_slot).then_some(slot)
 }

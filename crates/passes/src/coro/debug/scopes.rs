@@ -1,108 +1,120 @@
-//! Gives each new function a subprogram of its own, and copies of the scopes within it.
+//! Gives each new function a subprogram of its own, and copies of the scopes within it. In LLVM,
+//! `CloneFunctionInto` does this.
 
-use corolit_ir::{DebugRecord, Global, Md, Module, Node, NodeData, RecordKind, Value};
+use corolit_ir::{Body, DebugRecord, Global, Md, Module, Node, RecordKind, Release, Value};
 use rustc_hash::FxHashMap;
 
-use crate::coro::additions::NewFunction;
+use super::PendingNodes;
+use super::nodes::{Location, Subprogram};
 
-/// Moves a part's locations and variables from the coroutine's subprogram to a copy of it.
-/// `first` is the location at which the part starts, if it has just one.
-pub(in crate::coro) fn give_own_scopes(
-    module: &Module,
-    coroutine: Global,
-    part: &mut NewFunction,
-    first: Option<Node>,
-    frame_variable: Option<Node>,
-) {
-    let Some(original) = module.attachment(module[coroutine].attachments, "dbg") else { return };
-    let own = module.add_node(NodeData::clone(module.node(original)));
-    let copies = FxHashMap::from_iter([(original, own)]);
-    let (mut copier, body) = (Copier { module, copies, pending: &mut part.nodes }, &mut part.body);
-    for inst in body.all_insts().collect::<Vec<_>>() {
-        body.set_location(inst, body.location(inst).map(|location| copier.node(location)));
-        for kind in ["llvm.loop", "DIAssignID"] {
-            if let Some(node) = module.attachment(body.attachments(inst), kind) {
-                let copy = copier.node(node);
-                body.set_attachments(
-                    inst,
-                    module.with_attachment(body.attachments(inst), kind, Some(copy)),
-                );
-            }
+/// What the subprogram of one part is made from.
+pub(in crate::coro) struct PartScopes {
+    pub coroutine: Global,
+    pub part: Global,
+    /// The location at which the part starts, if it has just one.
+    pub first: Option<Node>,
+    pub frame_variable: Option<Node>,
+}
+
+impl PartScopes {
+    /// Moves the part's locations and variables from the coroutine's subprogram to a copy of it,
+    /// which is returned.
+    pub fn give_to(
+        &self,
+        module: &Module,
+        body: &mut Body,
+        pending: &mut PendingNodes,
+    ) -> Option<Node> {
+        let original = Subprogram::of(module, self.coroutine)?;
+        let own = module.add_node(original.with(module, &[]));
+        let mut copier =
+            ScopeCopier { module, copies: FxHashMap::from_iter([(original.0, own)]), pending };
+        copier.move_body(body);
+
+        let is_local =
+            |&node: &Node| matches!(module.node_kind(node), b"DILocalVariable" | b"DILabel");
+        let locals = original.retained_nodes(module).filter_map(Md::as_node).filter(is_local);
+        let locals = locals.chain(self.frame_variable).map(|local| copier.node(local).into());
+        let retained = module.list_node(None, locals);
+
+        let name = ("linkageName", module.md_string(module.global_name(self.part)));
+        let declaration = match original.declaration(module) {
+            Some(declaration) => module.add_node(declaration.with(module, &[name])).into(),
+            None => Md::Null,
+        };
+        let mut changes =
+            vec![name, ("declaration", declaration), ("retainedNodes", retained.into())];
+        if let Some(first) = self.first.map(Location)
+            && first.file(module) == Some(original.file(module))
+        {
+            changes.push(("scopeLine", first.line(module)));
         }
-        for id in body.records_before(inst).to_vec() {
-            let mut record = body.record(id).clone();
-            (record.variable, record.location) =
-                (copier.md(record.variable), record.location.map(|location| copier.node(location)));
-            record.assignment = record.assignment.map(|(id, address)| (copier.md(id), address));
-            body.set_record(id, record);
-        }
+        pending.push((own, original.with(module, &changes)));
+        Some(own)
     }
-    let is_local = |&node: &Node| matches!(module.node_kind(node), b"DILocalVariable" | b"DILabel");
-    let retained = module.field(original, "retainedNodes").as_node();
-    let locals = retained.into_iter().flat_map(|list| module.node_operands(list));
-    let locals = locals.filter_map(Md::as_node).filter(is_local).chain(frame_variable);
-    let retained = module.list_node(None, locals.map(|local| copier.node(local).into())).into();
-
-    let name = ("linkageName", module.md_string(module.global_name(part.function)));
-    let declaration = module.field(original, "declaration").as_node();
-    let declaration = declaration.map_or(Md::Null, |node| {
-        module.add_node(module.with_fields(module.node(node), &[name])).into()
-    });
-    let mut changes = vec![name, ("declaration", declaration), ("retainedNodes", retained)];
-    let is_in_own_file = |&location: &Node| {
-        let scope = module.field(location, "scope").as_node();
-        scope.is_some_and(|scope| module.field(scope, "file") == module.field(original, "file"))
-    };
-    changes.extend(first.filter(is_in_own_file).map(|at| ("scopeLine", module.field(at, "line"))));
-    part.nodes.push((own, module.with_fields(module.node(original), &changes)));
-    part.subprogram = Some(own);
 }
 
 /// Marks the place where a coroutine goes on after suspend `number`, for a debugger to stop at or
-/// to name. `None` without debug information, or where the dialect has no such label.
+/// to name. `None` without debug information, or where the release has no such label.
 pub(in crate::coro) fn resume_label(
     module: &Module,
     coroutine: Global,
     number: usize,
     location: Option<Node>,
 ) -> Option<DebugRecord> {
-    let subprogram = module.attachment(module[coroutine].attachments, "dbg")?;
-    let unit = module
-        .field(subprogram, "unit")
-        .as_node()
-        .filter(|_| module.release() >= corolit_ir::Release::LLVM_21)?;
-    module.md_text(module.field(unit, "emissionKind")).filter(|kind| kind == b"FullDebug")?;
-    let callers = |&at: &Node| module.field(at, "inlinedAt").as_node();
-    let location = std::iter::successors(location, callers).last()?;
+    let location = Location(location?).outermost(module);
+    let subprogram = Subprogram::of(module, coroutine)?;
+    if module.release() < Release::LLVM_21 || !subprogram.has_full_debug(module) {
+        return None;
+    }
     let fields = [
-        ("scope", subprogram.into()),
+        ("scope", subprogram.0.into()),
         ("name", module.md_string(format!("__coro_resume_{number}"))),
-        ("file", module.field(subprogram, "file")),
-        (
-            "line",
-            Some(module.field(location, "line"))
-                .filter(|&it| it != Md::Null)
-                .unwrap_or(Md::Number(0)),
-        ),
-        ("column", module.field(location, "column")),
+        ("file", subprogram.file(module)),
+        ("line", location.line(module)),
+        ("column", location.column(module)),
         ("isArtificial", module.md_word("true")),
         ("coroSuspendIdx", module.md_number(number as u64)),
     ];
     let label = module.keyed_node("DILabel", &fields).into();
     let nothing = Value::Metadata(Md::Null);
-    let mut record = DebugRecord::new(RecordKind::Label, nothing, label, Md::Null, Some(location));
+    let mut record =
+        DebugRecord::new(RecordKind::Label, nothing, label, Md::Null, Some(location.0));
     record.values.clear();
     Some(record)
 }
 
-struct Copier<'a> {
+/// Copies the nodes that lie within one subprogram, so that they lie within another.
+struct ScopeCopier<'a> {
     module: &'a Module,
     copies: FxHashMap<Node, Node>,
-    /// The contents of the copies that refer to themselves.
-    pending: &'a mut Vec<(Node, NodeData)>,
+    pending: &'a mut PendingNodes,
 }
 
-impl Copier<'_> {
+impl ScopeCopier<'_> {
+    fn move_body(&mut self, body: &mut Body) {
+        let module = self.module;
+        for inst in body.all_insts().collect::<Vec<_>>() {
+            body.set_location(inst, body.location(inst).map(|location| self.node(location)));
+            for kind in ["llvm.loop", "DIAssignID"] {
+                let attachments = body.attachments(inst);
+                if let Some(node) = module.attachment(attachments, kind) {
+                    body.set_attachments(
+                        inst,
+                        module.with_attachment(attachments, kind, Some(self.node(node))),
+                    );
+                }
+            }
+            for id in body.records_before(inst).to_vec() {
+                let mut record = body.record(id).clone();
+                record.variable = self.md(record.variable);
+                record.location = record.location.map(|location| self.node(location));
+                record.assignment = record.assignment.map(|(id, address)| (self.md(id), address));
+                body.set_record(id, record);
+            }
+        }
+    }
+
     fn md(&mut self, md: Md) -> Md {
         md.as_node().map_or(md, |node| self.node(node).into())
     }
@@ -112,35 +124,31 @@ impl Copier<'_> {
         if let Some(&copy) = self.copies.get(&node) {
             return copy;
         }
-        let mut data = self.module.node(node).clone();
-        let is_identity = match self.module.node_kind(node) {
-            b"DILocation"
-            | b"DILexicalBlock"
-            | b"DILexicalBlockFile"
-            | b"DILocalVariable"
-            | b"DILabel" => false,
-            b"" | b"DIAssignID" if data.distinct => true,
+        let module = self.module;
+        // A loop or an assignment is known by its node, so each function needs its own.
+        let is_identity = match module.node_kind(node) {
+            b"DILocation" | b"DILexicalBlock" | b"DILexicalBlockFile" => false,
+            b"DILocalVariable" | b"DILabel" => false,
+            b"" | b"DIAssignID" if module.node(node).distinct => true,
             _ => return node,
         };
+        let mut data = module.node(node).clone();
         // A loop's node refers to itself, so its copy must exist first.
-        let mut copy = if is_identity { self.module.add_node(data.clone()) } else { node };
+        let mut copy = if is_identity { module.add_node(data.clone()) } else { node };
         self.copies.insert(node, copy);
         for field in &mut data.fields {
-            let is_followed = field
-                .key
-                .is_none_or(|key| matches!(self.module.text(key), b"scope" | b"inlinedAt"));
-            let is_access_group = field
-                .value
-                .as_node()
-                .is_some_and(|inner| inner != node && self.module.node(inner).kind.is_none());
-            if is_followed && !is_access_group {
+            let may_be_scope =
+                field.key.is_none_or(|key| matches!(module.text(key), b"scope" | b"inlinedAt"));
+            // The instructions name a loop's access groups too, and keep the original ones.
+            let is_list = |inner| inner != node && module.node(inner).kind.is_none();
+            if may_be_scope && !field.value.as_node().is_some_and(is_list) {
                 field.value = self.md(field.value);
             }
         }
         if is_identity {
             self.pending.push((copy, data));
-        } else if data != *self.module.node(node) {
-            copy = self.module.add_node(data);
+        } else if data != *module.node(node) {
+            copy = module.add_node(data);
             self.copies.insert(node, copy);
         }
         copy
@@ -150,23 +158,20 @@ impl Copier<'_> {
 /// Describes a `void (ptr)` that no source has, if the module has debug information.
 pub(in crate::coro) fn describe_artificial(module: &mut Module, function: Global) {
     let Some(&unit) = module.named_metadata("llvm.dbg.cu").first() else { return };
-    let (name, types) =
-        (module.md_string(module.global_name(function)), module.list_node(None, [Md::Null; 2]));
-    let mut data = module
-        .node(module.keyed_node(
-            "DISubprogram",
-            &[
-                ("name", name),
-                ("linkageName", name),
-                ("file", module.field(unit, "file")),
-                ("type", module.keyed_node("DISubroutineType", &[("types", types.into())]).into()),
-                ("flags", module.md_word("DIFlagArtificial")),
-                ("spFlags", module.md_word("DISPFlagDefinition")),
-                ("unit", unit.into()),
-            ],
-        ))
-        .clone();
+    let name = module.md_string(module.global_name(function));
+    let types = module.list_node(None, [Md::Null; 2]);
+    let fields = [
+        ("name", name),
+        ("linkageName", name),
+        ("file", module.field(unit, "file")),
+        ("type", module.keyed_node("DISubroutineType", &[("types", types.into())]).into()),
+        ("flags", module.md_word("DIFlagArtificial")),
+        ("spFlags", module.md_word("DISPFlagDefinition")),
+        ("unit", unit.into()),
+    ];
+    let mut data = module.node(module.keyed_node("DISubprogram", &fields)).clone();
     data.distinct = true;
+    let subprogram = module.add_node(data);
     module[function].attachments =
-        module.with_attachment(module[function].attachments, "dbg", Some(module.add_node(data)));
+        module.with_attachment(module[function].attachments, "dbg", Some(subprogram));
 }

@@ -1,20 +1,14 @@
 //! One start of a split coroutine: the intrinsics that its ramp brought into a function.
 
 use corolit_ir::{
-    Align, AttrKind, Body, CastOp, Const, Cursor, Global, GlobalKind, Inst, IntPredicate,
-    Intrinsic, Module, Op, Place, Type, Value,
+    Align, AttrKind, Body, Const, Cursor, Global, GlobalKind, Inst, IntPredicate, Intrinsic,
+    Module, Op, Place, Type, Value,
 };
 
-use crate::escape::at_constant_offsets;
-
-/// The functions in `@f.resumers`, in order.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Part {
-    Resume,
-    Destroy,
-    /// Destroys without freeing.
-    Cleanup,
-}
+use crate::analysis::pointer_uses::PointerUses;
+use crate::coro::handle;
+use crate::intrinsics::{CoroId, CoroSubfnAddr, Subfn, View, as_function, users_of};
+use crate::utils::addresses::pointer_as;
 
 /// The memory that a frame needs. A size of zero means that it is unknown.
 #[derive(Clone, Copy, Default)]
@@ -31,75 +25,102 @@ impl Layout {
         Self { size, align: module.align_attr(attrs).unwrap_or_default() }
     }
 
-    /// A new local for the frame, and its address as a handle.
-    pub fn allocate(self, module: &Module, body: &mut Body, always_cast: bool) -> (Inst, Value) {
-        let is_alloca = |&inst: &Inst| matches!(body.op(inst), Op::Alloca(..));
-        let last = body.insts(body.entry()).take_while(is_alloca).last();
-        let place = last.map_or(Place::Start(body.entry()), Place::After);
-        let mut cursor = Cursor::new(module, body, place);
-        let local = cursor.alloca(module.array_type(Type::I8, self.size), self.align, "");
-        let handle = match cursor.type_of(local) {
-            Type::PTR if !always_cast => local,
-            Type::PTR => cursor.cast(CastOp::BitCast, local, Type::PTR, "vFrame"),
-            _ => cursor.cast(CastOp::AddrSpaceCast, local, Type::PTR, "vFrame"),
-        };
-        (local, handle.into())
+    /// `'f' elided in 'g' (frame_size=24, align=8)`
+    pub fn describe(self, module: &Module, callee: Global, verb: &str, caller: Global) -> String {
+        let name = |function| String::from_utf8_lossy(module.global_name(function));
+        let (size, align) = (self.size, self.align.bytes());
+        format!(
+            "'{}' {verb} in '{}' (frame_size={size}, align={align})",
+            name(callee),
+            name(caller)
+        )
     }
 }
 
+/// Adds the allocas for frames, after those that the function starts with.
+pub(super) struct FrameAllocator {
+    last_alloca: Option<Inst>,
+}
+
+impl FrameAllocator {
+    pub fn new(body: &Body) -> Self {
+        let allocas =
+            body.insts(body.entry()).take_while(|&it| matches!(body.op(it), Op::Alloca(..)));
+        Self { last_alloca: allocas.last() }
+    }
+
+    pub fn allocate(&mut self, module: &Module, body: &mut Body, layout: Layout) -> Inst {
+        let place = self.last_alloca.map_or(Place::Start(body.entry()), Place::After);
+        let ty = module.array_type(Type::I8, layout.size);
+        *self.last_alloca.insert(Cursor::new(module, body, place).alloca(ty, layout.align, ""))
+    }
+}
+
+/// The stack may be in another address space than handles are.
+pub(super) fn as_handle(module: &Module, body: &mut Body, slot: Inst) -> Value {
+    pointer_as(&mut Cursor::new(module, body, Place::After(slot)), slot.into(), Type::PTR)
+}
+
 pub(super) struct Instance {
-    pub id: Inst,
+    pub id: CoroId,
     pub coroutine: Global,
     pub layout: Layout,
     pub begins: Vec<Inst>,
     pub allocs: Vec<Inst>,
     pub frees: Vec<Inst>,
-    parts: [Const; 3],
+    resume: Const,
+    destroy: Const,
+    /// Destroys without freeing.
+    cleanup: Const,
 }
 
 impl Instance {
-    /// The instance that `id` identifies, if it is the `coro.id` of a coroutine that is split.
-    pub fn of(module: &Module, body: &Body, id: Inst) -> Option<Self> {
-        body.intrinsic(module, id).filter(|&it| it == Intrinsic::CoroId)?;
-        let &[_, _, coroutine, resumers] = body.call_args(id) else { return None };
-        let GlobalKind::Variable(table) = &module[module.as_global(resumers)?].kind else {
+    /// `None` unless `id` is that of a coroutine that is split.
+    pub fn of(module: &Module, body: &Body, id: CoroId) -> Option<Self> {
+        let GlobalKind::Variable(table) = &module[module.as_global(id.parts(body))?].kind else {
             return None;
         };
         let part = |index| {
             let part = module.const_element(table.initializer?, index)?;
             module.is_pointer(module.const_type(part)).then_some(part)
         };
-        let parts = [part(0)?, part(1)?, part(2)?];
-        let resume = module.as_global(parts[0]).filter(|&it| module.as_function(it).is_some());
-        let users = |intrinsic, ty| -> Vec<Inst> {
-            let is_wanted = |&user: &Inst| {
-                body.intrinsic(module, user) == Some(intrinsic)
-                    && body.result_type(user) == ty
-                    && matches!(body.op(user), Op::Call(_))
-            };
-            body.users(id).filter(is_wanted).collect()
+        let (resume, destroy, cleanup) = (part(0)?, part(1)?, part(2)?);
+        let layout =
+            as_function(module, resume.into()).map(|it| Layout::of_parameter(module, it, 0));
+        let calls = |intrinsic| {
+            let mut calls = users_of(module, body, id.0, intrinsic);
+            calls.retain(|&call| matches!(body.op(call), Op::Call(_)));
+            calls
         };
         let instance = Self {
             id,
-            coroutine: module.as_global(coroutine)?,
-            layout: resume.map(|it| Layout::of_parameter(module, it, 0)).unwrap_or_default(),
-            begins: users(Intrinsic::CoroBegin, Type::PTR),
-            allocs: users(Intrinsic::CoroAlloc, Type::I1),
-            frees: users(Intrinsic::CoroFree, Type::PTR),
-            parts,
+            coroutine: module.as_global(id.coroutine(body))?,
+            layout: layout.unwrap_or_default(),
+            begins: calls(Intrinsic::CoroBegin),
+            allocs: calls(Intrinsic::CoroAlloc),
+            frees: calls(Intrinsic::CoroFree),
+            resume,
+            destroy,
+            cleanup,
         };
-        (!instance.begins.is_empty()).then_some(instance)
+        let gives_handle = |&call: &Inst| body.result_type(call) == Type::PTR;
+        let is_usual = instance.begins.iter().chain(&instance.frees).all(gives_handle);
+        (is_usual && !instance.begins.is_empty()).then_some(instance)
     }
 
-    pub fn part(&self, part: Part) -> Const {
-        self.parts[part as usize]
+    pub fn function(&self, subfn: Subfn) -> Const {
+        match subfn {
+            Subfn::Resume => self.resume,
+            Subfn::Destroy => self.destroy,
+        }
     }
 
     /// Undoes the round trip from the handle to the promise and back, and knows it is not null.
     pub fn expose_handle(&self, module: &Module, body: &mut Body) {
         for &begin in &self.begins {
-            for (alias, offset) in at_constant_offsets(module, body, begin).into_iter().skip(1) {
-                if offset == 0 {
+            let uses = PointerUses::of(module, body, begin);
+            for (alias, offset) in uses.at_constant_offsets().skip(1) {
+                if offset == 0 && body.result_type(alias) == Type::PTR {
                     body.replace(alias, begin);
                 }
             }
@@ -113,66 +134,58 @@ impl Instance {
         }
     }
 
-    /// The `coro.subfn.addr` calls that fetch `part` from the handle.
-    pub fn lookups(&self, module: &Module, body: &Body, part: Part) -> Vec<Inst> {
+    /// The calls of `coro.subfn.addr` that fetch one function from the handle.
+    pub fn fetches(&self, module: &Module, body: &Body, subfn: Subfn) -> Vec<CoroSubfnAddr> {
         let users = self.begins.iter().flat_map(|&begin| body.users(begin));
-        let fits = |user| body.result_type(user) == module.const_type(self.part(part));
-        let found = users.filter(|&user| lookup(module, body, user).is_some_and(|it| it.1 == part));
-        found.filter(|&user| fits(user)).collect()
+        let fetches = users.filter_map(|user| CoroSubfnAddr::of(module, body, user));
+        let is_wanted = |fetch: &CoroSubfnAddr| {
+            fetch.subfn(module, body) == Some(subfn) && matches!(body.op(fetch.0), Op::Call(_))
+        };
+        fetches.filter(is_wanted).collect()
     }
 
-    /// The calls that destroy the handle.
-    pub fn destroys(&self, module: &Module, body: &Body) -> Vec<Inst> {
+    /// The calls that resume or destroy the handle.
+    pub fn calls(&self, module: &Module, body: &Body, subfn: Subfn) -> Vec<Inst> {
         let mut found = Vec::new();
         for &begin in &self.begins {
-            found.extend(body.users(begin).filter(|&user| {
-                let callee = body.operand(user, 0);
-                let fetched = callee.as_inst().and_then(|callee| lookup(module, body, callee));
-                body.call_args(user) == [begin.into()]
-                    && (callee == self.part(Part::Destroy).into()
-                        || fetched == Some((begin.into(), Part::Destroy)))
-            }));
+            for call in body.users(begin).filter(|&user| body.call_args(user) == [begin.into()]) {
+                let is_fetched = handle::fetch_called_by(module, body, call).is_some_and(|fetch| {
+                    fetch.handle(body) == begin.into() && fetch.subfn(module, body) == Some(subfn)
+                });
+                if is_fetched || handle::callee_of(body, call) == Some(self.function(subfn).into())
+                {
+                    found.push(call);
+                }
+            }
         }
         found
     }
 
-    pub fn devirtualize(&self, module: &Module, body: &mut Body, part: Part) {
-        for lookup in self.lookups(module, body, part) {
-            body.replace(lookup, self.part(part));
+    pub fn devirtualize(&self, module: &Module, body: &mut Body, subfn: Subfn) {
+        for fetch in self.fetches(module, body, subfn) {
+            handle::resolve(module, body, fetch, self.function(subfn).into());
         }
     }
 
     /// Makes the coroutine use `frame`, and neither allocate nor free one.
     pub fn place_frame(&self, module: &Module, body: &mut Body, frame: Value) {
-        for destroy in self.destroys(module, body) {
-            body.set_operand(destroy, 0, self.part(Part::Cleanup));
+        for destroy in self.calls(module, body, Subfn::Destroy) {
+            handle::set_callee(body, destroy, self.cleanup);
         }
-        for lookup in self.lookups(module, body, Part::Destroy) {
-            body.replace(lookup, self.part(Part::Cleanup));
+        for fetch in self.fetches(module, body, Subfn::Destroy) {
+            handle::resolve(module, body, fetch, self.cleanup.into());
         }
-        self.allocs.iter().for_each(|&alloc| body.replace(alloc, module.bool(false)));
-        self.frees.iter().for_each(|&free| body.replace(free, module.zero(Type::PTR)));
-        self.begins.iter().for_each(|&begin| body.replace(begin, frame));
+        for &alloc in &self.allocs {
+            body.replace(alloc, module.bool(false));
+        }
+        for &free in &self.frees {
+            body.replace(free, module.zero(Type::PTR));
+        }
+        for &begin in &self.begins {
+            for dead in users_of(module, body, begin, Intrinsic::CoroDead) {
+                body.erase(dead);
+            }
+            body.replace(begin, frame);
+        }
     }
-
-    pub fn describe(&self, module: &Module, verb: &str, caller: Global) -> String {
-        describe(module, [self.coroutine, caller], verb, self.layout)
-    }
-}
-
-/// `'f' elided in 'g' (frame_size=24, align=8)`
-pub(super) fn describe(module: &Module, pair: [Global; 2], verb: &str, layout: Layout) -> String {
-    let [callee, caller] = pair.map(|it| String::from_utf8_lossy(module.global_name(it)));
-    let (size, align) = (layout.size, layout.align.bytes());
-    format!("'{callee}' {verb} in '{caller}' (frame_size={size}, align={align})")
-}
-
-/// The handle and the part of a `coro.subfn.addr`.
-pub(super) fn lookup(module: &Module, body: &Body, inst: Inst) -> Option<(Value, Part)> {
-    body.intrinsic(module, inst).filter(|&it| it == Intrinsic::CoroSubfnAddr)?;
-    let (Op::Call(_), &[handle, index]) = (body.op(inst), body.call_args(inst)) else {
-        return None;
-    };
-    let index = usize::try_from(module.as_u64(index)?).ok()?;
-    Some((handle, *[Part::Resume, Part::Destroy].get(index)?))
 }

@@ -1,115 +1,192 @@
-//! `coro-elide`: moves the frame of a coroutine whose ramp was inlined to its caller's stack.
+//! `coro-elide`: moves the frame of a coroutine whose ramp was inlined to its caller's stack. It is
+//! LLVM's `CoroElidePass`.
 //!
-//! It does so when the frame is destroyed on every path before the caller's stack goes away and
-//! before the same site runs again; `paths` decides that. Either way, resuming a known handle
-//! becomes a direct call.
+//! ```text
+//! %need = call i1 @llvm.coro.alloc(token %id)        %frame = alloca [24 x i8], align 8
+//! ...                                                ; %need is false
+//! %h = call ptr @llvm.coro.begin(token %id, ..)
+//! ; resume %h                                   =>   call void @f.resume(ptr %frame)
+//! ; destroy %h                                       call void @f.cleanup(ptr %frame)
+//! ```
+//!
+//! `lifetime` decides whether that is sound, and `cost` whether it is wise. Either way, resuming a
+//! known handle becomes a direct call.
 
 pub(crate) mod annotation;
+mod cost;
 mod instance;
-mod paths;
+mod lifetime;
+pub(super) mod noalloc;
+mod obstacle;
 mod unwinding;
 
-use corolit_ir::{AttrKind, Body, Error, Global, Inst, Intrinsic, Module, Op, Place, Tail};
+use corolit_ir::{AttrKind, Body, Error, Global, Inst, Intrinsic, Module, Place, Tail};
 
-use crate::Context;
-use crate::escape::Escapes;
-use crate::memory::mark_lifetime;
-use instance::{Instance, Part};
+use crate::analysis::pointer_uses::{Alias, PointerUses};
+use crate::analysis::reachability::Budget;
+use crate::context::Context;
+use crate::coro::llvm_compat;
+use crate::intrinsics::{CoroId, Subfn, View};
+use crate::utils::insertion::after_call;
+use crate::utils::memory::mark_lifetime;
+use cost::CostModel;
+use instance::{FrameAllocator, Instance, as_handle};
+use lifetime::LifetimeCheck;
+use obstacle::Obstacle;
 
-/// What a function that is given a handle is taken to do with it.
+const PASS: &str = "coro-elide";
+
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Callees {
-    /// It keeps no copy. LLVM assumes this, and its tests expect it.
-    Borrow,
-    /// Whatever its attributes allow.
-    MayKeep,
+pub(crate) enum Mode {
+    /// A function that is given the handle is taken to keep no copy. LLVM assumes this, and its
+    /// tests expect it.
+    LikeLlvm,
+    /// Such a function may do whatever its attributes allow.
+    Strict,
 }
 
 pub(crate) fn run(
     module: &mut Module,
     caller: Global,
     context: &mut Context,
-    callees: Callees,
+    mode: Mode,
 ) -> Result<(), Error> {
     if module.function_has(caller, AttrKind::OptNone) {
         return Ok(());
     }
     module.edit_body(caller, |module, body| {
-        let instances = body.all_insts().filter_map(|inst| Instance::of(module, body, inst));
-        let instances: Vec<Instance> = instances.filter(|it| it.coroutine != caller).collect();
-        let mut any_call_reaches_a_frame = false;
-        for instance in instances {
-            instance.expose_handle(module, body);
-            instance.devirtualize(module, body, Part::Resume);
-            let handles = instance.begins.iter().map(|&begin| begin.into());
-            let mut escapes = Escapes::of(module, body, handles);
-            if callees == Callees::Borrow {
-                escapes.sites.retain(|&site| body.op(site).as_call().is_none());
-            }
-            let verdict = paths::check(module, caller, body, &instance, &escapes, callees);
-            let describe = |module: &Module, verb| instance.describe(module, verb, caller);
-            match verdict {
-                Ok(destroys) => {
-                    any_call_reaches_a_frame |= callees == Callees::MayKeep
-                        || !escapes.sites.is_empty()
-                        || context.without_alias_analysis;
-                    drop_tail_markers(body, Some(&escapes));
-                    move_to_stack(module, body, &instance, &destroys, callees);
-                    context.remark("coro-elide", || describe(module, "elided"));
-                }
-                Err(why) => {
-                    // An indirect destroy stays right if a caller further out elides the frame.
-                    if callees == Callees::Borrow {
-                        instance.devirtualize(module, body, Part::Destroy);
-                    }
-                    context.missed("coro-elide", || {
-                        format!("{}: {why}", describe(module, "not elided"))
-                    });
-                }
-            }
+        let ids = CoroId::all(module, body).into_iter();
+        let mut instances: Vec<Instance> =
+            ids.filter_map(|id| Instance::of(module, body, id)).collect();
+        instances.retain(|instance| instance.coroutine != caller);
+        if instances.is_empty() {
+            return Ok(());
         }
-        if any_call_reaches_a_frame {
-            drop_tail_markers(body, None);
+        let cost = CostModel::new(module, caller, body, context);
+        let permits: Vec<_> = instances.iter().map(|it| permit(body, it, &cost)).collect();
+        let mut elider = Elider {
+            caller,
+            mode,
+            budget: Budget::shared_by(instances.len()),
+            allocator: FrameAllocator::new(body),
+            any_call_may_reach_a_frame: false,
+        };
+        for (instance, permit) in instances.iter().zip(permits) {
+            context.check_cancellation()?;
+            elider.try_elide(module, body, instance, permit, context);
         }
-    });
-    Ok(())
+        if elider.any_call_may_reach_a_frame {
+            drop_tail_markers(body, body.all_insts().collect());
+        }
+        Ok(())
+    })
 }
 
-/// A `tail` call promises to leave the caller's stack alone. With `only`, the calls that are not
-/// given a pointer into the frame still do.
-fn drop_tail_markers(body: &mut Body, only: Option<&Escapes>) {
-    let calls: Vec<Inst> = match only {
-        Some(escapes) => escapes.aliases.iter().flat_map(|&alias| body.users(alias)).collect(),
-        None => body.all_insts().collect(),
-    };
-    for call in calls {
-        body.edit_call(call, |call| call.tail = call.tail.filter(|&tail| tail != Tail::May));
+/// Whether the frame could be elided, and should, if it dies in time.
+fn permit(body: &Body, instance: &Instance, cost: &CostModel) -> Result<(), Obstacle> {
+    if instance.allocs.is_empty() {
+        return Err(Obstacle::AlwaysAllocates);
     }
+    if instance.layout.size == 0 {
+        return Err(Obstacle::UnknownSize);
+    }
+    cost.allows(instance.layout, body.block_of(instance.begins[0]))
 }
 
-fn move_to_stack(
-    module: &mut Module,
-    body: &mut Body,
-    instance: &Instance,
-    destroys: &[Inst],
-    callees: Callees,
-) {
-    let (local, frame) = instance.layout.allocate(module, body, callees == Callees::Borrow);
-    if callees == Callees::MayKeep {
-        // With its lifetime known, the frame can share bytes in a caller that is a coroutine.
+struct Elider {
+    caller: Global,
+    mode: Mode,
+    budget: Budget,
+    allocator: FrameAllocator,
+    any_call_may_reach_a_frame: bool,
+}
+
+impl Elider {
+    fn try_elide(
+        &mut self,
+        module: &mut Module,
+        body: &mut Body,
+        instance: &Instance,
+        permit: Result<(), Obstacle>,
+        context: &Context,
+    ) {
+        let Self { caller, mode, budget, .. } = *self;
+        instance.expose_handle(module, body);
+        instance.devirtualize(module, body, Subfn::Resume);
+        let mut uses = PointerUses::default();
         for &begin in &instance.begins {
-            mark_lifetime(module, body, Place::Before(begin), Intrinsic::LifetimeStart, local);
+            uses.follow(module, body, begin.into(), Alias::At(0));
         }
-        for &destroy in destroys {
-            let place = match body.op(destroy) {
-                Op::Call(_) => Place::After(destroy),
-                _ => Place::Start(body.split_edge(destroy, body.operands(destroy).len() - 2, "")),
-            };
-            mark_lifetime(module, body, place, Intrinsic::LifetimeEnd, local);
+        let mut escapes: Vec<Inst> = uses.captures(module, body).collect();
+        if mode == Mode::LikeLlvm {
+            escapes.retain(|&escape| body.op(escape).as_call().is_none());
+        }
+
+        let check =
+            LifetimeCheck { module, caller, body, instance, escapes: &escapes, mode, budget };
+        let verdict = permit.and_then(|()| check.run());
+        match verdict {
+            Ok(ends) => {
+                self.any_call_may_reach_a_frame |=
+                    mode == Mode::Strict || !escapes.is_empty() || context.without_alias_analysis;
+                drop_tail_markers(body, uses.uses.iter().map(|used| used.operand.user).collect());
+                self.move_to_stack(module, body, instance, &ends);
+                context.remark(PASS, || {
+                    instance.layout.describe(module, instance.coroutine, "elided", caller)
+                });
+                context.count(PASS, "Number of frames elided", 1);
+            }
+            Err(obstacle) => {
+                context.missed(PASS, || {
+                    let what =
+                        instance.layout.describe(module, instance.coroutine, "not elided", caller);
+                    format!("{what}: {}", obstacle.describe(module, body))
+                });
+                // An indirect destroy stays right if a caller further out elides the frame.
+                if mode == Mode::LikeLlvm {
+                    instance.devirtualize(module, body, Subfn::Destroy);
+                }
+            }
         }
     }
-    instance.place_frame(module, body, frame);
-    if callees == Callees::MayKeep && !body.is_used(instance.id) {
-        body.erase(instance.id);
+
+    /// `ends` are the calls after which the frame is dead.
+    fn move_to_stack(
+        &mut self,
+        module: &mut Module,
+        body: &mut Body,
+        instance: &Instance,
+        ends: &[Inst],
+    ) {
+        let slot = self.allocator.allocate(module, body, instance.layout);
+        let frame = match self.mode {
+            Mode::LikeLlvm => llvm_compat::cast_elided_frame(module, body, slot),
+            Mode::Strict => as_handle(module, body, slot),
+        };
+        if self.mode == Mode::Strict {
+            // With its lifetime known, the frame can share bytes with others.
+            for &begin in &instance.begins {
+                mark_lifetime(module, body, Place::Before(begin), Intrinsic::LifetimeStart, slot);
+            }
+            for &end in ends {
+                let place = after_call(body, end);
+                mark_lifetime(module, body, place, Intrinsic::LifetimeEnd, slot);
+            }
+        }
+        instance.place_frame(module, body, frame);
+        if self.mode == Mode::Strict && !body.is_used(instance.id) {
+            body.erase(instance.id.0);
+        }
+    }
+}
+
+/// A `tail` call promises to leave the caller's stack alone.
+fn drop_tail_markers(body: &mut Body, calls: Vec<Inst>) {
+    for call in calls {
+        body.edit_call(call, |call| {
+            if call.tail == Some(Tail::May) {
+                call.tail = None;
+            }
+        });
     }
 }

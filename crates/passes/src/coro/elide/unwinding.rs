@@ -5,8 +5,10 @@
 
 use corolit_ir::{AttrKind, Body, Flags, Inst, ModRef, Module, Op, Value};
 
-use super::instance::{Instance, lookup};
-use crate::exceptions::may_leave_function;
+use super::instance::Instance;
+use crate::analysis::exceptions::may_leave_function;
+use crate::coro::handle;
+use crate::intrinsics::as_function;
 use crate::ipo::is_exact;
 
 /// How far from a call the stores before it, and the loads in its callee, are looked for.
@@ -33,11 +35,10 @@ impl Search<'_> {
     /// Whether `call` cannot unwind when each of `handles` is the instance's handle.
     fn is_quiet(&mut self, body: &Body, call: Inst, handles: &[Value], depth: usize) -> bool {
         let module = self.module;
-        let fetched = body.op(call).as_call().and_then(|_| body.operand(call, 0).as_inst());
-        if let Some((handle, part)) = fetched.and_then(|it| lookup(module, body, it)) {
-            let function = module.as_global(self.instance.part(part));
-            let function = function.filter(|&it| module.as_function(it).is_some());
-            return handles.contains(&handle)
+        if let Some(fetch) = handle::fetch_called_by(module, body, call) {
+            let function = fetch.subfn(module, body).map(|subfn| self.instance.function(subfn));
+            let function = function.and_then(|function| as_function(module, function.into()));
+            return handles.contains(&fetch.handle(body))
                 && function.is_some_and(|it| module.function_has(it, AttrKind::NoUnwind));
         }
         let callee = body.direct_callee(module, call).filter(|&it| is_exact(module, it));
@@ -49,9 +50,9 @@ impl Search<'_> {
         if let Some(cell) = self.cell_with_handle(body, call, handles) {
             let early = inner.insts(inner.entry()).take(NEARBY);
             let early = early.take_while(|&inst| !self.writes(inner, inst));
-            let is_load = |&it: &Inst| matches!(inner.op(it), Op::Load(_));
-            let loads = early.filter(is_load).filter(|&load| inner.operand(load, 0) == cell);
-            known.extend(loads.map(Value::Inst));
+            let loads_cell =
+                |&it: &Inst| matches!(inner.op(it), Op::Load(_)) && inner.operands(it) == [cell];
+            known.extend(early.filter(loads_cell).map(Value::Inst));
         }
         !known.is_empty()
             && inner.all_insts().all(|inst| {

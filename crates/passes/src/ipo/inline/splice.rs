@@ -10,8 +10,8 @@ use corolit_ir::{
 
 use super::locations::Locations;
 use super::{legal, unwind};
-use crate::memory::{copy_bytes, mark_lifetime, stack_intrinsics};
 use crate::scalar::instsimplify::is_thread_dependent;
+use crate::utils::memory::{copy_bytes, mark_lifetime, stack_intrinsics};
 
 /// Inlines `call`, or says why not and changes nothing. `body` is taken out of `caller`.
 pub(crate) fn inline_call(

@@ -4,7 +4,7 @@ use corolit_ir::{
     Attr, AttrKind, Block, Body, Cursor, Flags, Inst, Module, Op, Place, Type, Value,
 };
 
-use crate::exceptions::may_throw;
+use crate::analysis::exceptions::may_throw;
 
 /// Fits the calls among `copies` to the place of `call`: its funclet, and its promise not to unwind.
 pub(super) fn inherit(module: &Module, body: &mut Body, call: Inst, copies: &[Inst]) {

@@ -14,7 +14,8 @@ mod unwinding;
 use corolit_ir::{Block, Body, Error, Global, IdMap, Module, Op};
 use corolit_tool::Cancellation;
 
-use crate::coro::detour::Detour;
+use crate::analysis::implicit_unwind::ImplicitUnwindEdge;
+use crate::utils::final_suspend::keeping_final_suspend;
 use crate::{Context, Options};
 
 pub(crate) use unreachable::catches_hardware_faults;
@@ -93,10 +94,8 @@ impl Settings {
         body: &mut Body,
     ) {
         let simplify = |body: &mut Body| self.simplify(cancellation, module, function, body);
-        match Detour::of(module, function, body) {
-            Some(detour) => detour.keep_through(module, body, simplify),
-            None => simplify(body),
-        }
+        let edge = ImplicitUnwindEdge::of(module, function, body);
+        keeping_final_suspend(module, body, edge, simplify);
     }
 
     fn simplify(

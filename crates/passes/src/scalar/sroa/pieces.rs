@@ -5,7 +5,7 @@ use std::ops::Range;
 use corolit_ir::{Body, Inst, Intrinsic, Module, Op, Type, Use};
 use rustc_hash::FxHashSet;
 
-use crate::escape::at_constant_offsets;
+use crate::analysis::pointer_uses::PointerUses;
 use crate::scalar::mem2reg::plain_access;
 
 /// A copy is cut into no more values than this.
@@ -49,7 +49,13 @@ impl Cut {
         let (Op::Alloca(ty, _), size) = (body.op(local), body.alloca_size(module, local)?) else {
             return None;
         };
-        let offsets = at_constant_offsets(module, body, local);
+        // A pointer that is made in any other way counts as a use, and keeps the local whole.
+        let is_plain = |&(address, _): &(Inst, i64)| {
+            !matches!(body.op(address), Op::Phi | Op::Freeze)
+                && body.result_type(address) == body.result_type(local)
+        };
+        let uses = PointerUses::of(module, body, local);
+        let offsets: Vec<(Inst, i64)> = uses.at_constant_offsets().filter(is_plain).collect();
         let addresses: Vec<Inst> = offsets.iter().map(|entry| entry.0).collect();
         let mut seen: FxHashSet<Inst> = addresses.iter().copied().collect();
         let (mut slices, mut markers) = (Vec::new(), Vec::new());

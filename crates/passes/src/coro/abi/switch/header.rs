@@ -1,43 +1,41 @@
 //! The fields that the ABI itself keeps in the frame, and their reading and writing.
 
-use corolit_ir::{Body, Cursor, Flags, Inst, Module, Type, Value};
+use corolit_ir::{Body, Cursor, Flags, Inst, Module, Release, Value};
 
-use crate::coro::frame::{Frame, Packing, Resident};
-use crate::coro::shape::{Shape, is_unwind_end};
+use crate::coro::frame::field::{Contents, FrameField};
+use crate::coro::handle;
+use crate::coro::options::SplitOptions;
+use crate::coro::rewrite::fields::{address_of_field, is_addressed_by_bytes};
+use crate::coro::rewrite::frame::Frame;
+use crate::coro::shape::Shape;
+use crate::intrinsics::Subfn;
 
-/// In the order of [`residents`].
-#[derive(Clone, Copy)]
-pub(super) enum Field {
-    Resume,
-    Destroy,
-    Index,
-}
-
-pub(super) fn residents(
+pub(super) fn fields(
     module: &Module,
     body: &Body,
     shape: &Shape,
-    packing: Packing,
-) -> Vec<Resident> {
-    let field = |ty, reason| Resident::new(module, None, ty, module.abi_align(ty), reason);
-    let mut fields =
-        vec![field(Type::PTR, "the resume function"), field(Type::PTR, "the destroy function")];
-    for (pointer, slot) in fields.iter_mut().zip(0..) {
-        pointer.item.fixed = Some(slot * pointer.item.size);
-    }
-    let indexed = shape.suspends.len() - usize::from(is_told_by_null(module, body, shape));
-    if packing != Packing::Tight || indexed > 1 {
+    options: SplitOptions,
+) -> Vec<FrameField> {
+    let function = |contents, subfn| FrameField {
+        fixed_offset: Some(handle::offset_of(module, subfn)),
+        ..FrameField::new(module, contents, handle::function_pointer(module))
+    };
+    let mut fields = vec![
+        function(Contents::ResumeFunction, Subfn::Resume),
+        function(Contents::DestroyFunction, Subfn::Destroy),
+    ];
+    let indexed = shape.suspends.len() - usize::from(final_needs_no_index(module, body, shape));
+    if indexed > 1 || !options.omits_needless_index {
         let bits = shape.suspends.len().next_power_of_two().ilog2().max(1);
-        fields.push(field(module.int_type(bits), "the number of the suspend"));
+        fields.push(FrameField::new(module, Contents::Index, module.int_type(bits)));
     }
     fields
 }
 
-/// Whether a null resume pointer is enough to tell the final suspend. An exception that leaves
-/// the coroutine clears that pointer too.
-pub(super) fn is_told_by_null(module: &Module, body: &Body, shape: &Shape) -> bool {
-    shape.suspends.last().is_some_and(|last| last.is_final)
-        && !shape.ends.iter().any(|&end| is_unwind_end(module, body, end))
+/// Whether a null resume function is enough to tell the final suspend. It is not if an exception can
+/// leave the coroutine, as that clears the resume function too.
+pub(super) fn final_needs_no_index(module: &Module, body: &Body, shape: &Shape) -> bool {
+    shape.has_final_suspend() && !shape.ends.iter().any(|end| end.is_unwind(module, body))
 }
 
 /// The fields of the frame at one address.
@@ -48,47 +46,58 @@ pub(super) struct Header<'a> {
 }
 
 impl Header<'_> {
-    /// The type of a field, unless the frame does without it.
-    fn type_of(self, field: Field) -> Option<Type> {
-        Some(self.frame.plan.residents[..self.frame.locals.start].get(field as usize)?.ty)
+    pub fn store(
+        self,
+        cursor: &mut Cursor<'_>,
+        contents: Contents,
+        value: Value,
+        address_name: &str,
+    ) {
+        let field =
+            self.frame.plan.find(contents).expect("a field that is written has been planned");
+        let address = self.address(cursor, field, address_name);
+        cursor.store(value, address, self.frame.plan.fields[field].align);
     }
 
-    fn address(self, cursor: &mut Cursor<'_>, field: Field, name: &str) -> Inst {
-        let name = self.frame.settings.form.name(name);
-        let address = self.frame.address(cursor, self.pointer, field as usize, name);
-        if cursor.module.release() >= corolit_ir::Release::LLVM_19 {
-            cursor.body.set_flags(address, Flags::INBOUNDS | Flags::NUW);
+    /// The value is named as its address, without `.addr`.
+    pub fn load(self, cursor: &mut Cursor<'_>, contents: Contents, address_name: &str) -> Inst {
+        let field = self.frame.plan.find(contents).expect("a field that is read has been planned");
+        let address = self.address(cursor, field, address_name);
+        let FrameField { ty, align, .. } = self.frame.plan.fields[field];
+        cursor.load(ty, address, align, address_name.trim_end_matches(".addr"))
+    }
+
+    pub fn record_done(self, cursor: &mut Cursor<'_>) {
+        let null = cursor.module.zero(handle::function_pointer(cursor.module));
+        self.store(cursor, Contents::ResumeFunction, null.into(), "ResumeFn.addr");
+    }
+
+    /// Does nothing in a frame that needs no index.
+    pub fn record_index(self, cursor: &mut Cursor<'_>, suspend: usize) {
+        if let Some(field) = self.frame.plan.find(Contents::Index) {
+            let index = cursor.module.int(self.frame.plan.fields[field].ty, suspend as i128);
+            self.store(cursor, Contents::Index, index.into(), "index.addr");
         }
-        address
-    }
-
-    /// `name` is that of the field's address.
-    pub fn store(self, cursor: &mut Cursor<'_>, field: Field, value: Value, name: &str) {
-        let address = self.address(cursor, field, name);
-        cursor.store(value, address, cursor.module.abi_align(cursor.type_of(value)));
-    }
-
-    /// `name` is that of the field's address, and ends in `.addr`.
-    pub fn load(self, cursor: &mut Cursor<'_>, field: Field, name: &str) -> Inst {
-        let ty = self.type_of(field).expect("a field that is read has been planned");
-        let address = self.address(cursor, field, name);
-        cursor.load(ty, address, cursor.module.abi_align(ty), name.trim_end_matches(".addr"))
     }
 
     /// Records that the coroutine is done, as if at its final suspend.
     pub fn record_exception(self, cursor: &mut Cursor<'_>, shape: &Shape) {
-        let last = shape.suspends.len() - 1;
-        self.record_state(cursor, shape.suspends[last].is_final.then_some(last), true);
+        self.record_done(cursor);
+        if shape.has_final_suspend() {
+            self.record_index(cursor, shape.suspends.len() - 1);
+        }
     }
 
-    /// Records that the coroutine is at a suspend, is done, or both.
-    pub fn record_state(self, cursor: &mut Cursor<'_>, index: Option<usize>, is_done: bool) {
+    fn address(self, cursor: &mut Cursor<'_>, field: usize, name: &str) -> Value {
         let module = cursor.module;
-        if is_done {
-            self.store(cursor, Field::Resume, module.zero(Type::PTR).into(), "ResumeFn.addr");
+        let name = self.frame.options.llvm_name(name);
+        let address = address_of_field(cursor, &self.frame.plan, self.pointer, field, name);
+        if module.release() >= Release::LLVM_19
+            && !is_addressed_by_bytes(module)
+            && let Value::Inst(gep) = address
+        {
+            cursor.body.set_flags(gep, Flags::INBOUNDS | Flags::NUW);
         }
-        if let Some((index, ty)) = index.zip(self.type_of(Field::Index)) {
-            self.store(cursor, Field::Index, module.int(ty, index as i128).into(), "index.addr");
-        }
+        address
     }
 }
