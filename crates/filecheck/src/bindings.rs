@@ -1,16 +1,20 @@
 //! The values of variables during a run: filling them into patterns, and taking them from matches.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use num_bigint::BigInt;
 
-use crate::check_file::Check;
-use crate::error::Problem;
-use crate::numeric::{Block, Fault};
+use crate::check::Check;
+use crate::numeric::{Block, Fault, describe_fault};
 use crate::pattern::{Capture, Part};
-use crate::regex::Piece;
+use crate::problem::Problem;
+use crate::regex::{Piece, Regex};
 use crate::variables::VariableId;
 use crate::{CheckFile, Span};
+
+static ANY_TEXT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(b".*", false, false).expect("this is a valid regex"));
 
 pub(crate) struct Bindings<'a> {
     file: &'a CheckFile,
@@ -18,6 +22,9 @@ pub(crate) struct Bindings<'a> {
     numbers: Vec<Option<BigInt>>,
     /// The variables that have a value, so that leaving a scope need not visit the others.
     bound: Vec<VariableId>,
+    /// Whether a variable with no value matches any text. After a failure, it may be the failed
+    /// check that should have defined it.
+    pub is_lenient: bool,
 }
 
 /// The text that a variable or an expression stands for, or else why it has none.
@@ -31,7 +38,7 @@ impl<'a> Bindings<'a> {
     pub fn new(file: &'a CheckFile) -> Self {
         let count = file.patterns.variables.count();
         let (strings, numbers) = (vec![None; count], vec![None; count]);
-        let mut bindings = Self { file, strings, numbers, bound: Vec::new() };
+        let mut bindings = Self { file, strings, numbers, bound: Vec::new(), is_lenient: false };
         for (variable, value) in &file.defines.strings {
             bindings.set_string(*variable, file.text(value.clone()));
         }
@@ -49,7 +56,7 @@ impl<'a> Bindings<'a> {
     }
 
     pub fn restore(file: &'a CheckFile, snapshot: &'a Snapshot) -> Self {
-        let mut bindings = Self::new(file);
+        let mut bindings = Self { is_lenient: true, ..Self::new(file) };
         for (id, string, number) in snapshot {
             (bindings.strings[id.index()], bindings.numbers[id.index()]) =
                 (string.as_deref(), number.clone());
@@ -72,6 +79,14 @@ impl<'a> Bindings<'a> {
     fn set_number(&mut self, variable: VariableId, value: Option<BigInt>) {
         self.note_bound(variable);
         self.numbers[variable.index()] = value;
+    }
+
+    /// Drops the values of the variables that `check` defines, since it has not matched.
+    pub fn forget_captures(&mut self, check: &Check) {
+        for capture in self.file.parts(check).iter().filter_map(Part::capture) {
+            let (Capture::String(id) | Capture::Number(id)) = capture;
+            (self.strings[id.index()], self.numbers[id.index()]) = (None, None);
+        }
     }
 
     pub fn forget_locals(&mut self) {
@@ -132,6 +147,9 @@ impl<'a> Bindings<'a> {
                 }
                 Part::Use { .. } | Part::Computed { .. } => match self.substitute(part) {
                     Some((_, Ok(value))) => pieces.push(self.piece_for(value, part, parts)),
+                    Some((_, Err(_))) if self.is_lenient => {
+                        pieces.push(Piece::Regex { program: &ANY_TEXT.programs[0], group_base: 0 });
+                    }
                     Some((_, Err(found))) => problems.extend(found),
                     None => {}
                 },
@@ -204,17 +222,4 @@ pub(crate) fn captures<'a>(
     parts_with_pieces(file, check).filter_map(|(part, pieces)| {
         Some((part.capture()?, bounds[pieces.start]..bounds[pieces.end]))
     })
-}
-
-pub(crate) fn describe_fault(fault: Fault, text: &[u8], block: Span) -> Problem {
-    match fault {
-        Fault::Undefined(name) => {
-            let message = format!("undefined variable: {}", text[name.clone()].escape_ascii());
-            Problem::at(name.start, message)
-        }
-        Fault::Overflow => Problem::at(
-            block.start,
-            "unable to substitute variable or numeric expression: overflow error",
-        ),
-    }
 }

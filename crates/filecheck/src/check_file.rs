@@ -1,35 +1,15 @@
 //! A check file that has been read and found valid.
 
-use corolit_tool::{Cancellation, to_utf8};
+use corolit_tool::to_utf8;
 
+use crate::check::{Check, Origin};
 use crate::defines::{self, Defines};
-use crate::matcher::{self, Verbosity};
 use crate::pattern::{Part, Patterns};
 use crate::reader::Reader;
 use crate::source::Source;
-use crate::{DirectiveKind, Error, Options, Outcome, PackedSpan, Span};
+use crate::{Error, Options, PackedSpan, Span};
 
 const IMPLICIT_NOT_FLAG: &[u8] = b"-implicit-check-not='";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Origin {
-    /// A directive, with the index of its prefix.
-    Prefix(u16),
-    ImplicitNot,
-    /// Matches at the end of the input, to close a last group of `NOT` and `DAG` checks.
-    EndOfFile,
-}
-
-#[derive(Debug)]
-pub(crate) struct Check {
-    pub kind: DirectiveKind,
-    pub origin: Origin,
-    pub literal: bool,
-    /// The pattern as written.
-    pub text: PackedSpan,
-    /// Indices into the shared parts: none if the pattern is fixed text.
-    pub parts: PackedSpan,
-}
 
 /// The checks of one file, ready to be matched against any number of inputs.
 #[derive(Debug)]
@@ -66,7 +46,7 @@ impl CheckFile {
         };
         let implicit: Vec<Span> = options.implicit_check_not.iter().map(append_implicit).collect();
         if source.text.len() > PackedSpan::MAX_END {
-            return Err(Error::general(format!("check file '{name}' is larger than 1 GiB")));
+            return Err(Error::past_limit(format!("check file '{name}' is larger than 1 GiB")));
         }
 
         let mut reader = Reader::new(&source, options);
@@ -80,22 +60,6 @@ impl CheckFile {
         reader.require_prefixes()?;
         let Reader { patterns, checks, .. } = reader;
         Ok(Self { source, options: options.clone(), patterns, defines, checks })
-    }
-
-    /// Matches the checks against `input`, which may be empty. `name` is what reports call it.
-    pub fn check(&self, name: &str, input: impl Into<Vec<u8>>) -> Outcome<'_> {
-        let input = Source::new(name, input.into(), self.options.strict_whitespace);
-        self.check_with(input, Verbosity::Failures, &Cancellation::default())
-    }
-
-    pub(crate) fn check_with(
-        &self,
-        input: Source,
-        verbosity: Verbosity,
-        cancellation: &Cancellation,
-    ) -> Outcome<'_> {
-        let events = matcher::run(self, &input.text, verbosity, cancellation);
-        Outcome { file: self, input, events, verbosity }
     }
 
     #[inline]

@@ -4,10 +4,9 @@
 use num_bigint::BigInt;
 
 use crate::Span;
-use crate::bindings::describe_fault;
 use crate::cursor::Cursor;
-use crate::error::Problem;
-use crate::numeric::parse_block;
+use crate::numeric::{describe_fault, parse_block};
+use crate::problem::Problem;
 use crate::source::Source;
 use crate::variables::{VariableId, Variables, is_pseudo, take_name};
 

@@ -5,7 +5,8 @@ use memchr::memmem::Finder;
 
 use self::DirectiveKind::{Count, Dag, Empty, Label, Next, Not, Plain, Same};
 use crate::cursor::Cursor;
-use crate::error::Problem;
+use crate::options::is_word_byte;
+use crate::problem::Problem;
 use crate::source::end_of_line;
 use crate::{Options, Span};
 
@@ -115,11 +116,6 @@ pub(crate) struct Scanner<'a> {
     check_count: usize,
     keeps_blanks: bool,
     pub offset: usize,
-}
-
-#[inline]
-pub(crate) fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
 }
 
 impl<'a> Scanner<'a> {

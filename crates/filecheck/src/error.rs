@@ -2,27 +2,9 @@
 
 use std::fmt;
 
-use crate::report::diagnostic::Printer;
+use crate::diagnostic::Printer;
+use crate::problem::Problem;
 use crate::source::Source;
-
-/// A mistake at some place in the text of the checks.
-#[derive(Clone, Debug)]
-pub(crate) struct Problem {
-    pub offset: usize,
-    pub message: String,
-    /// LLVM leaves a blank line after errors in names and expressions.
-    pub spaced: bool,
-}
-
-impl Problem {
-    pub fn at(offset: usize, message: impl Into<String>) -> Self {
-        Self { offset, message: message.into(), spaced: false }
-    }
-
-    pub fn spaced(self) -> Self {
-        Self { spaced: true, ..self }
-    }
-}
 
 /// A check file or an option that is not valid. It displays as FileCheck's diagnostic.
 #[derive(Clone, Debug)]
@@ -31,12 +13,17 @@ pub struct Error {
     line: Option<usize>,
     plain: Vec<u8>,
     colored: Vec<u8>,
+    pub(crate) is_limit: bool,
 }
 
 impl Error {
     pub(crate) fn general(message: String) -> Self {
         let plain = format!("error: {message}\n").into_bytes();
-        Self { message, line: None, colored: plain.clone(), plain }
+        Self { message, line: None, colored: plain.clone(), plain, is_limit: false }
+    }
+
+    pub(crate) fn past_limit(message: String) -> Self {
+        Self { is_limit: true, ..Self::general(message) }
     }
 
     /// `problems` must not be empty.
@@ -50,7 +37,8 @@ impl Error {
             printer.finish()
         });
         let line = source.line_in_file(problems[0].offset);
-        Self { message: problems[0].message.clone(), line, plain, colored }
+        let is_limit = problems.iter().any(|problem| problem.is_limit);
+        Self { message: problems[0].message.clone(), line, plain, colored, is_limit }
     }
 
     /// The cause, without its place.

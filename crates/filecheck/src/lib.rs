@@ -19,17 +19,21 @@
 //! ```
 
 mod bindings;
+mod check;
 mod check_file;
 mod cli;
 mod cursor;
 mod defines;
+mod diagnostic;
 mod directive;
 mod error;
+mod format;
 mod matcher;
 mod numeric;
 mod options;
 mod outcome;
 mod pattern;
+mod problem;
 mod reader;
 mod regex;
 mod report;

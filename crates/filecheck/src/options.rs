@@ -1,7 +1,6 @@
 //! The settings that decide what a check file means.
 
 use crate::Error;
-use crate::directive::is_word_byte;
 
 const MAX_PREFIXES: usize = 10_000;
 
@@ -47,7 +46,9 @@ impl Options {
 
     pub(crate) fn validate_prefixes(&self) -> Result<(), Error> {
         if self.check_prefixes.len() + self.comment_prefixes.len() > MAX_PREFIXES {
-            return Err(Error::general(format!("more than {MAX_PREFIXES} prefixes are supplied")));
+            return Err(Error::past_limit(format!(
+                "more than {MAX_PREFIXES} prefixes are supplied"
+            )));
         }
         let groups = [
             ("check", &self.check_prefixes, self.checks()),
@@ -75,6 +76,12 @@ impl Options {
         }
         Ok(())
     }
+}
+
+/// Whether a prefix may have this byte.
+#[inline]
+pub(crate) fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
 }
 
 fn or_default<'a>(supplied: &'a [String], default: &[&'a str]) -> Vec<&'a str> {

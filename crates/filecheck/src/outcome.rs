@@ -1,9 +1,10 @@
 //! The result of matching a check file against an input.
 
-use crate::matcher::{Event, Verbosity, Verdict};
-use crate::report::diagnostic::Printer;
+use corolit_tool::Cancellation;
+
+use crate::matcher::{self, Event, Verbosity, Verdict};
 use crate::source::Source;
-use crate::{CheckFile, DirectiveKind, report};
+use crate::{CheckFile, DirectiveKind};
 
 /// What happened when a [`CheckFile`] met an input.
 #[derive(Debug)]
@@ -50,37 +51,28 @@ impl Outcome<'_> {
         !self.events.iter().any(|event| event.verdict.is_failure())
     }
 
-    /// The failures in order. The first one in a `CHECK-LABEL` block ends that block.
-    pub fn failures(&self) -> Vec<Failure> {
-        let failure = |event: &Event| {
-            let kind = match event.verdict {
-                Verdict::Missing => FailureKind::NotFound,
-                Verdict::WrongLine(_) => FailureKind::WrongLine,
-                Verdict::Excluded => FailureKind::Excluded,
-                Verdict::Invalid(_) => FailureKind::InvalidPattern,
-                Verdict::Found | Verdict::Discarded(_) | Verdict::Absent => return None,
-            };
-            let check = &self.file.checks[event.check];
-            Some(Failure {
-                kind,
-                directive: check.kind,
-                line: self.file.source.line_in_file(check.text.start()),
-                input_line: self.input.line_index(event.span.start) + 1,
-                message: report::llvm::headline(self, event),
-            })
-        };
-        self.events.iter().filter_map(failure).collect()
+    /// Whether a check has failed because of one of our limits, so that it might hold after all.
+    pub(crate) fn has_hit_limit(&self) -> bool {
+        self.events.iter().any(|event| {
+            matches!(&event.verdict, Verdict::Invalid(problems) if problems.iter().any(|it| it.is_limit))
+        })
+    }
+}
+
+impl CheckFile {
+    /// Matches the checks against `input`, which may be empty. `name` is what reports call it.
+    pub fn check(&self, name: &str, input: impl Into<Vec<u8>>) -> Outcome<'_> {
+        let input = Source::new(name, input.into(), self.options.strict_whitespace);
+        self.check_with(input, Verbosity::Failures, &Cancellation::default())
     }
 
-    /// Each failure as a short diff of the checks against the input. Empty after a pass.
-    pub fn short_report(&self, color: bool) -> String {
-        String::from_utf8_lossy(&report::short::render(self, color)).into_owned()
-    }
-
-    /// The failures as LLVM's diagnostics, without the dump of the input. Empty after a pass.
-    pub fn llvm_report(&self, color: bool) -> String {
-        let mut printer = Printer::new(color);
-        report::llvm::print(self, false, &mut printer);
-        String::from_utf8_lossy(&printer.finish()).into_owned()
+    pub(crate) fn check_with(
+        &self,
+        input: Source,
+        verbosity: Verbosity,
+        cancellation: &Cancellation,
+    ) -> Outcome<'_> {
+        let events = matcher::run(self, &input.text, verbosity, cancellation);
+        Outcome { file: self, input, events, verbosity }
     }
 }

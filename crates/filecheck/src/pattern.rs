@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::cursor::Cursor;
-use crate::error::Problem;
 use crate::numeric::{Block, parse_block};
-use crate::regex::{MAX_BACK_REFERENCE, Regex};
+use crate::problem::Problem;
+use crate::regex::{MAX_BACK_REFERENCE, Regex, TOO_DEEP, TOO_LARGE};
 use crate::variables::{VariableId, Variables, is_pseudo, name_length, take_name};
 use crate::whitespace::is_blank;
 use crate::{DirectiveKind, Options, PackedSpan};
@@ -165,10 +165,8 @@ impl Parser<'_> {
             self.part(&mut text)?;
             self.pieces += 1;
             if self.pieces > MAX_PIECES {
-                return Err(Problem::at(
-                    start,
-                    format!("pattern has more than {MAX_PIECES} parts"),
-                ));
+                let message = format!("pattern has more than {MAX_PIECES} parts");
+                return Err(Problem::at(start, message).past_limit());
             }
         }
         Ok(())
@@ -233,7 +231,8 @@ impl Parser<'_> {
         let id = match patterns.intern(text, is_group, self.options.ignore_case) {
             Ok(id) => id,
             Err(cause) => {
-                let problem = Problem::at(at, format!("invalid regex: {cause}"));
+                let mut problem = Problem::at(at, format!("invalid regex: {cause}"));
+                problem.is_limit = [TOO_DEEP, TOO_LARGE].contains(&cause);
                 // The group stays open in what there is of the pattern.
                 patterns.parts.extend(is_group.then_some(Part::Impossible));
                 return Err(problem);

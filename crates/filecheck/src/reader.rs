@@ -1,11 +1,11 @@
 //! Turns the directives of a check file into checks, and holds them to the rules about their order.
 
 use crate::DirectiveKind::{self, Dag, Empty, Label, Next, Not, Plain, Same};
-use crate::check_file::{Check, Origin};
+use crate::check::{Check, Origin};
 use crate::cursor::Cursor;
 use crate::directive::{Found, Scanner};
-use crate::error::Problem;
 use crate::pattern::{Capture, Part, Patterns};
+use crate::problem::Problem;
 use crate::source::Source;
 use crate::{Error, Options, PackedSpan, Span};
 

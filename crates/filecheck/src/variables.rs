@@ -5,8 +5,8 @@ use std::ops::Index;
 use rustc_hash::FxHashMap;
 
 use crate::cursor::Cursor;
-use crate::error::Problem;
-use crate::numeric::Format;
+use crate::format::Format;
+use crate::problem::Problem;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct VariableId(u32);

@@ -8,9 +8,9 @@ use std::path::Path;
 
 use corolit_tool::{Invocation, Status};
 
+use crate::diagnostic::Printer;
 use crate::matcher::Verbosity;
 use crate::pattern::UNBALANCED_BRACKET;
-use crate::report::diagnostic::Printer;
 use crate::report::dump::{self, Filter};
 use crate::report::{llvm, short};
 use crate::source::Source;
@@ -24,21 +24,23 @@ const UNUSABLE: Status = 2;
 
 /// Runs `corolit filecheck`. Failures are short diffs, unless a flag asks for LLVM's format.
 pub fn run(invocation: &mut Invocation<'_>) -> Status {
-    execute(invocation, Manner { prefers_short: true, is_link: false })
+    execute(invocation, Manner { prefers_short: true, is_lenient: false })
 }
 
 /// Runs `FileCheck`. Failures are in LLVM's format, unless `COROLIT_FILECHECK_REPORT` is `short`.
 pub fn run_as_link(invocation: &mut Invocation<'_>) -> Status {
     let report = invocation.env.get("COROLIT_FILECHECK_REPORT");
     let prefers_short = report.is_some_and(|report| report == "short");
-    execute(invocation, Manner { prefers_short, is_link: true })
+    let is_lenient = invocation.env.get("COROLIT_FILECHECK_STRICT").is_none_or(|it| it != "1");
+    execute(invocation, Manner { prefers_short, is_lenient })
 }
 
 /// What depends on the name that the tool is called by.
 #[derive(Clone, Copy)]
 struct Manner {
     prefers_short: bool,
-    is_link: bool,
+    /// Whether to go on after a malformed `--implicit-check-not`, as LLVM does.
+    is_lenient: bool,
 }
 
 fn execute(invocation: &mut Invocation<'_>, manner: Manner) -> Status {
@@ -78,7 +80,8 @@ fn unusable(message: String) -> Exit {
     (UNUSABLE, message.into_bytes())
 }
 
-fn refusal(error: &Error, color: bool) -> Exit {
+fn refusal(invocation: &mut Invocation<'_>, error: &Error, color: bool) -> Exit {
+    invocation.has_hit_limit = error.is_limit;
     let status = if error.message() == UNBALANCED_BRACKET { FAILED } else { UNUSABLE };
     (status, error.rendered(color).to_vec())
 }
@@ -102,10 +105,11 @@ fn check(invocation: &mut Invocation<'_>, flags: &Flags, manner: Manner) -> Resu
         require_text(invocation, &input)?;
     }
     let outcome = file.check_with(input, flags.verbosity(), &invocation.cancellation);
+    invocation.has_hit_limit = outcome.has_hit_limit();
     let report = if invocation.cancellation.is_cancelled() {
         Vec::new()
     } else if manner.prefers_short && !flags.asks_for_llvm_format() {
-        short::render(&outcome, color)
+        short::render(&outcome, color, &invocation.cancellation)
     } else {
         llvm_report(&outcome, flags, color)
     };
@@ -120,19 +124,19 @@ fn read_checks(
     color: bool,
 ) -> Result<CheckFile, Exit> {
     require_well_formed(&options.defines)?;
-    options.validate_prefixes().map_err(|error| refusal(&error, color))?;
+    options.validate_prefixes().map_err(|error| refusal(invocation, &error, color))?;
     let unreadable = |error| unusable(files::cannot_open("check", path, &error));
     let text = invocation.read_input(path).map_err(unreadable)?;
     // LLVM reports a mistake in `--implicit-check-not`, and then checks all the same.
     let mut tolerate = |error: Error| {
-        if !manner.is_link || error.message() == UNBALANCED_BRACKET {
+        if !manner.is_lenient || error.is_limit || error.message() == UNBALANCED_BRACKET {
             return Err(error);
         }
         let _ = invocation.stderr.write_all(error.rendered(color));
         Ok(())
     };
     CheckFile::parse_with(&files::name(path), text, options, &mut tolerate)
-        .map_err(|error| refusal(&error, color))
+        .map_err(|error| refusal(invocation, &error, color))
 }
 
 fn require_text(invocation: &Invocation<'_>, input: &Source) -> Result<(), Exit> {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::dag_index::DagIndex;
 use super::{Matcher, Verbosity, Verdict};
-use crate::check_file::Check;
+use crate::check::Check;
 use crate::pattern::{Part, feeds_itself};
 use crate::regex::Piece;
 use crate::{CheckFile, Span};

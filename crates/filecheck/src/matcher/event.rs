@@ -2,7 +2,7 @@
 
 use crate::Span;
 use crate::bindings::Snapshot;
-use crate::error::Problem;
+use crate::problem::Problem;
 use crate::variables::VariableId;
 
 /// Which events to record.

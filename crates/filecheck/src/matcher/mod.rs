@@ -6,19 +6,21 @@
 mod dag;
 mod dag_index;
 mod event;
+mod resume;
 
 use corolit_tool::Cancellation;
 
 use crate::DirectiveKind::{Count, Dag, Empty, Label, Next, Not, Same};
 use crate::bindings::{Bindings, captures};
-use crate::check_file::{Check, Origin};
-use crate::error::Problem;
+use crate::check::{Check, Origin};
 use crate::pattern::{Capture, feeds_itself};
+use crate::problem::Problem;
 use crate::regex::{Piece, Searcher, Stop, find_literal};
 use crate::source::line_starts;
 use crate::variables::VariableId;
 use crate::{CheckFile, Span};
 pub(crate) use event::{Event, Verbosity, Verdict};
+pub(crate) use resume::{HORIZON, every_failure, find_agreement, line_checks};
 
 const SEARCHES_BETWEEN_POLLS: usize = 256;
 /// How many failures keep the values of all variables, which a diff needs.
@@ -30,23 +32,19 @@ pub(crate) fn run(
     verbosity: Verbosity,
     cancellation: &Cancellation,
 ) -> Vec<Event> {
-    let mut matcher = Matcher {
-        file,
-        input,
-        verbosity,
-        cancellation,
-        bindings: Bindings::new(file),
-        searcher: Searcher::new(file.options.ignore_case, cancellation.clone()),
-        pieces: Vec::new(),
-        searched_from: 0,
-        searches: 0,
-        repetition: 1,
-        block_end: input.len(),
-        failures: 0,
-        events: Vec::new(),
-    };
-    matcher.blocks();
+    let mut matcher = Matcher::new(file, input, verbosity, cancellation);
+    matcher.blocks(Matcher::block);
     matcher.events
+}
+
+/// How far the checks of a block have come.
+struct Position {
+    /// The next check.
+    index: usize,
+    /// Where the last match ended.
+    at: usize,
+    /// Whether the check before has failed, so that the next one may match on any line.
+    is_adrift: bool,
 }
 
 /// Methods return `None` for a failure, which they have recorded.
@@ -68,7 +66,31 @@ struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    fn blocks(&mut self) -> Option<()> {
+    fn new(
+        file: &'a CheckFile,
+        input: &'a [u8],
+        verbosity: Verbosity,
+        cancellation: &'a Cancellation,
+    ) -> Self {
+        Self {
+            file,
+            input,
+            verbosity,
+            cancellation,
+            bindings: Bindings::new(file),
+            searcher: Searcher::new(file.options.ignore_case, cancellation.clone()),
+            pieces: Vec::new(),
+            searched_from: 0,
+            searches: 0,
+            repetition: 1,
+            block_end: input.len(),
+            failures: 0,
+            events: Vec::new(),
+        }
+    }
+
+    /// Has `block` match the checks between each two labels, from an offset of the input.
+    fn blocks(&mut self, block: fn(&mut Self, Span, usize) -> Option<()>) -> Option<()> {
         let checks = &self.file.checks;
         let implicit = self.file.options.implicit_check_not.len();
         let (mut first, mut start) = (implicit, 0);
@@ -82,37 +104,46 @@ impl<'a> Matcher<'a> {
                 self.bindings.forget_locals();
             }
             let end = label.map_or(checks.len(), |label| label + 1);
-            self.block(first..end, start);
+            block(self, first..end, start);
             (first, start) = (end, self.block_end);
         }
         Some(())
     }
 
-    fn block(&mut self, indices: Span, mut at: usize) -> Option<()> {
+    fn block(&mut self, indices: Span, at: usize) -> Option<()> {
+        self.advance(&mut Position { index: indices.start, at, is_adrift: false }, indices.end)
+    }
+
+    /// Matches the checks before `end`. After a failure, `position` is where that was.
+    #[inline]
+    fn advance(&mut self, position: &mut Position, end: usize) -> Option<()> {
         let checks = &self.file.checks;
-        let (mut index, mut nots) = (indices.start, Vec::new());
+        let Position { index, at, is_adrift } = position;
+        let mut nots = Vec::new();
         let implicit = 0..self.file.options.implicit_check_not.len();
         nots.extend(implicit.clone());
-        while index < indices.end {
-            match checks[index].kind {
-                Not => nots.push(index),
+        while *index < end {
+            match checks[*index].kind {
+                Not => nots.push(*index),
                 Dag => {
-                    let count = checks[index..].iter().take_while(|it| it.kind == Dag).count();
-                    let covered = self.dag_group(index..index + count, at)?;
-                    self.exclude(&mut nots, at..covered.start)?;
-                    (at, index) = (covered.end, index + count - 1);
+                    let count = checks[*index..].iter().take_while(|it| it.kind == Dag).count();
+                    let covered = self.dag_group(*index..*index + count, *at)?;
+                    self.exclude(&mut nots, *at..covered.start)?;
+                    (*at, *index) = (covered.end, *index + count - 1);
                 }
                 _ => {
-                    let found = self.expect(index, at)?;
-                    self.require_line(index, at, &found)?;
+                    let found = self.expect(*index, *at)?;
+                    if !std::mem::take(is_adrift) {
+                        self.require_line(*index, *at, &found)?;
+                    }
                     if !nots.is_empty() || !implicit.is_empty() {
-                        self.exclude(&mut nots, at..found.start)?;
+                        self.exclude(&mut nots, *at..found.start)?;
                         nots.extend(implicit.clone());
                     }
-                    at = found.end;
+                    *at = found.end;
                 }
             }
-            index += 1;
+            *index += 1;
         }
         Some(())
     }
@@ -286,5 +317,5 @@ fn stopped(check: &Check, stop: Stop) -> Vec<Problem> {
             "pattern takes too much work to match; simplify its back-references or repetitions"
         }
     };
-    vec![Problem::at(check.text.start(), message)]
+    vec![Problem::at(check.text.start(), message).past_limit()]
 }

@@ -1,69 +1,16 @@
-//! Numeric expressions, and the formats that numbers are matched in. Arithmetic is exact.
+//! Numeric expressions. Arithmetic is exact.
 
 mod parse;
 
-use num_bigint::{BigInt, Sign};
+use num_bigint::BigInt;
 
 use crate::Span;
+use crate::problem::Problem;
 use crate::variables::VariableId;
 pub(crate) use parse::{Block, parse_block};
 
 /// A larger result is an overflow, so that repeated squaring cannot fill the memory.
 const MAX_BITS: u64 = 1 << 16;
-
-/// As in `%#.8x`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Format {
-    /// One of `u`, `d`, `x` and `X`.
-    conversion: char,
-    precision: u16,
-    has_0x: bool,
-}
-
-impl Format {
-    const UNSIGNED: Self = Self { conversion: 'u', precision: 0, has_0x: false };
-
-    fn radix(self) -> u32 {
-        if matches!(self.conversion, 'x' | 'X') { 16 } else { 10 }
-    }
-
-    fn base_prefix(self) -> &'static str {
-        if self.has_0x { "0x" } else { "" }
-    }
-
-    /// The regex that matches any number in this format.
-    pub fn wildcard(self) -> String {
-        let (lead, letters) = match self.conversion {
-            'd' => ("-?", ""),
-            'x' => (self.base_prefix(), "a-f"),
-            'X' => (self.base_prefix(), "A-F"),
-            _ => ("", ""),
-        };
-        match self.precision {
-            0 => format!("{lead}[0-9{letters}]+"),
-            count => format!("{lead}([1-9{letters}][0-9{letters}]*)?[0-9{letters}]{{{count}}}"),
-        }
-    }
-
-    /// The text of `value`, unless it is negative and the format has no sign.
-    pub fn write(self, value: &BigInt) -> Option<String> {
-        let sign = match value.sign() {
-            Sign::Minus => (self.conversion == 'd').then_some("-")?,
-            _ => "",
-        };
-        let mut digits = value.magnitude().to_str_radix(self.radix());
-        if self.conversion == 'X' {
-            digits.make_ascii_uppercase();
-        }
-        let width = usize::from(self.precision);
-        Some(format!("{sign}{}{digits:0>width$}", self.base_prefix()))
-    }
-
-    /// The value of text that this format matched.
-    pub fn read(self, text: &[u8]) -> Option<BigInt> {
-        BigInt::parse_bytes(text.get(self.base_prefix().len()..)?, self.radix())
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 enum Operator {
@@ -90,6 +37,7 @@ pub(crate) struct Expression(Vec<Step>);
 pub(crate) enum Fault {
     Undefined(Span),
     Overflow,
+    TooManyBits,
 }
 
 impl Expression {
@@ -106,9 +54,7 @@ impl Expression {
                     value_of(*id).cloned().ok_or_else(|| Some(Fault::Undefined(span.clone())))
                 }
                 Step::Apply(operator) => match (stack.pop().flatten(), stack.pop().flatten()) {
-                    (Some(right), Some(left)) => {
-                        operator.apply(left, right).ok_or(Some(Fault::Overflow))
-                    }
+                    (Some(right), Some(left)) => operator.apply(left, right).map_err(Some),
                     _ => Err(None),
                 },
             };
@@ -119,15 +65,29 @@ impl Expression {
 }
 
 impl Operator {
-    fn apply(self, left: BigInt, right: BigInt) -> Option<BigInt> {
+    fn apply(self, left: BigInt, right: BigInt) -> Result<BigInt, Fault> {
         let result = match self {
             Self::Add => left + right,
             Self::Subtract => left - right,
             Self::Multiply => left * right,
-            Self::Divide => left.checked_div(&right)?,
+            Self::Divide => left.checked_div(&right).ok_or(Fault::Overflow)?,
             Self::Max => left.max(right),
             Self::Min => left.min(right),
         };
-        (result.bits() <= MAX_BITS).then_some(result)
+        if result.bits() <= MAX_BITS { Ok(result) } else { Err(Fault::TooManyBits) }
+    }
+}
+
+pub(crate) fn describe_fault(fault: Fault, text: &[u8], block: Span) -> Problem {
+    match fault {
+        Fault::Undefined(name) => {
+            let message = format!("undefined variable: {}", text[name.clone()].escape_ascii());
+            Problem::at(name.start, message)
+        }
+        Fault::Overflow => Problem::at(
+            block.start,
+            "unable to substitute variable or numeric expression: overflow error",
+        ),
+        Fault::TooManyBits => describe_fault(Fault::Overflow, text, block).past_limit(),
     }
 }

@@ -2,10 +2,11 @@
 
 use num_bigint::BigInt;
 
-use super::{Expression, Format, Operator, Step};
+use super::{Expression, Operator, Step};
 use crate::Span;
 use crate::cursor::Cursor;
-use crate::error::Problem;
+use crate::format::Format;
+use crate::problem::Problem;
 use crate::variables::{VariableId, Variables, is_pseudo, take_name};
 
 const MAX_NESTING: usize = 250;
@@ -111,7 +112,8 @@ impl<'a> Parser<'a> {
     fn chain(&mut self, closers: &[u8], may_be_constraint: bool) -> Result<Implied, Problem> {
         self.depth += 1;
         if self.depth > MAX_NESTING {
-            return fail(self.cursor, format!("expression is nested more than {MAX_NESTING} deep"));
+            let message = format!("expression is nested more than {MAX_NESTING} deep");
+            return Err(Problem::at(self.cursor.offset, message).past_limit());
         }
         let start = self.cursor;
         let mut implied = self.operand(may_be_constraint)?;
@@ -291,9 +293,11 @@ fn parse_format(mut text: Cursor<'_>) -> Result<(Option<Format>, u16), Problem> 
     }
     let flag = text.offset;
     let has_0x = text.eat("#");
+    let has_digits = matches!(text.rest, [b'.', b'0'..=b'9', ..]);
     let precision = if text.eat(".") { text.take_number() } else { Some(0) };
     let Some(precision) = precision else {
-        return fail(text, "invalid precision in format specifier");
+        let problem = Problem::at(text.offset, "invalid precision in format specifier");
+        return Err(Problem { is_limit: has_digits, ..problem });
     };
     let format = match text.peek().map(char::from) {
         None => None,

@@ -5,71 +5,10 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use smallvec::SmallVec;
-
 use super::anchor::Anchor;
-use super::byte_set::ByteSet;
 use super::literal::starts_with;
 use super::piece::Piece;
-use super::program::Instruction;
-
-/// A regex that is a fixed row of bytes and anchors, then at most one starred set of bytes. None
-/// of its sets holds a newline.
-#[derive(Debug, Default)]
-pub(super) struct Run {
-    head: SmallVec<[Step; 1]>,
-    tail: Tail,
-}
-
-#[derive(Debug)]
-enum Step {
-    Byte(ByteSet),
-    Anchor(Anchor),
-}
-
-#[derive(Debug, Default)]
-enum Tail {
-    #[default]
-    None,
-    RestOfLine,
-    Star(ByteSet),
-}
-
-impl Run {
-    pub fn new(code: &[Instruction]) -> Option<Self> {
-        let mut run = Self::default();
-        for instruction in code {
-            match (instruction, &run.tail) {
-                (Instruction::Save { .. }, _) => {}
-                (&Instruction::Byte(set), Tail::None) => run.head.push(Step::Byte(set)),
-                (&Instruction::Anchor(anchor), Tail::None) => run.head.push(Step::Anchor(anchor)),
-                (&Instruction::Star { set, .. }, Tail::None) => {
-                    run.tail = if set == ByteSet::ANY { Tail::RestOfLine } else { Tail::Star(set) };
-                }
-                _ => return None,
-            }
-        }
-        Some(run)
-    }
-
-    /// The ends of its shortest and its longest match at `at`.
-    #[inline]
-    fn ends(&self, text: &[u8], mut at: usize) -> Option<(usize, usize)> {
-        for step in &self.head {
-            match step {
-                Step::Byte(set) if set.contains(*text.get(at)?) => at += 1,
-                Step::Anchor(anchor) if anchor.holds(text, at) => {}
-                _ => return None,
-            }
-        }
-        let length = match &self.tail {
-            Tail::None => Some(0),
-            Tail::RestOfLine => memchr::memchr(b'\n', &text[at..]),
-            Tail::Star(set) => text[at..].iter().position(|&byte| !set.contains(byte)),
-        };
-        Some((at, length.map_or(text.len(), |length| at + length)))
-    }
-}
+use super::program::Run;
 
 /// Whether [`Backtracker`] can match a piece.
 pub(super) fn accepts(piece: &Piece<'_>) -> bool {

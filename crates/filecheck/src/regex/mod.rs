@@ -22,14 +22,17 @@ mod simulate;
 
 pub(crate) use literal::find_literal;
 use node::Node;
+pub(crate) use parse::TOO_DEEP;
 pub(crate) use piece::Piece;
 use program::Program;
-pub(crate) use search::{Searcher, Stop};
+pub(crate) use search::Searcher;
+pub(crate) use simulate::Stop;
 
 /// The highest group that a variable may refer back to, as in LLVM 23. A `\N` has one digit.
 pub(crate) const MAX_BACK_REFERENCE: usize = 20;
 /// Bounds multiply when they nest, as in `((a{255}){255}){255}`.
 const MAX_INSTRUCTIONS: usize = 1 << 17;
+pub(crate) const TOO_LARGE: &str = "too large: it expands to more than 131072 steps";
 
 #[derive(Debug)]
 pub(crate) struct Regex {
@@ -54,7 +57,7 @@ impl Regex {
         };
         let root = if is_group { Node::group(0, tree.root) } else { tree.root };
         if root.size() > MAX_INSTRUCTIONS {
-            return Err("too large: it expands to more than 131072 steps");
+            return Err(TOO_LARGE);
         }
         let compile = |part: Vec<Node>| Program::new(&part, tree.counts_anchors);
         let mut programs: Vec<_> = root.parts().into_iter().map(compile).collect();

@@ -9,6 +9,7 @@ use crate::cursor::Cursor;
 const MAX_NESTING: usize = 250;
 const MAX_REPEAT: usize = 255;
 
+pub(crate) const TOO_DEEP: &str = "parentheses are nested more than 250 deep";
 const BAD_BRACKETS: &str = "brackets ([ ]) not balanced";
 const BAD_CLASS: &str = "invalid character class";
 const BAD_COLLATION: &str = "invalid collating element";
@@ -137,7 +138,7 @@ impl Parser<'_> {
 
     fn group(&mut self) -> Parsed<Node> {
         if self.open.len() == MAX_NESTING {
-            return Err("parentheses are nested more than 250 deep");
+            return Err(TOO_DEEP);
         }
         self.tree.groups += 1;
         let number = self.tree.groups;

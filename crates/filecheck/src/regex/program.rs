@@ -5,7 +5,6 @@ use std::hash::{Hash, Hasher};
 use smallvec::SmallVec;
 
 use super::anchor::{Anchor, LineAnchors};
-use super::backtrack::Run;
 use super::byte_set::ByteSet;
 use super::literal::find_literal;
 use super::node::Node;
@@ -176,5 +175,63 @@ impl Program {
     fn fork_to_here(&mut self, placeholder: usize) {
         self.code[placeholder] = Instruction::Fork { other: self.code.len(), slot: self.slots };
         self.slots += 1;
+    }
+}
+
+/// A regex that is a fixed row of bytes and anchors, then at most one starred set of bytes. None
+/// of its sets holds a newline.
+#[derive(Debug, Default)]
+pub(super) struct Run {
+    pub head: SmallVec<[Step; 1]>,
+    pub tail: Tail,
+}
+
+#[derive(Debug)]
+pub(super) enum Step {
+    Byte(ByteSet),
+    Anchor(Anchor),
+}
+
+#[derive(Debug, Default)]
+pub(super) enum Tail {
+    #[default]
+    None,
+    RestOfLine,
+    Star(ByteSet),
+}
+
+impl Run {
+    pub fn new(code: &[Instruction]) -> Option<Self> {
+        let mut run = Self::default();
+        for instruction in code {
+            match (instruction, &run.tail) {
+                (Instruction::Save { .. }, _) => {}
+                (&Instruction::Byte(set), Tail::None) => run.head.push(Step::Byte(set)),
+                (&Instruction::Anchor(anchor), Tail::None) => run.head.push(Step::Anchor(anchor)),
+                (&Instruction::Star { set, .. }, Tail::None) => {
+                    run.tail = if set == ByteSet::ANY { Tail::RestOfLine } else { Tail::Star(set) };
+                }
+                _ => return None,
+            }
+        }
+        Some(run)
+    }
+
+    /// The ends of its shortest and its longest match at `at`.
+    #[inline]
+    pub fn ends(&self, text: &[u8], mut at: usize) -> Option<(usize, usize)> {
+        for step in &self.head {
+            match step {
+                Step::Byte(set) if set.contains(*text.get(at)?) => at += 1,
+                Step::Anchor(anchor) if anchor.holds(text, at) => {}
+                _ => return None,
+            }
+        }
+        let length = match &self.tail {
+            Tail::None => Some(0),
+            Tail::RestOfLine => memchr::memchr(b'\n', &text[at..]),
+            Tail::Star(set) => text[at..].iter().position(|&byte| !set.contains(byte)),
+        };
+        Some((at, length.map_or(text.len(), |length| at + length)))
     }
 }

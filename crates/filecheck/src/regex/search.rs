@@ -8,20 +8,13 @@ use corolit_tool::Cancellation;
 use super::backtrack::{self, Backtracker};
 use super::literal::find_literal;
 use super::piece::Piece;
-use super::simulate::{Scratch, Simulator};
+use super::simulate::{Scratch, Simulator, Stop};
 use crate::Span;
 
 /// How far to look before asking whether the pattern's fixed text occurs at all.
 const PREFILTER_AFTER: usize = 128;
 /// The bytes that backtracking may look at: a base, and more for each byte of text passed.
 const BACKTRACKING_BUDGET: (isize, isize) = (4096, 16);
-
-/// Why a search has no answer.
-#[derive(Clone, Copy)]
-pub(crate) enum Stop {
-    TooMuchWork,
-    Cancelled,
-}
 
 /// The working memory of searches, kept from one to the next.
 #[derive(Default)]

@@ -14,7 +14,6 @@ use super::memo::{Memo, State};
 use super::piece::Piece;
 use super::program::{Instruction, Program};
 use super::recheck::recheck;
-use super::search::Stop;
 
 /// With back-references, the steps allowed: a base, and more for each byte of text.
 const STEP_LIMIT: (usize, usize) = (20_000_000, 500);
@@ -221,4 +220,11 @@ fn references(piece: &Piece<'_>) -> u32 {
         Piece::BackReference(group) => 1 << group,
         Piece::Text(_) | Piece::Group(..) | Piece::Impossible => 0,
     }
+}
+
+/// Why a search has no answer.
+#[derive(Clone, Copy)]
+pub(crate) enum Stop {
+    TooMuchWork,
+    Cancelled,
 }

@@ -2,17 +2,14 @@
 
 use corolit_tool::Cancellation;
 
-use crate::DirectiveKind::{Empty, Label, Next, Not, Plain, Same};
+use crate::DirectiveKind::{Empty, Label, Next, Plain, Same};
 use crate::bindings::{Bindings, parts_with_pieces};
-use crate::check_file::Origin;
-use crate::matcher::{Event, Verdict};
+use crate::matcher::{Event, HORIZON, Verdict, find_agreement, line_checks};
 use crate::pattern::Part;
 use crate::regex::{Piece, Searcher};
 use crate::source::Source;
 use crate::{CheckFile, Outcome, Span};
 
-/// How many checks and lines ahead to look for agreement.
-const HORIZON: usize = 24;
 /// How many lines are candidates for the one that a check was meant for.
 const CANDIDATES: usize = 200;
 /// Longer patterns and lines are compared only this far.
@@ -90,10 +87,8 @@ struct Aligner<'a> {
 impl Aligner<'_> {
     /// Explains a check that had to match on `line`.
     fn consecutive(&mut self, check: usize, line: usize) -> Diff {
-        let checks = self.following_checks(check);
-        let distances = (1..2 * HORIZON).flat_map(|sum| (0..=sum).map(move |it| (it, sum - it)));
-        let mut nearest_first = distances.filter(|&(skipped, _)| skipped < checks.len());
-        let agreement = nearest_first.find(|&(c, l)| self.matches(checks[c], line + l));
+        let checks = line_checks(self.file, check);
+        let agreement = find_agreement(checks.len(), |c, l| self.matches(checks[c], line + l));
         let count = |count, what| match count {
             1 => format!("line {what}"),
             _ => format!("{count} lines {what}"),
@@ -177,14 +172,6 @@ impl Aligner<'_> {
     fn with_context(&self, summary: &str, line: usize, rows: Vec<Row>) -> Diff {
         let before = (line.saturating_sub(2)..line).map(Row::Context);
         Diff { summary: summary.to_owned(), rows: before.chain(rows).collect() }
-    }
-
-    /// `check`, and those after it that each stand for a line.
-    fn following_checks(&self, check: usize) -> Vec<usize> {
-        let checks = &self.file.checks;
-        let in_block = (check..checks.len())
-            .take_while(|&it| checks[it].kind != Label && checks[it].origin != Origin::EndOfFile);
-        in_block.filter(|&it| !matches!(checks[it].kind, Not | Same)).take(HORIZON).collect()
     }
 
     fn matches(&mut self, check: usize, line: usize) -> bool {

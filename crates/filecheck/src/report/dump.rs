@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::diagnostic::{BOLD, CYAN, GRAY, GREEN, MAGENTA, ON_CYAN, Printer, RED, RESET};
 use super::llvm::{guess, variable_notes};
-use crate::check_file::Origin;
+use crate::check::Origin;
+use crate::diagnostic::{BOLD, CYAN, GRAY, GREEN, MAGENTA, ON_CYAN, Printer, RED, RESET};
 use crate::matcher::{Verbosity, Verdict};
 use crate::{DirectiveKind, Outcome, Span};
 

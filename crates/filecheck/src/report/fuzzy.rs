@@ -1,6 +1,6 @@
 //! Guesses where a pattern that was not found was meant to match.
 
-use crate::check_file::Check;
+use crate::check::Check;
 use crate::pattern::Part;
 use crate::{CheckFile, Span};
 

@@ -1,7 +1,7 @@
 //! Events as the diagnostics of LLVM's FileCheck, which editors and other tests parse.
 
-use super::diagnostic::{Printer, Severity};
 use super::fuzzy::intended_match;
+use crate::diagnostic::{Printer, Severity};
 use crate::matcher::{Event, Verdict};
 use crate::source::line_starts;
 use crate::{DirectiveKind, Outcome, Span};

@@ -1,16 +1,22 @@
 //! The short report: for each failure, its directive and a few lines of diff.
 
+use corolit_tool::Cancellation;
+
 use super::align::{Row, diff};
-use super::diagnostic::{BOLD, GRAY, GREEN, Printer, RED, Severity};
-use crate::matcher::{DETAILED_FAILURES, Event};
+use crate::diagnostic::{BOLD, GRAY, GREEN, Printer, RED, Severity};
+use crate::matcher::{DETAILED_FAILURES, Event, every_failure};
 use crate::{DirectiveKind, Outcome};
 
 /// Longer lines are cut down to this many characters around the place of interest.
 const SHOWN_CHARACTERS: usize = 160;
 
-pub(crate) fn render(outcome: &Outcome<'_>, color: bool) -> Vec<u8> {
+pub(crate) fn render(outcome: &Outcome<'_>, color: bool, cancellation: &Cancellation) -> Vec<u8> {
+    if outcome.passed() {
+        return Vec::new();
+    }
     let mut printer = Printer::new(color);
-    let failures = outcome.events.iter().filter(|event| event.verdict.is_failure());
+    let events = every_failure(outcome.file, &outcome.input.text, cancellation);
+    let failures = events.iter().filter(|event| event.verdict.is_failure());
     for (index, event) in failures.enumerate() {
         printer.text(if (1..=DETAILED_FAILURES).contains(&index) { "\n" } else { "" });
         print_failure(outcome, event, &mut printer);

@@ -1,7 +1,7 @@
 //! Coloured text, and diagnostics in the layout that editors know from LLVM.
 
 use crate::Span;
-use crate::error::Problem;
+use crate::problem::Problem;
 use crate::source::Source;
 
 const TAB_STOP: usize = 8;
