@@ -2,8 +2,8 @@
 ; at once. A long memmove, which goes piece by piece, reads each byte before it overwrites it.
 ;
 ; RUN: lli --entry-function=sparse %s
-; RUN: not lli --entry-function=filled %s 2>&1 | FileCheck %s --check-prefix=FILLED
-; RUN: not lli --entry-function=whole %s 2>&1 | FileCheck %s --check-prefix=WHOLE
+; RUN: { lli --entry-function=filled %s 2>&1; test $? = 1; } | FileCheck %s --check-prefix=FILLED
+; RUN: { lli --entry-function=whole %s 2>&1; test $? = 1; } | FileCheck %s --check-prefix=WHOLE
 ; RUN: lli --entry-function=overlapping %s
 ; FILLED: too much memory in use (see --max-memory)
 ; WHOLE: a value of type [4294967295 x i8] is not supported

@@ -220,6 +220,8 @@ define void @homeless() {
   ret void
 }
 
+; From here on a limit of the interpreter stops the run, which satisfies no `not`.
+; REDEFINE: %{run} = { lli --entry-function=%{case} %s 2>&1; test $? != 0; } | FileCheck %s --check-prefix=%{case}
 ; REDEFINE: %{case} = unknown
 ; RUN: %{run}
 ; unknown: @fopen is neither defined nor built in
@@ -244,7 +246,7 @@ define void @deep() {
   ret void
 }
 
-; RUN: not lli --entry-function=endless --max-steps=1000 %s 2>&1 | FileCheck %s --check-prefix=STEPS
+; RUN: { lli --entry-function=endless --max-steps=1000 %s 2>&1; test $? = 1; } | FileCheck %s --check-prefix=STEPS
 ; STEPS: too many steps (see --max-steps)
 define void @endless() {
   br label %again

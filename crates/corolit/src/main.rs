@@ -5,13 +5,12 @@ mod completions;
 mod links;
 mod tools;
 
-use std::env;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::thread;
+use std::{env, fs, thread};
 
-use corolit_tool::{Invocation, STACK_SIZE, Status, Toolbox};
+use corolit_tool::{Invocation, LIMIT_FILE_VARIABLE, STACK_SIZE, Status, Toolbox};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -45,6 +44,11 @@ fn run() -> Status {
     invocation.toolbox = Toolbox::new(tools::TOOLS, env::current_exe().ok());
 
     let status = invocation.toolbox.program(&name)(&mut invocation);
+    if invocation.has_hit_limit
+        && let Some(file) = invocation.env.get(LIMIT_FILE_VARIABLE)
+    {
+        let _ = fs::write(file, name.as_bytes());
+    }
     // A tool that failed has said why, and its output is flushed as the process ends.
     if status == 0 { invocation.finish(b"", 0) } else { status }
 }

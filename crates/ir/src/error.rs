@@ -11,6 +11,7 @@ struct Details {
     kind: ErrorKind,
     message: String,
     offset: Option<u32>,
+    is_past_limit: bool,
 }
 
 /// Whose fault an [`Error`] is.
@@ -31,13 +32,25 @@ impl Error {
     /// Invalid input, at a byte offset of the module's text if it has a place there.
     #[cold]
     pub fn new(offset: Option<u32>, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind: ErrorKind::Invalid, message: message.into(), offset }))
+        let (kind, message) = (ErrorKind::Invalid, message.into());
+        Self(Box::new(Details { kind, message, offset, is_past_limit: false }))
     }
 
     /// The same error, of the kind [`ErrorKind::Unsupported`].
     pub fn unsupported(mut self) -> Self {
         self.0.kind = ErrorKind::Unsupported;
         self
+    }
+
+    /// The same error, for input that is [unsupported](Self::unsupported) only for its size.
+    pub fn past_limit(mut self) -> Self {
+        self.0.is_past_limit = true;
+        self.unsupported()
+    }
+
+    /// Whether it comes from [`Self::past_limit`].
+    pub fn is_past_limit(&self) -> bool {
+        self.0.is_past_limit
     }
 
     /// The same error, of the kind [`ErrorKind::Internal`]. Its message says so.

@@ -1,15 +1,31 @@
 //! Running the selected tests of a session, printing each result, and blessing the failures.
 
-use std::ffi::OsString;
-use std::{io, mem};
+use std::io;
 
-use corolit_tool::{Invocation, Status};
+use corolit_tool::Invocation;
 
 use crate::flags::{Flags, OutputFlags};
 use crate::outcome::{Code, Outcome};
-use crate::report::{self, Terminal};
-use crate::schedule::Scheduler;
-use crate::{Error, Test};
+use crate::report::Terminal;
+use crate::{Error, Session, Test};
+
+/// What `--bless` and `--lint` call. They know about CHECK lines, and the runner does not.
+pub struct Extensions {
+    /// Whether a test's checks are generated.
+    pub is_generated: fn(&Test) -> bool,
+    /// Regenerates checks, and says whether it refused none.
+    pub bless: fn(&mut Invocation<'_>, &Session, &Blessing<'_>) -> bool,
+    /// Lints the tests at some indices, and says whether they are clean.
+    pub lint: fn(&mut Invocation<'_>, &Session, &[usize]) -> bool,
+}
+
+/// What `--bless` asks for.
+pub struct Blessing<'run> {
+    /// The indices of the tests that have failed.
+    pub tests: &'run [usize],
+    /// Whether to judge the behaviour of each, and not only of those with a coroutine.
+    pub compares_behaviour: bool,
+}
 
 /// What came of a batch.
 pub(crate) struct Finished {
@@ -23,7 +39,7 @@ pub(crate) struct Finished {
 struct Batch<'run, 'io> {
     invocation: &'run mut Invocation<'io>,
     flags: &'run Flags,
-    scheduler: &'run Scheduler<'run>,
+    session: &'run Session,
     terminal: Terminal<'run>,
     failures_left: usize,
     finished: Finished,
@@ -32,11 +48,11 @@ struct Batch<'run, 'io> {
 pub(crate) fn run(
     invocation: &mut Invocation<'_>,
     flags: &Flags,
-    scheduler: &Scheduler<'_>,
+    extensions: &Extensions,
+    session: &Session,
     selected: &[usize],
 ) -> Result<Finished, Error> {
-    let tests = scheduler.tests;
-    let mut outcomes = vec![Outcome::new(Code::EXCLUDED, ""); tests.len()];
+    let mut outcomes = vec![Outcome::new(Code::EXCLUDED, ""); session.tests.len()];
     for &index in selected {
         outcomes[index].code = Code::SKIPPED;
     }
@@ -44,43 +60,60 @@ pub(crate) fn run(
         terminal: Terminal::new(invocation, flags, selected.len()),
         invocation,
         flags,
-        scheduler,
+        session,
         failures_left: flags.execution.max_failures.map_or(usize::MAX, usize::from),
         finished: Finished { outcomes, is_update_refused: false, written: Ok(()) },
     };
-    batch.print(&batch.terminal.header(tests.len(), scheduler.workers));
+    batch.print(&batch.terminal.header(session.tests.len(), session.workers.min(selected.len())));
 
+    let shows_all = batch.terminal.shows_all_output();
+    let is_wanted = |outcome: &Outcome| {
+        shows_all || outcome.code.is_failure || is_output_reported(outcome, &flags.output)
+    };
+    let is_stale = |outcome: &Outcome| {
+        flags.execution.update_tests && outcome.code == Code::FAIL && !outcome.was_updated
+    };
     let mut stale = Vec::new();
-    scheduler.run(selected, |index, outcome| {
-        if flags.execution.update_tests && outcome.code == Code::FAIL && !outcome.was_updated {
-            stale.push(index);
-        } else {
-            batch.record(index, outcome);
-        }
+    session.run(selected, is_wanted, |mut results| {
+        stale.extend(
+            results.extract_if(.., |(_, outcome)| is_stale(outcome)).map(|(index, _)| index),
+        );
+        batch.record(results);
     })?;
     batch.erase_bar();
-    if !stale.is_empty() && !scheduler.executor.cancellation.is_cancelled() {
-        let files = stale.iter().map(|&index| &tests[index]);
-        let status = call_tool(batch.invocation, "update", &["--only-generated"], files);
-        batch.finished.is_update_refused = status != Some(0);
-        scheduler.run(&stale, |index, outcome| batch.record(index, outcome))?;
+    if !stale.is_empty() && !session.is_cancelled() {
+        stale.sort_unstable();
+        let blessing =
+            Blessing { tests: &stale, compares_behaviour: flags.execution.compare_behaviour };
+        batch.finished.is_update_refused =
+            !(extensions.bless)(batch.invocation, session, &blessing);
+        session.run(&stale, is_wanted, |mut results| {
+            for (_, outcome) in &mut results {
+                outcome.was_updated |= outcome.code == Code::PASS;
+            }
+            batch.record(results);
+        })?;
         batch.erase_bar();
     }
     Ok(batch.finished)
 }
 
 impl Batch<'_, '_> {
-    fn record(&mut self, index: usize, mut outcome: Outcome) {
-        let text = self.terminal.finished(&self.scheduler.tests[index], &outcome);
+    fn record(&mut self, results: Vec<(usize, Outcome)>) {
+        let mut text = String::new();
+        for (index, mut outcome) in results {
+            text += &self.terminal.finished(&self.session.tests[index], &outcome);
+            self.failures_left -= usize::from(outcome.code.is_failure);
+            if !is_output_reported(&outcome, &self.flags.output) {
+                outcome.output = String::new();
+            }
+            self.finished.outcomes[index] = outcome;
+            if self.failures_left == 0 {
+                self.session.cancellation.cancel();
+                break;
+            }
+        }
         self.print(&text);
-        self.failures_left -= usize::from(outcome.code.is_failure);
-        if self.failures_left == 0 {
-            self.scheduler.executor.cancellation.cancel();
-        }
-        if !is_output_reported(&outcome, &self.flags.output) {
-            outcome.output = String::new();
-        }
-        self.finished.outcomes[index] = outcome;
     }
 
     fn erase_bar(&mut self) {
@@ -94,7 +127,7 @@ impl Batch<'_, '_> {
             && let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
         {
             self.finished.written = Err(error);
-            self.scheduler.executor.cancellation.cancel();
+            self.session.cancellation.cancel();
         }
     }
 }
@@ -103,26 +136,5 @@ impl Batch<'_, '_> {
 fn is_output_reported(outcome: &Outcome, flags: &OutputFlags) -> bool {
     flags.json_output.is_some()
         || flags.resultdb_output.is_some()
-        || flags.xunit_xml_output.is_some() && (outcome.code.is_failure || outcome.code.is_skip())
-}
-
-/// Runs another of the program's tools on the files of `tests`, if it has that tool.
-pub(crate) fn call_tool<'a>(
-    invocation: &mut Invocation<'_>,
-    name: &str,
-    flags: &[&str],
-    tests: impl Iterator<Item = &'a Test>,
-) -> Option<Status> {
-    let tool = invocation.toolbox.subcommand(name)?;
-    let mut files: Vec<_> =
-        tests.map(|test| report::shown_path(test, &invocation.cwd).into_os_string()).collect();
-    files.sort();
-    if files.is_empty() {
-        return Some(0);
-    }
-    invocation.args = flags.iter().map(OsString::from).chain(files).collect();
-    let own_name = mem::replace(&mut invocation.name, format!("corolit {name}"));
-    let status = tool(invocation);
-    invocation.name = own_name;
-    Some(status)
+        || flags.xunit_xml_output.is_some() && outcome.code.is_failure
 }

@@ -4,18 +4,26 @@ use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use corolit_shell::Programs;
-use corolit_tool::{Invocation, Toolbox};
+use corolit_shell::{Prefork, Programs};
+use corolit_tool::{Invocation, Toolbox, describe_io_error};
 use tempfile::TempDir;
 
 use crate::Error;
-use crate::flags::ConfigFlags;
+use crate::flags::{ConfigFlags, Manner, Release};
+use crate::lifeline::{Lifeline, Note};
 
 #[derive(Debug)]
 pub(crate) struct Host {
     pub programs: Arc<Programs>,
+    pub prefork: Option<Arc<Prefork>>,
+    /// Why `--prefork` has no effect.
+    pub prefork_warning: Option<String>,
+    /// Set in a worker process.
+    pub lifeline: OnceLock<Arc<Lifeline>>,
+    pub release: Release,
+    pub manner: Manner,
     /// A command to run every program under.
     pub wrapper: Vec<OsString>,
     pub per_test_coverage: bool,
@@ -42,19 +50,41 @@ impl Host {
         let tmp = invocation.env.get("TMPDIR").filter(|tmp| !tmp.is_empty());
         let tmp = invocation.resolve(tmp.unwrap_or("/tmp".as_ref()));
         let scratch = tempfile::Builder::new().prefix("lit-tmp-").tempdir_in(&tmp);
+        let scratch = scratch.map_err(|error| Error::io("make a folder in", &tmp, &error))?;
+        let (prefork, prefork_warning) = match flags.prefork {
+            false => (None, None),
+            // The profile's name is read before `main`.
+            true if flags.per_test_coverage => (None, Some("each test has its own profile".into())),
+            true => match Prefork::new(scratch.path().join(".prefork")) {
+                Ok(prefork) => (Some(Arc::new(prefork)), None),
+                Err(error) => (None, Some(describe_io_error(&error))),
+            },
+        };
         let programs = Programs::new(invocation.toolbox.clone())
             .isolate(flags.isolate)
             .replace_outside_tools(flags.builtin_tools);
         Ok(Self {
             programs: Arc::new(programs),
+            prefork,
+            prefork_warning,
+            lifeline: OnceLock::new(),
+            release: flags.lit_version,
+            manner: flags.manner,
             wrapper: flags.valgrind_command(),
             per_test_coverage: flags.per_test_coverage,
             has_shell_extensions: flags.shell_extensions,
             updates_tests: flags.execution.update_tests,
             toolbox: invocation.toolbox.clone(),
-            scratch: scratch.map_err(|error| Error::io("make a folder in", &tmp, &error))?,
+            scratch,
             keeps_outer_tmp: invocation.env.get("LIT_PRESERVES_TMP").is_some(),
         })
+    }
+
+    /// Tells the runner what this worker is doing, if this is a worker.
+    pub fn note(&self, note: Note<()>) {
+        if let Some(lifeline) = self.lifeline.get() {
+            lifeline.send(&note);
+        }
     }
 
     pub fn scratch(&self) -> &Path {

@@ -1,62 +1,54 @@
 //! A test runner that stands in for LLVM's lit.
 //!
 //! [`Suites`] finds [`Test`]s and their configuration, from `lit.toml` or from lit's Python files.
-//! A test's [`Script`] is its RUN lines and conditions. [`run`] is the command-line tool, which
-//! runs tests in parallel and reports on them. Nothing here knows what the tests are about.
+//! A test's [`Script`] is its RUN lines and conditions. A [`Session`] holds the tests that were
+//! found, and works on them in parallel. [`run`] is the command-line tool, which runs a session's
+//! tests and reports on them. Nothing here knows what the tests are about.
+//!
+//! No module uses one of a later group.
 
-mod batch;
+// Data.
 mod config;
-mod discovery;
-mod execute;
+mod error;
 mod flags;
-mod host;
-pub mod init;
-pub mod libtest;
-mod listing;
+mod lock;
 mod outcome;
 mod pattern;
-mod python;
-mod report;
-mod schedule;
 mod script;
+
+// One test.
+mod execute;
+mod host;
+mod lifeline;
+mod python;
+mod site;
+mod suite;
+
+// Many tests.
+mod discovery;
+mod pool;
 mod select;
 mod session;
 mod signals;
-mod site;
-mod suite;
 mod times;
+
+// The tools.
+mod batch;
+pub mod init;
+pub mod libtest;
+mod listing;
+mod report;
+mod runner;
 mod watch;
 
-use std::io;
-use std::path::Path;
-
+pub use batch::{Blessing, Extensions};
 pub use discovery::Suites;
-pub use flags::Flags;
+pub use error::Error;
+pub use execute::{Executor, Expectation};
+pub use flags::{Flags, SessionFlags};
+pub use pool::Loss;
+pub use report::quarantine;
+pub use runner::{run, run_as_lit};
 pub use script::{Condition, RunLine, Script};
-pub use session::{run, run_as_lit};
+pub use session::Session;
 pub use suite::Test;
-
-/// Why a suite or a test cannot be read. The message names the file and, if there is one, the line.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
-
-impl Error {
-    fn io(action: &str, path: &Path, error: &io::Error) -> Self {
-        Self(format!(
-            "cannot {action} {}: {}",
-            path.display(),
-            corolit_tool::describe_io_error(error)
-        ))
-    }
-}
-
-/// A closed pipe is no error.
-fn check_written(written: io::Result<()>) -> Result<(), Error> {
-    match written {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::io("write", Path::new("the output"), &error))
-        }
-        _ => Ok(()),
-    }
-}

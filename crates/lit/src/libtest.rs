@@ -9,12 +9,11 @@ use std::time::Instant;
 use clap::Parser;
 use corolit_tool::{Invocation, Status};
 
-use crate::execute::Executor;
+use crate::error::check_written;
 use crate::flags::ExecutionFlags;
 use crate::outcome::Outcome;
-use crate::schedule::{Scheduler, worker_count};
 use crate::signals::Signals;
-use crate::{Error, Suites, Test, check_written};
+use crate::{Error, Session, Suites, Test, quarantine};
 
 /// Run a suite with the flags and the output of a Rust test binary
 #[derive(Parser)]
@@ -79,7 +78,11 @@ impl Flags {
 
 fn run_suite(invocation: &mut Invocation<'_>, flags: &Flags) -> Result<Status, Error> {
     let mut suites = Suites::new(invocation)?;
-    let mut tests = suites.discover(&flags.dir)?;
+    let mut tests = Vec::new();
+    if let Some(why_none) = suites.discover_into(&flags.dir, &mut tests)? {
+        return Err(Error(why_none));
+    }
+    suites.settle(&mut tests)?;
     let selected: Vec<usize> =
         (0..tests.len()).filter(|&index| flags.selects(&tests[index])).collect();
     if flags.list {
@@ -89,29 +92,29 @@ fn run_suite(invocation: &mut Invocation<'_>, flags: &Flags) -> Result<Status, E
             .collect();
         return check_written(invocation.stdout.write_all(list.as_bytes())).map(|()| 0);
     }
-    let groups = suites.parallelism_groups(&mut tests)?;
-    let cancellation = &Signals::catch(invocation).start_run();
-    let executor = Executor {
-        flags: &ExecutionFlags::default(),
-        python: suites.python.as_ref(),
-        cancellation,
-    };
-    let scheduler =
-        Scheduler { executor, tests: &tests, groups, workers: worker_count(flags.test_threads) };
+    let signals = Signals::catch(invocation);
+    let (execution, cancellation) = (ExecutionFlags::default(), signals.start_run());
+    let session =
+        Session::new(suites, tests, execution, flags.test_threads, signals, cancellation)?;
+    let tests = session.tests();
 
     let (start, stdout) = (Instant::now(), &mut invocation.stdout);
     let mut tally = Tally::default();
     check_written(writeln!(stdout, "\nrunning {} tests", selected.len()))?;
-    scheduler.run(&selected, |index, outcome| {
-        let name = tests[index].path_in_suite();
-        let verdict = tally.add(&name, &outcome);
-        if outcome.code.is_failure || !(flags.quiet || flags.format == "terse") {
-            let _ = writeln!(stdout, "test {name} ... {verdict}");
+    let has_failed = |outcome: &Outcome| outcome.code.is_failure;
+    session.run(&selected, has_failed, |results| {
+        for (index, outcome) in results {
+            let name = tests[index].path_in_suite();
+            let verdict = tally.add(&name, &outcome);
+            if has_failed(&outcome) || !(flags.quiet || flags.format == "terse") {
+                let _ = writeln!(stdout, "test {name} ... {verdict}");
+            }
         }
     })?;
     let Tally { passed, failed, ignored, failures } = tally;
+    let failures = quarantine(&failures);
     let (verdict, status) =
-        if failed == 0 && !cancellation.is_cancelled() { ("ok", 0) } else { ("FAILED", 101) };
+        if failed == 0 && !session.is_cancelled() { ("ok", 0) } else { ("FAILED", 101) };
     let (filtered, seconds) = (tests.len() - selected.len(), start.elapsed().as_secs_f64());
     check_written(writeln!(
         stdout,

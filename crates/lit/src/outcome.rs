@@ -4,11 +4,13 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::script::Unsupported;
+
 /// A verdict. A test format in Python may define more.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub(crate) struct Code {
     pub name: Cow<'static, str>,
     pub label: Cow<'static, str>,
@@ -25,7 +27,7 @@ impl Code {
     pub const UNRESOLVED: Self = Self::new("UNRESOLVED", "Unresolved", true);
     pub const TIMEOUT: Self = Self::new("TIMEOUT", "Timed Out", true);
     pub const FAIL: Self = Self::new("FAIL", "Failed", true);
-    /// lit 22 does not fail a run for this. A `lit.toml` suite does.
+    /// lit 22 does not fail a run for this. Other releases, and a `lit.toml` suite, do.
     pub const XPASS: Self = Self::new("XPASS", "Unexpectedly Passed", false);
 
     const fn new(name: &'static str, label: &'static str, is_failure: bool) -> Self {
@@ -55,7 +57,7 @@ impl Code {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Outcome {
     pub code: Code,
     pub output: String,
@@ -63,15 +65,64 @@ pub(crate) struct Outcome {
     pub attempts: (u32, u32),
     /// The line of the RUN directive that failed.
     pub line: Option<usize>,
-    /// Whether one of the suite's `test_updaters` has seen to the failure.
+    /// Why the test is unsupported, if it is and that is known.
+    pub unsupported: Option<Unsupported>,
+    /// Whether it failed and then had its checks regenerated, or one of the suite's
+    /// `test_updaters` has seen to the failure.
     pub was_updated: bool,
+    /// Whether a command ran as a fork of a held program.
+    #[serde(skip)]
+    pub has_forked: bool,
     pub details: Option<Box<Details>>,
     /// Absent if the test never started.
+    #[serde(skip)]
     pub timing: Option<Timing>,
 }
 
+/// What came of running a test's commands once.
+#[derive(Default, Deserialize)]
+pub(crate) struct Attempt {
+    /// As in Python, a signal is negative.
+    pub status: i32,
+    /// The message, if time ran out.
+    pub timeout: Option<String>,
+    /// Whether the commands could not be run at all, so that there is no use in trying again.
+    pub is_broken: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Attempt {
+    /// The outcome of a test whose attempt number `made` this was, or `None` if it gets another.
+    pub fn conclude(self, made: u32, retries: u32) -> Option<Outcome> {
+        let code = if self.is_broken {
+            Code::UNRESOLVED
+        } else if self.timeout.is_some() {
+            Code::TIMEOUT
+        } else if self.status != 0 {
+            Code::FAIL
+        } else if made > 1 {
+            Code::FLAKYPASS
+        } else {
+            Code::PASS
+        };
+        if code == Code::FAIL && made <= retries {
+            return None;
+        }
+        let mut output = format!("Exit Code: {}\n", self.status);
+        output.extend(self.timeout.map(|message| format!("Timeout: {message}\n")));
+        output.push('\n');
+        for (name, text) in [("stdout", &self.stdout), ("stderr", &self.stderr)] {
+            if !text.is_empty() {
+                output.extend(["Command Output (", name, "):\n--\n", text, "\n--\n"]);
+            }
+        }
+        Some(Outcome { attempts: (made, retries.saturating_add(1)), ..Outcome::new(code, output) })
+    }
+}
+
 /// What only a test format in Python reports.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Details {
     pub metrics: Metrics,
     /// Parts of the test that were measured apart.
@@ -82,13 +133,13 @@ pub(crate) struct Details {
 
 pub(crate) type Metrics = BTreeMap<String, Metric>;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Metric {
     pub shown: String,
     pub value: Value,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Part {
     /// For a case, its path in the suite.
     pub name: String,
@@ -98,7 +149,7 @@ pub(crate) struct Part {
     pub metrics: Metrics,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub(crate) struct Timing {
     pub start: SystemTime,
     pub elapsed: Duration,
@@ -116,10 +167,17 @@ impl Outcome {
             output: output.into(),
             attempts: (1, 1),
             line: None,
+            unsupported: None,
             was_updated: false,
+            has_forked: false,
             details: None,
             timing: None,
         }
+    }
+
+    pub fn unsupported(reason: Unsupported) -> Self {
+        let outcome = Self::new(Code::UNSUPPORTED, reason.to_string());
+        Self { unsupported: Some(reason), ..outcome }
     }
 
     pub fn seconds(&self) -> f64 {

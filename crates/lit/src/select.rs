@@ -32,7 +32,7 @@ pub(crate) fn filter(
 }
 
 /// Whether `name` is part of the test's path in its suite, or a longer path to it or its folder.
-fn is_named_by(test: &Test, name: &str) -> bool {
+pub(crate) fn is_named_by(test: &Test, name: &str) -> bool {
     let name = name.trim_start_matches("./");
     test.path_in_suite().contains(name)
         || test

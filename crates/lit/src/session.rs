@@ -1,192 +1,177 @@
-//! The `lit` tool: discover, select, run, report.
-//!
-//! The status is 0, or 1 if a test failed, or 2 if the run itself went wrong. An interrupted run
-//! still writes its reports.
+//! The tests that discovery found, and the means to work on them. Running, blessing and linting all
+//! go through a session, so they see the same configuration, environment, limits and signals.
 
-use std::fmt::Display;
-use std::fs;
-use std::time::{Duration, Instant};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 
-use corolit_tool::{Cancellation, Invocation, Status};
+use corolit_tool::{Cancellation, Invocation};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use crate::batch::{self, Finished};
-use crate::execute::Executor;
-use crate::flags::Flags;
+use crate::flags::{ExecutionFlags, SessionFlags};
 use crate::outcome::{Code, Outcome};
-use crate::python::Python;
-use crate::report::{self, Results};
-use crate::schedule::{Scheduler, worker_count};
+use crate::pool::{Done, Loss, Pool};
 use crate::signals::Signals;
-use crate::{Error, Suites, Test, check_written, listing, select, times, watch};
+use crate::{Error, Executor, Suites, Test};
 
-/// What a shell reports for a program that a closed pipe ended.
-const CLOSED_PIPE: Status = 141;
-
-/// `corolit lit`: as [`run_as_lit`], but by default it shows why a test failed, and on a terminal
-/// a progress bar in place of the lines of tests that pass.
-pub fn run(invocation: &mut Invocation<'_>) -> Status {
-    run_with(invocation, |flags, is_terminal| {
-        let output = &mut flags.output;
-        output.verbose |= !output.quiet;
-        output.succinct |= is_terminal && !output.no_progress_bar;
-    })
+/// Tests with their suites. They are known by their indices in [`Self::tests`].
+pub struct Session {
+    pub(crate) tests: Vec<Test>,
+    pub(crate) suites: Suites,
+    pub(crate) flags: ExecutionFlags,
+    pub(crate) workers: usize,
+    pub(crate) cancellation: Cancellation,
+    pub(crate) is_generated: fn(&Test) -> bool,
+    signals: Signals,
+    groups: BTreeMap<String, usize>,
+    /// The files that were named, and not found in a folder.
+    named: HashSet<PathBuf>,
 }
 
-/// The runner with lit's defaults.
-pub fn run_as_lit(invocation: &mut Invocation<'_>) -> Status {
-    run_with(invocation, |_, _| {})
-}
-
-fn run_with(invocation: &mut Invocation<'_>, adjust: fn(&mut Flags, bool)) -> Status {
-    let mut flags = match Flags::read(invocation) {
-        Ok(flags) => flags,
-        Err(status) => return status,
-    };
-    adjust(&mut flags, invocation.terminals.stdout);
-    let signals = Signals::catch(invocation);
-    let mut session = Session { invocation, flags: &flags, tests: Vec::new() };
-    loop {
-        let status = match session.run(&signals.start_run()) {
-            _ if signals.is_interrupted() => {
-                session.invocation.fail(2, "interrupted: the remaining tests were skipped")
-            }
-            Ok(status) => status,
-            Err(error) => session.invocation.fail(2, error),
-        };
-        if !flags.watch || !watch::wait_for_change(session.invocation, &session.tests, &signals) {
-            return status;
-        }
-    }
-}
-
-struct Session<'run, 'io> {
-    invocation: &'run mut Invocation<'io>,
-    flags: &'run Flags,
-    /// Every test that was discovered, in order of name.
-    tests: Vec<Test>,
-}
-
-impl Session<'_, '_> {
-    fn run(&mut self, stop: &Cancellation) -> Result<Status, Error> {
-        let flags = self.flags;
-        let mut suites = Suites::with_flags(self.invocation, flags.config.clone(), stop)?;
-        match self.discover(&mut suites) {
-            Err(cause) if suites.python.as_ref().is_some_and(Python::has_ended_run) => {
-                self.warn(format_args!("a configuration ended the run: {cause}"));
-                return Ok(0);
-            }
-            discovered => discovered?,
-        }
-        if let Some(text) = listing::render(&self.tests, &flags.output) {
-            return self.print(&text).map(|()| 0);
-        }
-        let selected = self.select()?;
-        let groups = suites.parallelism_groups(&mut self.tests)?;
-
-        let start = Instant::now();
-        let cancellation = &match flags.execution.max_time {
-            Some(seconds) => stop.with_deadline(start + Duration::from_secs(seconds.into())),
-            None => stop.clone(),
-        };
-        let python = suites.python.as_ref();
-        let executor = Executor { flags: &flags.execution, python, cancellation };
-        let workers = worker_count(flags.workers).min(selected.len());
-        let scheduler = Scheduler { executor, tests: &self.tests, groups, workers };
-        let Finished { outcomes, is_update_refused, written } =
-            batch::run(self.invocation, flags, &scheduler, &selected)?;
-        self.report(&outcomes, start.elapsed())?;
-
-        let is_cut_short =
-            outcomes.iter().any(|it| it.code == Code::SKIPPED && it.timing.is_none());
-        if is_cut_short && written.is_err() {
-            // Tests were left unrun, so this is no success.
-            return check_written(written).map(|()| CLOSED_PIPE);
-        }
-        check_written(written)?;
-        let has_limit =
-            flags.execution.max_time.is_some() || flags.execution.max_failures.is_some();
-        if is_cut_short && has_limit {
-            self.warn("the run ended early, and skipped the remaining tests");
-        }
-        let is_lint_refused = flags.execution.lint && !is_cut_short && !self.lint(&selected);
-        python.map_or(Ok(()), Python::check_errors)?;
-        let has_failed =
-            is_update_refused || is_lint_refused || outcomes.iter().any(|it| it.code.is_failure);
-        Ok(Status::from(has_failed && !flags.execution.ignore_fail))
-    }
-
-    /// Writes the report files, the timing files and the summary. None waits on another's success.
-    fn report(&mut self, outcomes: &[Outcome], elapsed: Duration) -> Result<(), Error> {
-        let (flags, cases) = (&self.flags.output, report::cases(&self.tests, outcomes));
-        let results = Results::new(&self.tests, outcomes, &cases, elapsed);
-        let summary = report::summary(&results, flags, self.invocation);
-        let saved = report::write_files(&results, self.flags, &self.invocation.cwd);
-        let has_whole_times =
-            self.flags.execution.run_line.is_none() && !self.flags.execution.no_execute;
-        if has_whole_times
-            && !flags.skip_test_time_recording
-            && let Err(error) = times::record(&self.tests, outcomes)
-        {
-            self.warn(error);
-        }
-        self.print(&summary).and(saved)
-    }
-
-    /// Whether the selected tests are clean.
-    fn lint(&mut self, selected: &[usize]) -> bool {
-        let tests = selected.iter().map(|&index| &self.tests[index]);
-        batch::call_tool(self.invocation, "lint", &[], tests).is_none_or(|status| status == 0)
-    }
-
-    fn discover(&mut self, suites: &mut Suites) -> Result<(), Error> {
-        let mut tests = Vec::new();
-        let within = self.flags.within.as_ref().map(std::slice::from_ref);
-        for input in within.unwrap_or(&self.flags.inputs) {
-            if let Some(why_none) = suites.discover_into(input, &mut tests)? {
-                self.warn(why_none);
+impl Session {
+    /// The tests at `paths`, in the sources or in a build. A file is a test whatever its suffix.
+    /// None comes twice, as two would share `%t`. From now on Ctrl-C cancels the session.
+    pub fn open(
+        invocation: &Invocation<'_>,
+        flags: &SessionFlags,
+        paths: &[PathBuf],
+    ) -> Result<Self, Error> {
+        let signals = Signals::catch(invocation);
+        let cancellation = signals.start_run();
+        let mut config = flags.config.clone();
+        config.execution.timeout = flags.timeout;
+        let execution = config.execution.clone();
+        let mut suites = Suites::with_flags(invocation, config, &cancellation)?;
+        let (mut tests, mut named) = (Vec::new(), HashSet::new());
+        for path in paths {
+            if !suites.is_folder(path)? {
+                let test = suites.test(path)?;
+                named.insert(test.source_path());
+                tests.push(test);
+            } else if let Some(why_none) = suites.discover_into(path, &mut tests)? {
+                return Err(Error(why_none));
             }
         }
         suites.settle(&mut tests)?;
-        if tests.is_empty() {
-            return Err(Error("did not discover any tests for provided path(s)".into()));
-        }
-        self.tests = tests;
-        Ok(())
+        let mut seen = HashSet::new();
+        tests.retain(|test| seen.insert(test.source_path()));
+        let session = Self::new(suites, tests, execution, flags.workers, signals, cancellation)?;
+        Ok(Self { named, ..session })
     }
 
-    fn select(&mut self) -> Result<Vec<usize>, Error> {
-        let flags = &self.flags.selection;
-        let names = self.flags.inputs.iter().filter(|_| self.flags.within.is_some());
-        let names: Vec<String> = names.map(|name| name.display().to_string()).collect();
-        let filtered = select::filter(&self.tests, flags, &names)?;
-        if filtered.is_empty() && !flags.allow_empty_runs {
-            let count = self.tests.len();
-            return Err(Error(format!(
-                "filter did not match any tests (of {count} discovered). \
-                 Pass --allow-empty-runs if that is fine"
-            )));
-        }
-        if flags.run_shard > flags.num_shards {
-            return Err(Error("--run-shard must be between 1 and --num-shards".into()));
-        }
-        // This tells Bazel that the shard variables were obeyed.
-        if let Some(file) =
-            self.invocation.env.get("TEST_SHARD_STATUS_FILE").filter(|_| self.flags.bazel)
-        {
-            fs::write(self.invocation.resolve(file), "")
-                .map_err(|error| Error::io("write", file.as_ref(), &error))?;
-        }
-        Ok(select::arrange(&self.tests, filtered, flags))
+    pub(crate) fn new(
+        mut suites: Suites,
+        mut tests: Vec<Test>,
+        flags: ExecutionFlags,
+        workers: Option<NonZeroUsize>,
+        signals: Signals,
+        cancellation: Cancellation,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            groups: suites.parallelism_groups(&mut tests)?,
+            workers: workers
+                .or_else(|| std::thread::available_parallelism().ok())
+                .map_or(1, usize::from),
+            tests,
+            suites,
+            flags,
+            cancellation,
+            is_generated: |_| false,
+            signals,
+            named: HashSet::new(),
+        })
     }
 
-    fn print(&mut self, text: &str) -> Result<(), Error> {
-        check_written(self.invocation.stdout.write_all(text.as_bytes()))
+    /// The tests, in order of name.
+    pub fn tests(&self) -> &[Test] {
+        &self.tests
     }
 
-    fn warn(&mut self, message: impl Display) {
-        if self.flags.config.diagnostic_level.as_deref() != Some("error") {
-            let _ =
-                writeln!(self.invocation.stderr, "{}: warning: {message}", self.invocation.name);
+    /// Whether the user named this test's file to [`Self::open`], and not just a folder above it.
+    pub fn is_named(&self, test: &Test) -> bool {
+        self.named.contains(&test.source_path())
+    }
+
+    /// Whether a signal or a limit has ended the session.
+    pub fn is_cancelled(&self) -> bool {
+        self.cancellation.is_cancelled()
+    }
+
+    /// A folder that goes with the session.
+    pub fn scratch(&self) -> &Path {
+        self.suites.host.scratch()
+    }
+
+    /// Calls `ask`, which waits for a person. Meanwhile Ctrl-C ends the process at once.
+    pub fn prompt<T>(&self, ask: impl FnOnce() -> T) -> T {
+        self.signals.uncaught(ask)
+    }
+
+    /// What `work` makes of each of `indices`, in their order. It runs in worker processes, within
+    /// the tests' parallelism groups, so what it changes in memory is lost.
+    pub fn map<Answer: Serialize + DeserializeOwned>(
+        &self,
+        indices: &[usize],
+        work: impl Fn(&Executor<'_>, usize) -> Answer,
+    ) -> Result<Vec<Result<Answer, Loss>>, Error> {
+        let mut answers = HashMap::new();
+        self.pool().run(indices, &work, &mut |done| {
+            answers.extend(done.into_iter().map(|done| (done.index, done.answer)));
+        })?;
+        Ok(indices
+            .iter()
+            .map(|index| answers.remove(index).unwrap_or(Err(Loss::Cancelled)))
+            .collect())
+    }
+
+    pub(crate) fn pool(&self) -> Pool<'_> {
+        let executor = Executor {
+            flags: &self.flags,
+            python: self.suites.python.as_ref(),
+            cancellation: &self.cancellation,
+            is_generated: self.is_generated,
+        };
+        Pool {
+            executor,
+            host: &self.suites.host,
+            signals: &self.signals,
+            tests: &self.tests,
+            groups: &self.groups,
+            size: self.workers,
         }
     }
+
+    /// Runs the tests at `indices`, and gives their outcomes to `finished` as they come. Only the
+    /// output that `is_wanted` is kept.
+    pub(crate) fn run(
+        &self,
+        indices: &[usize],
+        is_wanted: impl Fn(&Outcome) -> bool,
+        mut finished: impl FnMut(Vec<(usize, Outcome)>),
+    ) -> Result<(), Error> {
+        let work = |executor: &Executor<'_>, index: usize| {
+            let mut outcome = executor.run(&self.tests[index]);
+            if !is_wanted(&outcome) {
+                outcome.output = String::new();
+            }
+            outcome
+        };
+        let outcome_of = |Done { index, answer, timing, line }| {
+            let outcome = match answer {
+                Ok(outcome) => outcome,
+                Err(loss) => Outcome { line, ..outcome_of_loss(&loss, line) },
+            };
+            (index, Outcome { timing: Some(timing), ..outcome })
+        };
+        self.pool()
+            .run(indices, &work, &mut |done| finished(done.into_iter().map(outcome_of).collect()))
+    }
+}
+
+fn outcome_of_loss(loss: &Loss, line: Option<usize>) -> Outcome {
+    let code = if matches!(loss, Loss::Hung(_)) { Code::TIMEOUT } else { Code::FAIL };
+    let place = line.map(|line| format!("RUN: at line {line}\n")).unwrap_or_default();
+    let help = "The output of its commands is lost. With --isolate each tool has its own process.";
+    Outcome::new(code, format!("{place}{loss}\n{help}\n"))
 }

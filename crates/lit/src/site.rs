@@ -1,15 +1,20 @@
 //! Where and how one script runs: in the internal shell, or as a file given to bash.
 
+use std::ffi::OsStr;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use corolit_shell::{Dialect, Exit, List, Shell, quote};
-use corolit_tool::{Cancellation, Environment};
+use corolit_shell::{Dialect, Exit, Failure, List, Shell, ShortReports, quote};
+use corolit_tool::{Cancellation, Environment, escape_os, unescape_bytes};
 
 use crate::Error;
 use crate::config::ShellKind;
+use crate::flags::Manner;
 use crate::host::Host;
+use crate::lifeline::Note;
+use crate::outcome::{Attempt, timeout_message};
 
 /// How a script ended, or why it could not go on.
 pub(crate) type Ending = Result<Exit, corolit_shell::Error>;
@@ -20,6 +25,49 @@ pub(crate) struct Step<'script> {
     pub origin: String,
     pub line: Option<usize>,
     pub command: &'script str,
+}
+
+/// What the run asks of each script of a test.
+#[derive(Clone, Copy)]
+pub(crate) struct Terms<'run> {
+    pub cancellation: &'run Cancellation,
+    pub limit: Option<Duration>,
+    /// Whether commands may be forks of held programs.
+    pub may_fork: bool,
+    /// Whether a FileCheck that fails is for our updater to mend, and not for the suite's.
+    pub has_generated_checks: bool,
+}
+
+impl<'run> Terms<'run> {
+    pub fn plain(cancellation: &'run Cancellation, limit: Option<Duration>) -> Self {
+        Self { cancellation, limit, may_fork: false, has_generated_checks: false }
+    }
+
+    /// `ending` as lit reports it, without the output.
+    pub fn attempt(&self, ending: &Ending) -> Attempt {
+        let mut attempt = Attempt::default();
+        match ending {
+            Ok(exit) => attempt.status = exit.status(),
+            Err(corolit_shell::Error::Refused(_)) => attempt.status = 127,
+            Err(corolit_shell::Error::Cancelled) => {
+                attempt.status = -9;
+                attempt.timeout = Some(timeout_message(self.limit.unwrap_or_default()));
+            }
+            Err(_) => (attempt.status, attempt.is_broken) = (1, true),
+        }
+        attempt
+    }
+
+    /// The failed commands to offer to the suite's `test_updaters`.
+    pub fn failures_to_offer(&self, shell: &mut Shell) -> Vec<Failure> {
+        let is_filecheck = |arg: &OsStr| Path::new(arg).ends_with("FileCheck");
+        let mut failures = shell.take_failures();
+        if self.has_generated_checks {
+            failures.retain(|failure| !failure.args.iter().any(|arg| is_filecheck(arg)));
+        }
+        // After a fork, the test runs again before its failure counts.
+        if shell.has_forked() { Vec::new() } else { failures }
+    }
 }
 
 pub(crate) struct Site<'run> {
@@ -36,16 +84,26 @@ pub(crate) struct Site<'run> {
 }
 
 impl Site<'_> {
-    /// A fresh shell, where `%t` can be written.
-    pub fn shell(&self, cancellation: &Cancellation) -> Shell {
+    /// A fresh shell, where `%t` can be written. Its time starts now.
+    pub fn shell(&self, terms: Terms<'_>) -> Shell {
         let mut options = corolit_shell::Options::default();
         options.dialect = self.kind.dialect();
         options.ignore_pipe_failures = self.ignore_pipe_failures;
-        options.short_reports = self.is_native;
+        options.short_reports = match self.host.manner {
+            _ if self.is_native => ShortReports::Always,
+            Manner::Own => ShortReports::InProcess,
+            Manner::AsLit => ShortReports::Never,
+        };
         options.keeps_failures = self.host.updates_tests && !self.is_native;
         options.wrapper.clone_from(&self.host.wrapper);
         options.programs = Arc::clone(&self.host.programs);
-        options.cancellation = cancellation.clone();
+        options.prefork = self.host.prefork.clone().filter(|_| terms.may_fork);
+        options.supervisor = self.host.lifeline.get().map(|lifeline| Arc::clone(lifeline) as _);
+        options.cancellation = terms.cancellation.clone();
+        if let Some(limit) = terms.limit {
+            options.cancellation = terms.cancellation.with_deadline(Instant::now() + limit);
+            self.host.note(Note::Limit(Some(limit)));
+        }
 
         let mut env = self.environment.clone();
         env.set("LIT_CURRENT_TESTCASE", &self.test_name);
@@ -100,6 +158,9 @@ impl Site<'_> {
         }
         for (step, list) in steps.iter().zip(&lists) {
             shell.note(&format!("# {}\n{}", step.origin, step.command));
+            if let Some(line) = step.line {
+                self.host.note(Note::Line(line));
+            }
             let ending = run(shell, list);
             if !ending.as_ref().is_ok_and(|exit| exit.is_success()) {
                 return (ending, step.line);
@@ -119,12 +180,13 @@ impl Site<'_> {
         let pipefail = if self.ignore_pipe_failures { "" } else { "set -o pipefail; " };
         let script = format!("{pipefail}set -x\n{}\n", blocks.collect::<Vec<_>>().join(" &&\n"));
         let path = self.temp_base.with_added_extension("script");
-        fs::write(&path, script).map_err(|error| Error::io("write", &path, &error))?;
+        fs::write(&path, unescape_bytes(&script))
+            .map_err(|error| Error::io("write", &path, &error))?;
 
         let search_path = self.environment.get("PATH").unwrap_or_default();
         let bash = corolit_shell::find_program("bash".as_ref(), &self.cwd, search_path);
         let words = [bash.unwrap_or_else(|| "/bin/bash".into()), path];
-        let call = words.map(|word| quote(&word.to_string_lossy()).into_owned()).join(" ");
+        let call = words.map(|word| quote(&escape_os(&word)).into_owned()).join(" ");
         corolit_shell::parse(&call, Dialect::Lit).map_err(|error| Error(error.to_string()))
     }
 }

@@ -6,14 +6,15 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use corolit_shell::{Dialect, Shell};
-use corolit_tool::Cancellation;
+use corolit_shell::Dialect;
+use corolit_tool::to_utf8;
 
 use crate::config::Config;
 use crate::config::toml::Layer;
 use crate::host::Host;
+use crate::script::{self, Directives, Paths};
 use crate::site::Site;
-use crate::{Error, Script, script};
+use crate::{Error, Script};
 
 #[derive(Debug)]
 pub(crate) struct Suite {
@@ -21,7 +22,7 @@ pub(crate) struct Suite {
     pub source_root: PathBuf,
     pub exec_root: PathBuf,
     pub config: Arc<Config>,
-    /// The `lit.toml`, with the folder that it is in.
+    /// The path and the contents of the `lit.toml`.
     pub native: Option<(PathBuf, Layer)>,
     pub host: Arc<Host>,
 }
@@ -53,16 +54,6 @@ impl Test {
         self.config.features.iter().map(String::as_str)
     }
 
-    /// Whether a condition, such as `a && !b`, holds for this test's features.
-    pub fn satisfies(&self, condition: &str) -> Result<bool, Error> {
-        script::evaluate(condition, &self.config.features).map_err(Error)
-    }
-
-    /// The patterns of the substitutions that the suite adds to lit's own.
-    pub fn substitution_keys(&self) -> impl Iterator<Item = &str> {
-        self.config.substitutions.iter().map(|substitution| substitution.pattern.source())
-    }
-
     /// Reads the file's directives.
     pub fn script(&self) -> Result<Script, Error> {
         self.script_of(&self.read()?)
@@ -70,19 +61,26 @@ impl Test {
 
     /// The directives that the file would have if it held `text`.
     pub fn script_of(&self, text: &[u8]) -> Result<Script, Error> {
-        let directives = script::scan(text).map_err(|fault| fault.in_file(self))?;
-        directives.expand(self).map_err(|fault| fault.in_file(self))
+        self.expand(self.directives_of(text)?)
+    }
+
+    pub(crate) fn directives_of(&self, text: &[u8]) -> Result<Directives, Error> {
+        script::scan(text).map_err(|fault| fault.in_file(&self.source_path()))
+    }
+
+    pub(crate) fn expand(&self, directives: Directives) -> Result<Script, Error> {
+        let paths = Paths {
+            source: self.source_path(),
+            temp_base: self.temp_base(),
+            protects: self.config.is_native(),
+            release: self.suite.host.release,
+        };
+        directives.expand(&self.config, paths).map_err(|fault| fault.in_file(&self.source_path()))
     }
 
     /// The syntax to parse its RUN lines in. For `bash`, this is the nearest one.
     pub fn dialect(&self) -> Dialect {
         self.config.shell.dialect()
-    }
-
-    /// A shell in the folder and the environment that the test runs in, where `%t` can be written.
-    /// Keep the test for as long as the shell: the run's temporary files go with its last test.
-    pub fn shell(&self, cancellation: &Cancellation) -> Shell {
-        self.site().shell(cancellation)
     }
 
     pub(crate) fn new(suite: &Arc<Suite>, config: &Arc<Config>, path: PathBuf) -> Self {
@@ -115,7 +113,7 @@ impl Test {
 
     pub(crate) fn read(&self) -> Result<Vec<u8>, Error> {
         let path = self.source_path();
-        fs::read(&path).map_err(|error| Error::io("read", &path, &error))
+        fs::read(&path).map(to_utf8).map_err(|error| Error::io("read", &path, &error))
     }
 
     /// `%t` without its `.tmp`.

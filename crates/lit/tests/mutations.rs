@@ -14,7 +14,7 @@ suffixes = ['.t']
 features = ['a']
 timeout = 3
 after = ['x %s']
-path = ["../bin"]
+path = ["."]
 parallelism-groups = { g = 1 }
 environment.A = "\u0031"
 [substitutions]
@@ -67,6 +67,7 @@ fn mutate(text: &str, random: &mut fastrand::Rng) -> Vec<u8> {
 /// A test of the suite in `folder`, which gets `config`.
 fn load(folder: &Path, config: &[u8]) -> Result<Test, Error> {
     fs::write(folder.join("lit.toml"), config).unwrap();
+    fs::create_dir_all(folder.join("f")).unwrap();
     let mut invocation = Invocation::new("lit", [""; 0]);
     invocation.cwd = folder.into();
     invocation.env.set("TMPDIR", folder);

@@ -169,6 +169,7 @@ impl Job<'_, '_> {
         let module = match self.transform(&name, text) {
             Ok(module) => module,
             Err(error) => {
+                self.invocation.has_hit_limit = error.is_past_limit();
                 let shown = error.render(&name, text);
                 let _ = write!(self.invocation.stderr, "{}: {shown}", self.invocation.name);
                 return 1;

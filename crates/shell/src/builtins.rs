@@ -4,12 +4,12 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use crate::Shell;
+use crate::{Dialect, Shell};
 
 /// Takes the arguments after its name. An error ends the script.
 pub(crate) type Builtin = fn(&mut Shell, &[OsString]) -> Result<(), String>;
 
-pub(crate) fn find(name: &str) -> Option<Builtin> {
+pub(crate) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
     Some(match name {
         ":" => |_, _| Ok(()),
         "cd" => cd,
@@ -18,6 +18,7 @@ pub(crate) fn find(name: &str) -> Option<Builtin> {
         "pushd" => pushd,
         "ulimit" => ulimit,
         "umask" => umask,
+        "unset" if dialect == Dialect::Extended => unset,
         _ => return None,
     })
 }
@@ -77,6 +78,17 @@ fn export(shell: &mut Shell, args: &[OsString]) -> Result<(), String> {
             state.env.set(&name, value);
             state.variables.remove(name);
         }
+    }
+    Ok(())
+}
+
+fn unset(shell: &mut Shell, args: &[OsString]) -> Result<(), String> {
+    for name in args.iter().filter(|arg| *arg != "-v") {
+        if name.as_bytes().starts_with(b"-") {
+            return Err(format!("'unset' knows -v, not {}", name.display()));
+        }
+        shell.state.env.remove(name);
+        shell.state.variables.remove(name);
     }
     Ok(())
 }

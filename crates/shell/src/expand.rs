@@ -6,7 +6,7 @@ use std::io::Read;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
-use corolit_tool::describe_io_error;
+use corolit_tool::{describe_io_error, unescape_bytes, unescape_os};
 
 use crate::streams::{Buffer, Streams};
 use crate::syntax::Part;
@@ -82,13 +82,16 @@ impl Shell {
 
     /// Expands `%{readfile:PATH}`, which waits until now because an earlier line writes the file.
     fn read_files(&self, mut text: &str) -> Result<Vec<u8>, Error> {
+        if !text.contains('%') {
+            return Ok(unescape_bytes(text));
+        }
         let mut bytes = Vec::with_capacity(text.len());
         while let Some((before, after)) = text.split_once("%{readfile:")
             && let Some((path, rest)) = after.split_once('}')
         {
-            bytes.extend(before.bytes());
+            bytes.extend(unescape_bytes(before));
             let mut contents = Vec::new();
-            File::open(self.state.cwd.join(path))
+            File::open(self.state.cwd.join(unescape_os(path)))
                 .and_then(|file| file.take(MAX_VALUE as u64 + 1).read_to_end(&mut contents))
                 .map_err(|error| {
                     Error::Refused(format!("cannot read {path}: {}", describe_io_error(&error)))
@@ -96,7 +99,7 @@ impl Shell {
             bytes.extend(bounded(contents)?);
             text = rest;
         }
-        bytes.extend(text.bytes());
+        bytes.extend(unescape_bytes(text));
         Ok(bytes)
     }
 }

@@ -11,6 +11,7 @@ mod glob;
 mod negation;
 mod parse;
 mod pipeline;
+mod prefork;
 mod process;
 mod programs;
 mod redirect;
@@ -23,9 +24,10 @@ mod transcript;
 
 #[doc(hidden)]
 pub use builtins::normalize;
-pub use parse::{ParseError, parse};
+pub use parse::{ParseError, parse, tokens};
+pub use prefork::Prefork;
 pub use programs::{Programs, find_program};
-pub use shell::{Error, Exit, Failure, Options, Output, Shell};
+pub use shell::{Error, Exit, Failure, Options, Output, Shell, ShortReports, Supervisor};
 pub use syntax::{
-    Command, Connector, Dialect, List, Pipeline, Redirect, RedirectKind, Word, quote,
+    Command, Connector, Dialect, Group, List, Pipeline, Redirect, RedirectKind, Token, Word, quote,
 };

@@ -1,9 +1,11 @@
 //! The parser of RUN lines. It takes linear time, and refuses nesting past [`MAX_NESTING`].
 
 use crate::syntax::Part;
-use crate::{Command, Connector, Dialect, List, Pipeline, Redirect, RedirectKind, Word};
+use crate::{
+    Command, Connector, Dialect, Group, List, Pipeline, Redirect, RedirectKind, Token, Word,
+};
 
-/// How deep `(...)` and `$(...)` may nest.
+/// How deep groups and substituted commands may nest.
 const MAX_NESTING: usize = 64;
 
 /// Why a line is not a command.
@@ -19,22 +21,50 @@ fn refuse<T>(cause: impl Into<String>) -> Parsed<T> {
 
 /// Parses one line.
 pub fn parse(line: &str, dialect: Dialect) -> Result<List, ParseError> {
-    let mut parser = Parser { rest: line, extended: dialect == Dialect::Extended, depth: 0 };
-    let list = parser.list()?;
-    match parser.peek() {
-        None => Ok(list),
-        Some('&') => refuse("this shell does not run commands in the background with '&'"),
-        Some(other) => refuse(format!("unexpected '{other}'")),
+    Parser::new(line, dialect).whole_list()
+}
+
+/// Cuts a line into tokens as lit's shell does, whether or not they make a command.
+pub fn tokens(line: &str) -> Result<Vec<Token>, ParseError> {
+    let mut parser = Parser::new(line, Dialect::Lit);
+    let mut tokens = Vec::new();
+    while !parser.at_end_of_list() {
+        if let Some(Redirect { descriptor, kind, target }) = parser.redirect()? {
+            tokens.extend([Token::Operator(kind.spelling(), descriptor), Token::Word(target)]);
+        } else if let Some(joiner) =
+            ["&&", "||", "|", "&", ";"].into_iter().find(|it| parser.eat(it))
+        {
+            tokens.push(Token::Operator(joiner, None));
+        } else {
+            tokens.push(Token::Word(parser.word()?));
+        }
     }
+    Ok(tokens)
 }
 
 struct Parser<'line> {
     rest: &'line str,
     extended: bool,
+    /// How many groups and substituted commands are open.
     depth: usize,
+    /// What ends the innermost of them.
+    closer: Option<char>,
 }
 
 impl<'line> Parser<'line> {
+    fn new(line: &'line str, dialect: Dialect) -> Self {
+        Self { rest: line, extended: dialect == Dialect::Extended, depth: 0, closer: None }
+    }
+
+    fn whole_list(&mut self) -> Parsed<List> {
+        let list = self.list()?;
+        match self.peek() {
+            None => Ok(list),
+            Some('&') => refuse("this shell does not run commands in the background with '&'"),
+            Some(other) => refuse(format!("unexpected '{other}'")),
+        }
+    }
+
     fn peek(&self) -> Option<char> {
         self.rest.chars().next()
     }
@@ -58,11 +88,11 @@ impl<'line> Parser<'line> {
 
     fn at_end_of_list(&mut self) -> bool {
         self.rest = self.rest.trim_start();
-        self.rest.is_empty() || (self.depth > 0 && self.rest.starts_with(')'))
+        self.rest.is_empty() || self.peek() == self.closer
     }
 
     fn ends_word(&self, c: char) -> bool {
-        c.is_whitespace() || "|&;<>".contains(c) || (c == ')' && self.depth > 0)
+        c.is_whitespace() || "|&;<>".contains(c) || (c == ')' && self.closer == Some(c))
     }
 
     fn list(&mut self) -> Parsed<List> {
@@ -83,15 +113,52 @@ impl<'line> Parser<'line> {
         }
     }
 
-    /// The rest of a list whose `(` has been read.
-    fn nested_list(&mut self) -> Parsed<List> {
+    fn deeper(&self) -> Parsed<usize> {
         if self.depth == MAX_NESTING {
             return refuse(format!("parentheses nest more than {MAX_NESTING} deep"));
         }
-        self.depth += 1;
-        let list = self.list()?;
-        self.depth -= 1;
-        if self.eat(")") { Ok(list) } else { refuse("a '(' is not closed") }
+        Ok(self.depth + 1)
+    }
+
+    /// The rest of a list whose opening bracket has been read.
+    fn nested_list(&mut self, closer: char) -> Parsed<List> {
+        let mut inner = Self { depth: self.deeper()?, closer: Some(closer), ..*self };
+        let list = inner.list()?;
+        self.rest = inner.rest;
+        match self.next() {
+            Some(next) if next == closer => Ok(list),
+            _ if closer == '}' => refuse("a '{' is not closed: end its last command with '; }'"),
+            _ => refuse("a '(' is not closed"),
+        }
+    }
+
+    /// The rest of a command in backticks, in which a backslash hides `` ` ``, `$` and itself.
+    fn backticks(&mut self, word: &mut Word, quoted: bool) -> Parsed<()> {
+        let mut text = String::new();
+        loop {
+            match self.next() {
+                None => return refuse("a backtick is not closed"),
+                Some('`') => break,
+                Some('\\') if self.rest.starts_with(['`', '$', '\\']) => text.extend(self.next()),
+                Some(c) => text.push(c),
+            }
+        }
+        let mut inner = Parser { depth: self.deeper()?, ..Parser::new(&text, Dialect::Extended) };
+        word.parts.push(Part::Output { list: inner.whole_list()?, quoted });
+        Ok(())
+    }
+
+    fn group(&mut self) -> Parsed<Option<Group>> {
+        if !self.extended {
+            return Ok(None);
+        }
+        if self.eat("(") {
+            return Ok(Some(Group::Subshell(self.nested_list(')')?)));
+        }
+        if self.eat("{ ") || self.eat("{\t") {
+            return Ok(Some(Group::Braces(self.nested_list('}')?)));
+        }
+        Ok(None)
     }
 
     fn pipeline(&mut self) -> Parsed<Vec<Command>> {
@@ -111,27 +178,25 @@ impl<'line> Parser<'line> {
     }
 
     fn command(&mut self) -> Parsed<Command> {
-        let mut command = Command::default();
         self.rest = self.rest.trim_start();
-        if self.extended && self.eat("(") {
-            command.subshell = Some(self.nested_list()?);
-        }
+        let mut command = Command { group: self.group()?, ..Command::default() };
         loop {
             self.rest = self.rest.trim_start();
             if let Some(redirect) = self.redirect()? {
                 command.redirects.push(redirect);
-            } else if self.peek().is_none_or(|c| self.ends_word(c)) {
+            } else if self.peek().is_none_or(|c| self.ends_word(c))
+                || (command.group.is_some() && self.peek() == self.closer)
+            {
                 break;
-            } else if command.subshell.is_some() {
-                return refuse("only redirections may follow a subshell");
+            } else if command.group.is_some() {
+                return refuse("only redirections may follow a group");
             } else if let Some(name) = self.assigned_name(&command) {
                 command.assignments.push((name.to_owned(), self.word()?));
             } else {
                 command.words.push(self.word()?);
             }
         }
-        if command.words.is_empty() && command.assignments.is_empty() && command.subshell.is_none()
-        {
+        if command.words.is_empty() && command.assignments.is_empty() && command.group.is_none() {
             return match self.peek() {
                 Some(next) => refuse(format!("a command is missing before '{next}'")),
                 None => refuse("a command is missing at the end"),
@@ -192,6 +257,7 @@ impl<'line> Parser<'line> {
                 }
                 '"' => self.double_quoted(&mut word)?,
                 '$' if self.extended => self.expansion(&mut word, false)?,
+                '`' if self.extended => self.backticks(&mut word, false)?,
                 _ => {
                     word.is_glob |= matches!(c, '*' | '?');
                     word.push(c);
@@ -227,6 +293,8 @@ impl<'line> Parser<'line> {
                 Some('\\') if self.eat("\\") => word.push('\\'),
                 Some('\\') if self.eat("$") => word.push('$'),
                 Some('$') if self.extended => self.expansion(word, true)?,
+                Some('\\') if self.extended && self.eat("`") => word.push('`'),
+                Some('`') if self.extended => self.backticks(word, true)?,
                 Some(c) => word.push(c),
             }
         }
@@ -235,7 +303,7 @@ impl<'line> Parser<'line> {
     /// What follows a `$`. One that starts nothing is text, as at the end of a regex.
     fn expansion(&mut self, word: &mut Word, quoted: bool) -> Parsed<()> {
         if self.eat("(") {
-            word.parts.push(Part::Output { list: self.nested_list()?, quoted });
+            word.parts.push(Part::Output { list: self.nested_list(')')?, quoted });
             return Ok(());
         }
         let name = if self.eat("{") {
@@ -305,7 +373,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn quoted_text_reads_back(text in r#"[a é'"\\$(){}|&;<>*=2]{0,12}"#) {
+        fn quoted_text_reads_back(text in r#"[a é'"\\$`(){}|&;<>*=2]{0,12}"#) {
             for dialect in [Dialect::Lit, Dialect::Extended] {
                 prop_assert_eq!(&words(&format!("echo {}", quote(&text)), dialect)[1..], [&*text]);
             }

@@ -12,11 +12,14 @@ use std::sync::Arc;
 
 use corolit_tool::describe_io_error;
 
-use crate::negation::Negations;
+use crate::negation::{LIMIT_IS_NO_FAILURE, LimitFile, Negations};
 use crate::redirect::Wiring;
 use crate::stage::{Action, Stage};
-use crate::streams::{Buffer, Sink, Source, Streams, pipe};
-use crate::{Command, Error, Exit, Failure, Shell};
+use crate::streams::{Buffer, Sink, Source, Streams, pipe, too_much_data};
+use crate::{Command, Error, Exit, Failure, Group, Shell, ShortReports};
+
+/// Asks our FileCheck for one kind of report.
+const REPORT_VARIABLE: &str = "COROLIT_FILECHECK_REPORT";
 
 /// A command that has started, or has failed to.
 struct Job {
@@ -26,6 +29,7 @@ struct Job {
     /// The reading end of its pipe, held so that it can finish after its reader has.
     pipe: Option<Arc<File>>,
     negations: Negations,
+    limit_file: Option<LimitFile>,
     progress: Progress,
 }
 
@@ -57,12 +61,18 @@ impl Shell {
             self.children.terminate();
         }
         self.children.drain();
+        let has_hit_limit =
+            jobs.iter().any(|job| job.limit_file.as_ref().is_some_and(LimitFile::is_marked));
         for (job, &exit) in jobs.into_iter().zip(&exits) {
             self.record(job, exit);
         }
         started?;
         if self.options.cancellation.is_cancelled() {
             return Err(Error::Cancelled);
+        }
+        if has_hit_limit {
+            self.note(&format!("# error: {LIMIT_IS_NO_FAILURE}"));
+            return Err(Error::Broken(LIMIT_IS_NO_FAILURE.into()));
         }
         let mut from_last = exits.into_iter().flatten().rev();
         let exit = from_last.find(|exit| self.options.ignore_pipe_failures || !exit.is_success());
@@ -95,6 +105,7 @@ impl Shell {
                 stderr: Buffer::for_report(),
                 pipe: None,
                 negations: Negations::default(),
+                limit_file: None,
                 progress: Progress::Ended(Exit::Code(127)),
             };
             let wiring = Wiring {
@@ -147,7 +158,7 @@ impl Shell {
         for word in &command.words {
             self.expand(word, &mut job.args)?;
         }
-        if job.args.is_empty() && command.subshell.is_none() {
+        if job.args.is_empty() && command.group.is_none() {
             job.progress = Progress::Ended(self.assign(command, &mut job.args)?);
             return Ok(Next::Input(Source::Empty));
         }
@@ -164,13 +175,25 @@ impl Shell {
         for redirect in command.redirects.iter().filter(|_| !stage.is_lit_builtin) {
             self.redirect(redirect, &mut wiring)?;
         }
-        if stage.is_filecheck && self.options.short_reports && wiring.stderr.is(&job.stderr) {
-            stage.env.set("COROLIT_FILECHECK_REPORT", "short");
+        let is_short = match self.options.short_reports {
+            ShortReports::Never => false,
+            ShortReports::InProcess => matches!(stage.action, Action::Tool(_)),
+            ShortReports::Always => true,
+        };
+        if stage.is_filecheck && is_short && wiring.stderr.is(&job.stderr) {
+            let chosen = stage.env.get(REPORT_VARIABLE).unwrap_or("short".as_ref()).to_owned();
+            stage.env.set(REPORT_VARIABLE, chosen);
         }
-        if command.subshell.is_some() {
-            job.args.push("subshell".into());
+        if matches!(stage.action, Action::Spawn(_)) && !stage.negations.is_empty() {
+            job.limit_file = LimitFile::announce(&mut stage.env);
         }
-        job.progress = self.perform(&stage, wiring)?;
+        if command.group.is_some() {
+            job.args.push("group".into());
+        }
+        job.progress = self.perform(&stage, wiring, is_alone)?;
+        if buffered.as_ref().is_some_and(Buffer::has_overflowed) {
+            return Err(broken(too_much_data()));
+        }
         job.negations = stage.negations;
         Ok(match (&job.pipe, buffered) {
             _ if ends_pipeline => Next::Nothing,
@@ -197,13 +220,18 @@ impl Shell {
         Ok(exit)
     }
 
-    fn perform(&mut self, stage: &Stage<'_>, mut wiring: Wiring) -> Result<Progress, Error> {
+    fn perform(
+        &mut self,
+        stage: &Stage<'_>,
+        mut wiring: Wiring,
+        is_alone: bool,
+    ) -> Result<Progress, Error> {
         let exit = match &stage.action {
             Action::Spawn(program) => {
                 let child = self.spawn(program, stage, wiring)?;
                 return Ok(Progress::Running { child, is_ours: program.is_ours });
             }
-            Action::Tool(tool) => match self.call(*tool, stage, wiring) {
+            Action::Tool(tool) => match self.call(*tool, stage, wiring)? {
                 Exit::Code(127) if stage.is_lit_builtin => {
                     return Err(Error::Refused("a builtin that is misused ends the test".into()));
                 }
@@ -220,13 +248,18 @@ impl Shell {
                 }
                 Exit::SUCCESS
             }
-            Action::Subshell(list) => {
-                // As a file, the input is read once by all of the subshell's commands together.
+            Action::Group(group) => {
+                // As a file, the input is read once by all of the group's commands together.
                 let stdin =
                     wiring.stdin.into_file().map_err(broken)?.map_or(Source::Empty, Source::File);
                 let streams =
                     Streams { stdin, stdout: Some(wiring.stdout), stderr: Some(wiring.stderr) };
-                self.run_subshell(list, &streams)?
+                match group {
+                    Group::Braces(list) if is_alone => self.run_list(list, &streams)?,
+                    Group::Braces(list) | Group::Subshell(list) => {
+                        self.run_subshell(list, &streams)?
+                    }
+                }
             }
         };
         Ok(Progress::Ended(exit))

@@ -3,12 +3,14 @@
 //! Each child leads a process group, and is not reaped until its [`Children`] is dropped. So its
 //! number cannot be reused, and signalling the group always reaches what it left behind and
 //! nothing else. Waiting never depends on a pipe being closed, and always notices cancellation.
+//!
+//! A fork of a held program is no child of ours: `prefork` says how it has ended.
 
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, Stdio};
 use std::sync::Arc;
@@ -16,9 +18,13 @@ use std::time::{Duration, Instant};
 
 use corolit_tool::{Cancellation, Environment};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, test_kill_process_group,
+    waitid,
+};
 
 use crate::Exit;
+use crate::prefork::{Fork, Held};
 use crate::streams::{Buffer, Sink, Source, pipe};
 
 /// The longest that a wait goes without checking for cancellation.
@@ -45,34 +51,65 @@ impl Launch<'_> {
 
     /// Runs the program on this process's own streams, and in its process group.
     pub fn run_attached(&self) -> io::Result<Exit> {
-        let status = self.command().status()?;
-        Ok(status.signal().map_or(Exit::Code(status.code().unwrap_or(1)), Exit::Signal))
+        self.command().status().map(Exit::from)
+    }
+
+    /// Starts the program in a process group of its own, on these three streams.
+    pub fn spawn(&self, [stdin, stdout, stderr]: [Stdio; 3]) -> io::Result<process::Child> {
+        spawn_when_free(self.command().stdin(stdin).stdout(stdout).stderr(stderr).process_group(0))
     }
 }
 
+enum Process {
+    Spawned(process::Child),
+    Forked(Fork),
+    /// A fork that has ended and left nothing behind, so that its number may be reused.
+    Gone,
+}
+
 struct Child {
-    process: process::Child,
+    process: Process,
+    pid: Pid,
     /// Becomes readable when the process ends, where the system can tell.
     exit_notice: Option<OwnedFd>,
     exit: Option<Exit>,
 }
 
 impl Child {
-    fn pid(&self) -> Pid {
-        Pid::from_child(&self.process)
+    fn check(&mut self) {
+        if self.exit.is_some() {
+            return;
+        }
+        if let Process::Forked(fork) = &mut self.process {
+            self.exit = fork.exit();
+            if self.exit.is_some() && test_kill_process_group(self.pid).is_err() {
+                self.process = Process::Gone;
+            }
+        } else {
+            self.exit = peek_at_exit(self.pid);
+        }
+        if self.exit.is_some() {
+            self.exit_notice = None;
+        }
     }
 
-    fn check(&mut self) {
-        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        self.exit = match waitid(WaitId::Pid(self.pid()), options) {
-            Ok(None) | Err(rustix::io::Errno::INTR) => return,
-            Ok(Some(status)) => match status.terminating_signal() {
-                Some(signal) => Some(Exit::Signal(signal)),
-                None => Some(Exit::Code(status.exit_status().unwrap_or(1))),
-            },
-            Err(_) => Some(Exit::Code(1)),
-        };
-        self.exit_notice = None;
+    fn signal_group(&self, signal: Signal) {
+        if !matches!(self.process, Process::Gone) {
+            let _ = kill_process_group(self.pid, signal);
+        }
+    }
+}
+
+/// How a child has ended, if it has. It is not reaped.
+fn peek_at_exit(pid: Pid) -> Option<Exit> {
+    let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    match waitid(WaitId::Pid(pid), options) {
+        Ok(None) | Err(rustix::io::Errno::INTR) => None,
+        Ok(Some(status)) => match status.terminating_signal() {
+            Some(signal) => Some(Exit::Signal(signal)),
+            None => Some(Exit::Code(status.exit_status().unwrap_or(1))),
+        },
+        Err(_) => Some(Exit::Code(1)),
     }
 }
 
@@ -85,10 +122,11 @@ pub(crate) struct Children {
 }
 
 impl Children {
-    /// Starts a process, and returns its index.
+    /// Starts a process, as a fork of `held` if there is one, and returns its index.
     pub fn spawn(
         &mut self,
         launch: &Launch<'_>,
+        held: Option<Held>,
         stdin: Source,
         outputs: [Sink; 2],
     ) -> io::Result<usize> {
@@ -96,13 +134,27 @@ impl Children {
         let is_shared = matches!(&stdout, Sink::Memory(buffer) if stderr.is(buffer));
         let stdout = self.file_for(stdout)?;
         let stderr = if is_shared { stdout.try_clone()? } else { self.file_for(stderr)? };
-        let stdin =
-            stdin.into_file()?.map(owned).transpose()?.map_or_else(Stdio::null, Stdio::from);
-        let mut command = launch.command();
-        let process =
-            spawn_when_free(command.stdin(stdin).stdout(stdout).stderr(stderr).process_group(0))?;
-        self.all.push(Child { exit_notice: exit_notice(&process), process, exit: None });
+        let stdin = stdin.into_file()?.map(owned).transpose()?;
+        let forked =
+            held.and_then(|held| held.fork(launch, stdin.as_ref(), [&stdout, &stderr]).ok());
+        self.all.push(match forked {
+            Some(fork) => {
+                let (pid, exit_notice) = (fork.pid, fork.exit_notice());
+                Child { process: Process::Forked(fork), pid, exit_notice, exit: None }
+            }
+            None => {
+                let stdin = stdin.map_or_else(Stdio::null, Stdio::from);
+                let process = launch.spawn([stdin, stdout.into(), stderr.into()])?;
+                let (pid, exit_notice) = (Pid::from_child(&process), exit_notice(&process));
+                Child { process: Process::Spawned(process), pid, exit_notice, exit: None }
+            }
+        });
         Ok(self.all.len() - 1)
+    }
+
+    /// The number of a process, and of its group.
+    pub fn pid(&self, index: usize) -> Pid {
+        self.all[index].pid
     }
 
     fn file_for(&mut self, sink: Sink) -> io::Result<File> {
@@ -189,12 +241,12 @@ impl Children {
         let running = (0..self.all.len()).filter(|&index| self.all[index].exit.is_none());
         let running: Vec<usize> = running.collect();
         for &index in &running {
-            let _ = kill_process_group(self.all[index].pid(), Signal::TERM);
+            self.all[index].signal_group(Signal::TERM);
         }
         let grace = Cancellation::default().with_deadline(Instant::now() + GRACE);
         for index in running {
             self.wait(index, &grace);
-            let _ = kill_process_group(self.all[index].pid(), Signal::KILL);
+            self.all[index].signal_group(Signal::KILL);
         }
         self.drain();
     }
@@ -203,12 +255,14 @@ impl Children {
 impl Drop for Children {
     fn drop(&mut self) {
         for child in &mut self.all {
-            let _ = kill_process_group(child.pid(), Signal::KILL);
+            child.signal_group(Signal::KILL);
             if child.exit.is_none() {
                 // It may have moved to another group.
-                let _ = child.process.kill();
+                let _ = kill_process(child.pid, Signal::KILL);
             }
-            let _ = child.process.wait();
+            if let Process::Spawned(process) = &mut child.process {
+                let _ = process.wait();
+            }
         }
     }
 }

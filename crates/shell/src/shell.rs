@@ -1,16 +1,18 @@
 //! A shell's state, and the running of lists.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 use std::sync::Arc;
 use std::{fmt, mem};
 
 use corolit_tool::{Cancellation, Environment};
 
 use crate::process::Children;
-use crate::streams::{Buffer, Streams};
+use crate::streams::{Buffer, Streams, too_much_data};
 use crate::transcript::Transcript;
-use crate::{Command, Connector, Dialect, List, Programs};
+use crate::{Command, Connector, Dialect, List, Prefork, Programs};
 
 /// How a shell behaves.
 #[derive(Clone, Debug, Default)]
@@ -20,8 +22,8 @@ pub struct Options {
     pub dialect: Dialect,
     /// Whether a pipeline's status is that of its last command alone.
     pub ignore_pipe_failures: bool,
-    /// Whether a `FileCheck` whose errors go to the transcript is asked for its short report.
-    pub short_reports: bool,
+    /// When a `FileCheck` whose errors go to the transcript is asked for its short report.
+    pub short_reports: ShortReports,
     /// Whether to keep each command that fails for [`Shell::take_failures`].
     pub keeps_failures: bool,
     /// A command, such as `valgrind`, to run every program under.
@@ -30,6 +32,28 @@ pub struct Options {
     pub programs: Arc<Programs>,
     /// Ends whatever is running.
     pub cancellation: Cancellation,
+    /// The held programs to fork, in place of starting each anew.
+    pub prefork: Option<Arc<Prefork>>,
+    /// Who cleans up if this process dies.
+    pub supervisor: Option<Arc<dyn Supervisor>>,
+}
+
+/// Which FileChecks are asked for their short report.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum ShortReports {
+    /// None.
+    #[default]
+    Never,
+    /// Those that run in process.
+    InProcess,
+    /// All.
+    Always,
+}
+
+/// Another process, which ends what a shell has started if the shell cannot.
+pub trait Supervisor: fmt::Debug + Send + Sync {
+    /// The shell has started this process group.
+    fn note_process_group(&self, group: i32);
 }
 
 /// How a command ended. It displays as in lit, where a signal is negative.
@@ -46,18 +70,29 @@ impl Exit {
     pub(crate) const SUCCESS: Self = Self::Code(0);
     pub(crate) const PANIC: Self = Self::Signal(6);
 
+    /// The status as lit gives it, where a signal is negative.
+    pub fn status(self) -> i32 {
+        match self {
+            Self::Code(code) => code,
+            Self::Signal(signal) => -signal,
+        }
+    }
+
     /// Whether the status is 0.
     pub fn is_success(self) -> bool {
         self == Self::SUCCESS
     }
 }
 
+impl From<ExitStatus> for Exit {
+    fn from(status: ExitStatus) -> Self {
+        status.signal().map_or(Self::Code(status.code().unwrap_or(1)), Self::Signal)
+    }
+}
+
 impl fmt::Display for Exit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Code(code) => write!(f, "{code}"),
-            Self::Signal(signal) => write!(f, "-{signal}"),
-        }
+        self.status().fmt(f)
     }
 }
 
@@ -125,6 +160,7 @@ pub struct Shell {
     pub(crate) children: Children,
     pub(crate) transcript: Transcript,
     pub(crate) failures: Vec<Failure>,
+    pub(crate) has_forked: bool,
 }
 
 impl Shell {
@@ -139,7 +175,17 @@ impl Shell {
             last_exit: Exit::SUCCESS,
         };
         let (children, transcript, failures) = Default::default();
-        Self { options, state, initial_env: env, children, transcript, failures }
+        Self { options, state, initial_env: env, children, transcript, failures, has_forked: false }
+    }
+
+    /// The folder that relative paths start from.
+    pub fn cwd(&self) -> &Path {
+        &self.state.cwd
+    }
+
+    /// Whether a command has run as a fork of a held program.
+    pub fn has_forked(&self) -> bool {
+        self.has_forked
     }
 
     /// The syntax to parse this shell's lines in.
@@ -170,6 +216,9 @@ impl Shell {
     pub fn capture(&mut self, commands: &[Command]) -> Result<Output, Error> {
         let (stdout, stderr) = (Buffer::for_data(), Buffer::for_report());
         let exit = self.run_pipeline(commands, &Streams::into_buffers(&stdout, &stderr))?;
+        if stdout.has_overflowed() {
+            return Err(Error::Broken(too_much_data().to_string()));
+        }
         Ok(Output { exit, stdout: stdout.take(), stderr: stderr.take() })
     }
 
@@ -192,7 +241,7 @@ impl Shell {
         self.options.dialect == Dialect::Extended
     }
 
-    fn run_list(&mut self, list: &List, streams: &Streams) -> Result<Exit, Error> {
+    pub(crate) fn run_list(&mut self, list: &List, streams: &Streams) -> Result<Exit, Error> {
         let mut exit = Exit::SUCCESS;
         for pipeline in &list.pipelines {
             let is_wanted = match pipeline.connector {

@@ -7,7 +7,7 @@ use corolit_tool::{Environment, ToolFn};
 use crate::builtins::{self, Builtin};
 use crate::negation::{Negation, Negations};
 use crate::programs::{Program, names_a_stream};
-use crate::{Command, Error, List, Shell, tools};
+use crate::{Command, Error, Group, Shell, tools};
 
 pub(crate) struct Stage<'line> {
     pub action: Action<'line>,
@@ -25,7 +25,7 @@ pub(crate) enum Action<'line> {
     PrintEnvironment,
     Tool(ToolFn),
     Spawn(Program),
-    Subshell(&'line List),
+    Group(&'line Group),
 }
 
 /// What the assignments, `env`s and negations before a command have come to.
@@ -100,8 +100,8 @@ impl Shell {
         command: &'line Command,
         mut prefixes: Prefixes,
     ) -> Result<Stage<'line>, Error> {
-        if let Some(list) = &command.subshell {
-            return Ok(prefixes.before(Action::Subshell(list), &[]));
+        if let Some(group) = &command.group {
+            return Ok(prefixes.before(Action::Group(group), &[]));
         }
         if !prefixes.has_env {
             return Err(Error::Refused("'not' needs a command".into()));
@@ -147,7 +147,7 @@ impl Shell {
             "echo" => (Action::Tool(tools::echo::run), false),
             "mkdir" => (Action::Tool(tools::files::mkdir), is_strict),
             "rm" => (Action::Tool(tools::files::rm), is_strict),
-            _ => match builtins::find(name) {
+            _ => match builtins::find(name, self.dialect()) {
                 Some(builtin) => (Action::Builtin(builtin), true),
                 None => return Ok(None),
             },

@@ -98,6 +98,8 @@ struct Contents {
     dropped: usize,
     /// Whether it takes more than [`DATA_LIMIT`].
     is_bottomless: bool,
+    /// Whether it has refused data.
+    has_overflowed: bool,
 }
 
 impl Buffer {
@@ -141,6 +143,7 @@ impl Buffer {
         let mut contents = self.lock();
         let total = contents.dropped + contents.bytes.len() + bytes.len();
         if total > DATA_LIMIT && !contents.is_bottomless {
+            contents.has_overflowed = true;
             return Err(too_much_data());
         }
         contents.bytes.try_reserve(bytes.len())?;
@@ -149,6 +152,10 @@ impl Buffer {
             contents.drop_middle();
         }
         Ok(())
+    }
+
+    pub fn has_overflowed(&self) -> bool {
+        self.lock().has_overflowed
     }
 
     pub fn take(&self) -> Vec<u8> {

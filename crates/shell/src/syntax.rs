@@ -10,7 +10,7 @@ pub enum Dialect {
     /// That of lit's internal shell, where `$` and parentheses are plain text.
     #[default]
     Lit,
-    /// lit's, with `A=1 cmd`, `$A`, `$(...)`, `(...)`, `|&` and `>&2`.
+    /// lit's, with `A=1 cmd`, `$A`, `$(...)`, backticks, `(...)`, `{ ...; }`, `unset`, `|&` and `>&2`.
     Extended,
 }
 
@@ -44,7 +44,7 @@ pub struct Pipeline {
     pub commands: Vec<Command>,
 }
 
-/// A program with its arguments, or a subshell.
+/// A program with its arguments, or a group.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Command {
@@ -54,8 +54,27 @@ pub struct Command {
     pub words: Vec<Word>,
     /// The redirections, in the order that they apply.
     pub redirects: Vec<Redirect>,
-    /// What is between the parentheses, if this is a subshell.
-    pub subshell: Option<List>,
+    /// What is between the parentheses or the braces, if this is no program.
+    pub group: Option<Group>,
+}
+
+/// Pipelines that count as one command.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Group {
+    /// `(...)`, whose changes to the folder and the variables end with it.
+    Subshell(List),
+    /// `{ ...; }`, whose changes last, unless it is part of a pipeline.
+    Braces(List),
+}
+
+/// A word or an operator, in lit's syntax.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Token {
+    /// A word.
+    Word(Word),
+    /// An operator such as `|` or `>>`, and the descriptor before it.
+    Operator(&'static str, Option<u32>),
 }
 
 /// A redirection, such as `2>> log`.
@@ -88,6 +107,20 @@ pub enum RedirectKind {
     DuplicateInput,
 }
 
+impl RedirectKind {
+    /// How it is written.
+    pub fn spelling(self) -> &'static str {
+        match self {
+            Self::Read => "<",
+            Self::Write => ">",
+            Self::Append => ">>",
+            Self::Duplicate => ">&",
+            Self::WriteBoth => "&>",
+            Self::DuplicateInput => "<&",
+        }
+    }
+}
+
 /// One word, before variables and globs are expanded. It displays without its quotes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Word {
@@ -116,6 +149,11 @@ impl Word {
             [Part::Text(text)] => Some(text),
             _ => None,
         }
+    }
+
+    /// Whether it has a `*` or `?` outside quotes.
+    pub fn is_glob(&self) -> bool {
+        self.is_glob
     }
 
     pub(crate) fn runs_a_command(&self) -> bool {

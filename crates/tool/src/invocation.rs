@@ -47,6 +47,9 @@ pub struct Invocation<'io> {
     pub owns_process: bool,
     /// The other tools of this program.
     pub toolbox: Toolbox,
+    /// Set by a tool that fails because of a limit of its own, and not because of a fault in its
+    /// input. Such a failure does not satisfy a `not`.
+    pub has_hit_limit: bool,
 }
 
 impl Invocation<'_> {
@@ -64,6 +67,7 @@ impl Invocation<'_> {
             cancellation: Cancellation::default(),
             owns_process: false,
             toolbox: Toolbox::default(),
+            has_hit_limit: false,
         }
     }
 
@@ -90,15 +94,17 @@ impl Invocation<'_> {
     /// Like [`Self::read_text`], but fails on more than `limit` bytes: at once for a file, and for a
     /// stream without reading the rest.
     pub fn read_text_within(&mut self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-        let too_large =
-            || io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20));
+        let mut too_large = || {
+            self.has_hit_limit = true;
+            io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20))
+        };
         let mut bytes = Vec::new();
         if path == Path::new("-") {
             self.stdin.by_ref().take(limit as u64 + 1).read_to_end(&mut bytes)?;
         } else {
-            let file = std::fs::File::open(self.resolve(path))?;
+            let file = std::fs::File::open(self.cwd.join(path))?;
             let length = usize::try_from(file.metadata()?.len()).ok().filter(|&it| it <= limit);
-            bytes.reserve_exact(length.ok_or_else(too_large)?);
+            bytes.reserve_exact(length.ok_or_else(&mut too_large)?);
             file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
         }
         if bytes.len() > limit { Err(too_large()) } else { Ok(to_utf8(bytes)) }

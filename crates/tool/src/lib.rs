@@ -19,8 +19,14 @@ pub use files::{
 };
 pub use invocation::{Invocation, Status, Terminals};
 pub use llvm_flags::{Argument, Arity, expand_response_files, llvm_arguments, split_words};
-pub use text::{encode_like, to_utf8};
+pub use text::{encode_like, escape_bytes, escape_os, to_utf8, unescape_bytes, unescape_os};
 pub use toolbox::{Tool, ToolFn, Toolbox};
 
 /// The stack that a thread needs to run any tool. Limits on nesting are set to fit within it.
 pub const STACK_SIZE: usize = 64 << 20;
+
+/// Names a file to which a tool in its own process writes if it [has hit a limit]. An exit status
+/// could not say so through a script or a wrapper.
+///
+/// [has hit a limit]: Invocation::has_hit_limit
+pub const LIMIT_FILE_VARIABLE: &str = "COROLIT_LIMIT_FILE";

@@ -138,7 +138,9 @@ impl<'a, 't> Parser<'a, 't> {
     #[inline]
     pub fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_NESTING {
-            return Err(self.error(format!("nesting is deeper than the limit of {MAX_NESTING}")));
+            return Err(self
+                .error(format!("nesting is deeper than the limit of {MAX_NESTING}"))
+                .past_limit());
         }
         self.depth += 1;
         let result = rule(self);

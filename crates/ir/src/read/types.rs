@@ -47,7 +47,7 @@ impl Parser<'_, '_> {
                 _ => return Ok(ty),
             };
         }
-        Err(self.error(format!("nesting is deeper than the limit of {MAX_NESTING}")))
+        Err(self.error(format!("nesting is deeper than the limit of {MAX_NESTING}")).past_limit())
     }
 
     fn typed_pointer(&mut self, pointee: Type) -> Result<Type> {

@@ -8,11 +8,10 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from lit._channel import service
 from lit._directives import kPdbgRegex
 from lit._updaters import ShellCommandResult
 from lit.ShUtil import ShLexer
@@ -75,9 +74,4 @@ def _parts(text: bytes) -> Iterator[tuple[str, range]]:
 
 
 def _replace(path: Path, contents: bytes) -> None:
-    path = path.resolve()
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".corolit-") as folder:
-        draft = Path(folder, path.name)
-        draft.write_bytes(contents)
-        shutil.copymode(path, draft)
-        draft.replace(path)
+    service("replace_file", path=path, contents=contents.decode(errors="surrogateescape"))

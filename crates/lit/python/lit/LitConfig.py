@@ -93,6 +93,11 @@ class LitConfig:
             return dir if checkToolsPath(dir, tools) else None
         return whichTools(tools, paths)
 
+    def run_command_cached(self, cmd: list[str], allow_failure: bool = False, **how: Any) -> Any:
+        from lit.util import runCommandCached
+
+        return runCommandCached(self, cmd, allow_failure, **how)
+
     def substitute(self, string: str) -> str:
         """Fills in `%(name)s` from the parameters."""
         try:

@@ -133,6 +133,7 @@ class Test:
         self.requires: list[str] = []
         self.unsupported: list[str] = []
         self.xfail_not = self.exclude_xfail = self.previous_failure = self.was_updated = False
+        self.unsupported_not = False
         self.previous_elapsed = 0.0
         self.allowed_retries: int | None = getattr(config, "test_retry_attempts", None)
         self.result: Result | None = None

@@ -1,17 +1,19 @@
 """The steps of running a script, for formats and configurations that put them together anew.
 
-The runner does the expanding and the running: the other side is `src/python/calls.rs`.
+The runner does each step: see `src/python/calls.rs` and `services.rs`.
 """
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import lit
 from lit import Test
-from lit._channel import call_runner
+from lit._channel import call_runner, service
 from lit._describe import as_templates
 from lit._directives import (  # noqa: F401
     CommandDirective,
@@ -20,6 +22,7 @@ from lit._directives import (  # noqa: F401
     ParserKind,
     SubstDirective,
     _parseKeywords,
+    as_step,
     buildPdbgCommand,
     kPdbgRegex,
     parseIntegratedTestScriptCommands,
@@ -28,8 +31,9 @@ from lit._updaters import ShellCommandResult, TestUpdaterException, offer_to_upd
 from lit.LitConfig import LitConfig
 
 Substitutions = Sequence[tuple[str, Any]]
-# The output, the errors, the exit status, and a message if time ran out.
-Ran = tuple[str, str, int, Any]
+# The output, the errors, the exit status, and a message if time ran out. lit 23 adds the words
+# of the updaters.
+Ran = tuple[Any, ...]
 
 kIsWindows = kAvoidDevNull = False
 kUseCloseFDs = True
@@ -56,17 +60,18 @@ def parseIntegratedTestScript(
     if values["ALLOW_RETRIES:"]:
         (test.allowed_retries,) = values["ALLOW_RETRIES:"]
 
-    if missing := ", ".join(test.getMissingRequiredFeatures()):
-        why = f"Test requires the following unavailable features: {missing}"
-    elif present := ", ".join(test.getUnsupportedFeatures()):
-        why = f"Test does not support the following features and/or targets: {present}"
-    elif not test.isWithinFeatureLimits():
-        why = "Test requires none of the features in limit_to_features"
-    elif test.exclude_xfail and test.isExpectedToFail():
+    why = service(
+        "why_unsupported",
+        requires=test.requires,
+        unsupported=[] if test.unsupported_not else test.unsupported,
+        features=list(map(str, test.config.available_features)),
+        limit_to_features=list(map(str, test.config.limit_to_features)),
+    )
+    if why:
+        return Test.Result(Test.UNSUPPORTED, why)
+    if test.exclude_xfail and test.isExpectedToFail():
         return Test.Result(Test.EXCLUDED, "excluding XFAIL tests")
-    else:
-        return list(values["RUN:"])
-    return Test.Result(Test.UNSUPPORTED, why)
+    return list(values["RUN:"])
 
 
 def getTempPaths(test: Test.Test) -> tuple[str, str]:
@@ -82,32 +87,9 @@ def getDefaultSubstitutions(
     test: Test.Test, tmpDir: str, tmpBase: str, normalize_slashes: bool = False
 ) -> list[tuple[str, Any]]:
     """The suite's substitutions, and then lit's own."""
-    source, temp = test.getSourcePath(), f"{tmpBase}.tmp"
-    folder, name = os.path.split(source)
-    substitutions = [
-        *test.config.substitutions,
-        ("%{pathsep}", os.pathsep),
-        ("%basename_t", os.path.basename(tmpBase)),
-        ("%{s:basename}", name),
-        ("%{t:stem}", os.path.basename(tmpBase)),
-        *((f"%{{fs-{key}}}", "/") for key in ("src-root", "tmp-root", "sep")),
-        ("%/et", temp),
-    ]
-    for letter, path in (("s", source), ("S", folder), ("p", folder), ("t", temp)):
-        real, escaped = os.path.realpath(path), re.sub("[&@]", r"\\\g<0>", path)
-        forms = {"%_": path, "%/_": path, "%{_:real}": real, "%{/_:real}": real}
-        forms |= {"%{/_:regex_replacement}": escaped, "%:_": colonNormalizePath(path)}
-        substitutions += [(form.replace("_", letter, 1), value) for form, value in forms.items()]
-    return substitutions
-
-
-def _for_the_runner(entry: str | CommandDirective | SubstDirective) -> dict[str, object]:
-    if isinstance(entry, str):
-        return {"keyword": "Run", "line": 0, "last_line": 0, "text": entry}
-    lines = {"line": entry.start_line_number, "last_line": entry.end_line_number}
-    if isinstance(entry, CommandDirective):
-        return {"keyword": "Run", **lines, "text": entry.command}
-    return {"keyword": "Define" if entry.new_subst else "Redefine", **lines, "text": entry.body}
+    paths = {"source": test.getSourcePath(), "temp_base": str(tmpBase)}
+    own = call_runner({"path_substitutions": paths}, ValueError)
+    return [*test.config.substitutions, *map(tuple, own)]
 
 
 def applySubstitutions(
@@ -119,7 +101,7 @@ def applySubstitutions(
     """The commands of `script`, expanded. Its definitions stay in a list of `substitutions`."""
     script = list(script)
     request = {
-        "directives": list(map(_for_the_runner, script)),
+        "directives": list(map(as_step, script)),
         "substitutions": as_templates(substitutions),
         "features": list(conditions),
         "recursion_limit": recursion_limit,
@@ -150,7 +132,7 @@ def _run(
         "environment": {name: str(value) for name, value in test.config.environment.items()},
         "shell_extensions": bool(getattr(test.config, "shell_extensions", False)),
         "pipefail": bool(test.config.pipefail),
-        "timeout": litConfig.maxIndividualTestTime,
+        "timeout": litConfig.maxIndividualTestTime or 0,
         **how,
     }
     ran, failures = call_runner({"run": request}, ScriptFatal)
@@ -169,9 +151,17 @@ def executeScriptInternal(
     how = {"cwd": os.path.abspath(cwd), "external_shell": False, "wants_transcript": bool(debug)}
     commands = list(commands)
     (out, err, status, timeout), failures = _run(test, litConfig, tmpBase, commands, **how)
-    if debug and not test.isExpectedToFail():
-        out = offer_to_updaters(failures, test, commands, litConfig, out)
-    return out, err, status, timeout
+    words = ""
+    if debug and litConfig.update_tests and not test.isExpectedToFail():
+        try:
+            words = offer_to_updaters(failures, test, commands, litConfig)
+        except TestUpdaterException as error:
+            raise TestUpdaterException(f"{out}{error}") from None
+    return _as_released(out + words, err, status, timeout)
+
+
+def _as_released(*ran: object) -> Ran:
+    return (*ran, None) if lit.__versioninfo__ >= (23,) else ran
 
 
 def executeScript(
@@ -179,25 +169,19 @@ def executeScript(
 ) -> Ran:
     """Runs commands in bash."""
     how = {"cwd": os.path.abspath(cwd), "external_shell": True, "wants_transcript": False}
-    return _run(test, litConfig, tmpBase, commands, **how)[0]
+    return _as_released(*_run(test, litConfig, tmpBase, commands, **how)[0])
 
 
 def _attempt(
     test: Test.Test, litConfig: LitConfig, useExternalSh: bool, script: Sequence[str], tmpBase: str
-) -> Test.Result:
+) -> dict[str, object]:
     execute = executeScript if useExternalSh else executeScriptInternal
     cwd = os.path.dirname(test.getExecPath())
     try:
-        out, err, status, timeout = execute(test, litConfig, tmpBase, list(script), cwd)
-        code = Test.TIMEOUT if timeout else Test.FAIL if status else Test.PASS
-    except TestUpdaterException as error:
-        out, err, status, timeout, code = str(error), "", 1, None, Test.UNRESOLVED
-    except ScriptFatal as error:
-        out, err, status, timeout, code = f"# {error}\n", "", 1, None, Test.UNRESOLVED
-    report = f"Exit Code: {status}\n" + (f"Timeout: {timeout}\n" if timeout else "") + "\n"
-    for name, text in (("stdout", out), ("stderr", err)):
-        report += f"Command Output ({name}):\n--\n{text}\n--\n" if text else ""
-    return Test.Result(code, report)
+        out, err, status, timeout, *_ = execute(test, litConfig, tmpBase, list(script), cwd)
+    except (ScriptFatal, TestUpdaterException) as error:
+        return {"stdout": f"{error}\n", "stderr": "", "status": 1, "is_broken": True}
+    return {"stdout": out, "stderr": err, "status": status, "timeout": timeout, "is_broken": False}
 
 
 def _runShTest(
@@ -205,15 +189,13 @@ def _runShTest(
 ) -> Test.Result:
     """Runs commands that are already expanded, as often as the test allows."""
     os.makedirs(os.path.dirname(tmpBase), exist_ok=True)
-    allowed = 1 + (test.allowed_retries or 0)
-    for attempt in range(1, allowed + 1):
-        result = _attempt(test, litConfig, useExternalSh, script, tmpBase)
-        result.attempts, result.max_allowed_attempts = attempt, allowed
-        if result.code != Test.FAIL:
+    for made in itertools.count(1):
+        attempt = _attempt(test, litConfig, useExternalSh, script, tmpBase)
+        outcome = service("conclude", attempt=attempt, made=made, retries=test.allowed_retries or 0)
+        if outcome:
             break
-    if result.code == Test.PASS and result.attempts > 1:
-        result.code = Test.FLAKYPASS
-    return result
+    code = getattr(Test, outcome["code"]["name"])
+    return Test.Result(code, outcome["output"], None, *outcome["attempts"])
 
 
 def executeShTest(

@@ -34,6 +34,7 @@ class TestingConfig:
         self.standalone_tests = False
         self.pipefail = True
         self.parallelism_group: Any = None
+        self.maxIndividualTestTime = 0
         self.recursiveExpansionLimit: int | None = None
         vars(self).update(settings)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 import lit
 from lit import TYPE_CHECKING
 from lit._channel import Channel, explain
@@ -25,6 +27,7 @@ class Server:
         self.described_roots: dict[int, dict[str, Any]] = {}
         self.suites: dict[int, TestSuite] = {}
         self.tests: list[Test] = []
+        self.is_fork = False
 
     def load_launcher(self, script: str) -> None:
         from lit.main import parameters_of
@@ -39,7 +42,7 @@ class Server:
         return {"name": config.name, **{key: it or None for key, it in roots.items()}}, described
 
     def changed_suites(self) -> object:
-        now = {index: self._describe(self.configs[index], index) for index in self.described_roots}
+        now = {index: describe(self.configs[index], index) for index in self.described_roots}
         return [new for index, new in now.items() if new != self.described_roots[index]]
 
     def load_local(self, parent: int, path: str) -> object:
@@ -61,10 +64,16 @@ class Server:
         group = test.config.parallelism_group
         return (group(test) if callable(group) else group) or None
 
-    def fork(self) -> None:
+    def fork_for_worker(self) -> None:
         from lit._worker import fork
 
-        fork(self)
+        self.is_fork |= fork()
+
+    def fork_for_test(self) -> None:
+        from lit._worker import fork, work
+
+        if fork():
+            work(self.test, self.lit_config)
 
     def test(self, place: dict[str, Any]) -> Test:
         from lit.Test import Test, TestSuite
@@ -76,14 +85,11 @@ class Server:
         suite = self.suites.setdefault(place["suite"], suite)
         return Test(suite, tuple(place["path"]), self.configs[place["config"]])
 
-    def _describe(self, config: TestingConfig, index: int) -> dict[str, Any]:
-        return describe(config, index, self.lit_config)
-
     def _load(self, config: TestingConfig, path: str) -> dict[str, Any]:
         self.lit_config.load_config(config, path)
         try:
             config.finish(self.lit_config)
-            described = self._describe(config, len(self.configs))
+            described = describe(config, len(self.configs))
             count("maxIndividualTestTime", self.lit_config.maxIndividualTestTime)
             for name, size in self.lit_config.parallelism_groups.items():
                 count(f"the size of the parallelism group {name}", size)
@@ -101,19 +107,22 @@ def serve(reader: BinaryIO, start: dict[str, Any]) -> None:
     lit.__versioninfo__ = tuple(start["version"])
     lit.__version__ = ".".join(map(str, start["version"])) + "dev"
     TestingConfig.default_environment = start["environment"]
-    Channel.current = channel = Channel(reader)
+    Channel.current = Channel(reader)
     server = Server(start)
     settings = server.lit_config
-    while request := channel.receive():
+    while request := Channel.current.receive():
         try:
             answer = getattr(server, request[0])(*request[1:])
         except (Exception, SystemExit) as error:
             is_success = isinstance(error, SystemExit) and not error.code
-            channel.send(explain(error), "Exit" if is_success else "Err")
+            Channel.current.send(explain(error), "Exit" if is_success else "Err")
         else:
             state = {
                 "errors": settings.numErrors,
                 "timeout": settings.maxIndividualTestTime or 0,
                 "parallelism_groups": settings.parallelism_groups,
             }
-            channel.send([answer, state])
+            Channel.current.send([answer, state])
+    if server.is_fork:
+        # What configurations have left for `atexit` is done once, by the first process.
+        os._exit(0)

@@ -5,12 +5,16 @@ from __future__ import annotations
 import os
 import sys
 from _json import encode_basestring
+from _thread import allocate_lock
 
 from lit import TYPE_CHECKING
 from lit.LitConfig import Fatal
 
 if TYPE_CHECKING:
     from typing import Any, BinaryIO, ClassVar
+
+# From Python's spelling of a byte that is no text to the runner's.
+ESCAPED_BYTES = {0xDC00 + byte: 0x10FF00 + byte for byte in range(0x80, 0x100)}
 
 
 def encode(value: object) -> str:
@@ -31,6 +35,8 @@ class Channel:
 
     def __init__(self, reader: BinaryIO) -> None:
         self.reader, self.socket = reader, reader.fileno()
+        # The user's code may call from several threads.
+        self.turn = allocate_lock()
 
     def receive(self) -> Any:
         """The next message, or None when the runner has gone."""
@@ -39,18 +45,26 @@ class Channel:
 
     def send(self, value: object, kind: str = "Ok") -> None:
         sys.stdout.flush()
-        data = encode({kind: value}).encode(errors="replace") + b"\n"
+        text = encode({kind: value})
+        text = text if text.isascii() else text.translate(ESCAPED_BYTES)
+        data = text.encode(errors="replace") + b"\n"
         while data:
             data = data[os.write(self.socket, data) :]
 
 
 def call_runner(call: dict[str, object], failure: type[Exception]) -> Any:
     """Has the runner do something, in the middle of one of its own requests."""
-    Channel.current.send(call, "Call")
-    answer = Channel.current.receive()
+    with Channel.current.turn:
+        Channel.current.send(call, "Call")
+        answer = Channel.current.receive()
     if "Err" in answer:
         raise failure(answer["Err"])
     return answer["Ok"]
+
+
+def service(name: str, **arguments: object) -> Any:
+    """Calls one of the functions in `src/python/services.rs`. Its error is a `ValueError`."""
+    return call_runner({"service": {name: arguments}}, ValueError)
 
 
 def explain(error: BaseException) -> str:

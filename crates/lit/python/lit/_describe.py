@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from lit.LitConfig import LitConfig
     from lit.TestingConfig import TestingConfig
 
 # The methods that the runner stands in for, taken before a configuration can replace them.
@@ -47,19 +46,18 @@ def count(name: str, value: object) -> object:
     return value
 
 
-def describe(config: TestingConfig, index: int, lit_config: LitConfig) -> dict[str, Any]:
+def describe(config: TestingConfig, index: int) -> dict[str, Any]:
     """The configuration as the runner reads it."""
     form, group = config.test_format, config.parallelism_group
     finds_tests = overrides(form, "getTestsInDirectory", "getTestsForPath")
     is_patched = "lit.TestRunner" in sys.modules and sys.modules["lit.TestRunner"].is_patched()
     is_external = bool(getattr(form, "execute_external", False))
-    has_updaters = lit_config.update_tests and not is_external
     substitutions = [*getattr(form, "extra_substitutions", []), *config.substitutions]
     return {
         "python": {
             "id": index,
             "finds_tests": finds_tests,
-            "runs_tests": finds_tests or is_patched or has_updaters or overrides(form, "execute"),
+            "runs_tests": finds_tests or is_patched or overrides(form, "execute"),
             # A format may give each test that it finds a configuration of its own.
             "chooses_group": callable(group) or finds_tests,
         },
@@ -77,5 +75,6 @@ def describe(config: TestingConfig, index: int, lit_config: LitConfig) -> dict[s
         "pipefail": bool(config.pipefail),
         "preamble": list(getattr(form, "preamble_commands", [])),
         "retries": count("test_retry_attempts", getattr(config, "test_retry_attempts", None)),
+        "timeout": count("maxIndividualTestTime", config.maxIndividualTestTime) or None,
         "parallelism_group": None if callable(group) or not group else str(group),
     }

@@ -1,12 +1,15 @@
-"""Reading a test's keywords, a format's own among them. `lit.TestRunner` exports all of this."""
+"""A test's keywords as objects, a format's own among them. `lit.TestRunner` exports all of this.
+
+The runner does the reading: see `src/script/directives.rs`.
+"""
 
 from __future__ import annotations
 
-import re
+import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from lit.BooleanExpression import BooleanExpression
+from lit._channel import service
 
 # A command may start with a label for the transcript.
 kPdbgRegex = r"""%dbg\(([^)'"]*)\)((?s:.*))"""
@@ -42,9 +45,6 @@ class CommandDirective(ExpandableScriptDirective):
     def needs_continuation(self) -> bool:
         return self.command.endswith("\\")
 
-    def extend(self, line: str) -> None:
-        self.command = self.command[:-1] + line.rstrip()
-
 
 class SubstDirective(ExpandableScriptDirective):
     def __init__(
@@ -64,15 +64,33 @@ class SubstDirective(ExpandableScriptDirective):
     def needs_continuation(self) -> bool:
         return self.body.endswith("\\")
 
-    def extend(self, line: str) -> None:
-        if not line.strip():
-            raise ValueError("the continuation of a definition is empty")
-        self.body = f"{self.body[:-1].rstrip()} {line.strip()}"
-
     def adjust_substitutions(self, substitutions: list[tuple[str, Any]]) -> None:
         """Puts a new definition first, and any other in the place of the old one."""
         place = 0 if self.new_subst else [key for key, _ in substitutions].index(self.name)
         substitutions[place : place + (not self.new_subst)] = [(self.name, self.value)]
+
+
+# What the runner calls the directives of each kind.
+STEPS = {ParserKind.COMMAND: "Run", ParserKind.DEFINE: "Define", ParserKind.REDEFINE: "Redefine"}
+
+
+def as_step(entry: str | CommandDirective | SubstDirective) -> dict[str, object]:
+    """An entry of a script, as the runner reads it."""
+    if isinstance(entry, str):
+        return {"keyword": "Run", "line": 0, "last_line": 0, "text": entry}
+    lines = {"line": entry.start_line_number, "last_line": entry.end_line_number}
+    if isinstance(entry, CommandDirective):
+        return {"keyword": "Run", **lines, "text": entry.command}
+    return {"keyword": "Define" if entry.new_subst else "Redefine", **lines, "text": entry.body}
+
+
+def _as_directive(step: dict[str, Any], keyword: str) -> CommandDirective | SubstDirective:
+    first, last, text = step["line"], step["last_line"], step["text"]
+    if step["keyword"] != "Run":
+        return SubstDirective(first, last, keyword, step["keyword"] == "Define", text)
+    if not text.startswith("%dbg("):
+        text = buildPdbgCommand(f"{keyword} at line {first}", text)
+    return CommandDirective(first, last, keyword, text)
 
 
 class IntegratedTestKeywordParser:
@@ -114,49 +132,28 @@ class IntegratedTestKeywordParser:
         elif self.kind == ParserKind.LIST:
             self.value += map(str.strip, line.split(","))
         elif self.kind == ParserKind.BOOLEAN_EXPR:
-            for text in filter(None, map(str.strip, line.split(","))):
-                self._add_condition(text)
+            xfails = [{"line": number, "text": text} for text in self.value]
+            added = _add_line({"xfails": xfails}, "Xfail", number, line)
+            self.value[:] = [condition["text"] for condition in added["xfails"]]
         else:
-            self._add_directive(number, _with_line_numbers(line, number))
-
-    def _add_condition(self, text: str) -> None:
-        if self.value and self.value[-1].endswith("\\"):
-            text = self.value.pop()[:-1] + text
-        self.value.append(text)
-        if text != "*" and not text.endswith("\\"):
-            BooleanExpression.evaluate(text, ())
-
-    def _add_directive(self, number: int, line: str) -> None:
-        last = self.value[-1] if self.value else None
-        if isinstance(last, (CommandDirective, SubstDirective)) and last.needs_continuation():
-            if last.keyword != self.keyword:
-                raise ValueError(f"the {last.keyword} before it ends with '\\'")
-            last.end_line_number = number
-            last.extend(line)
-        elif self.kind == ParserKind.COMMAND:
-            labelled = buildPdbgCommand(f"{self.keyword} at line {number}", line)
-            self.value.append(CommandDirective(number, number, self.keyword, labelled))
-        else:
-            is_new = self.kind == ParserKind.DEFINE
-            self.value.append(SubstDirective(number, number, self.keyword, is_new, line))
+            last = self.value[-1] if self.value else None
+            is_open = (
+                isinstance(last, (CommandDirective, SubstDirective)) and last.needs_continuation()
+            )
+            steps = [as_step(self.value.pop())] if is_open else []
+            added = _add_line({"steps": steps}, STEPS[self.kind], number, line)
+            self.value += (_as_directive(step, self.keyword) for step in added["steps"])
 
 
-def _with_line_numbers(text: str, number: int) -> str:
-    def at_offset(found: re.Match[str]) -> str:
-        return str(number + int(found[1].replace(" ", "") or 0))
-
-    return re.sub(r"%\(line((?: *[-+] *\d+)?)\)", at_offset, text)
+def _add_line(directives: dict[str, object], keyword: str, number: int, text: str) -> Any:
+    return service("add_line", directives=directives, keyword=keyword, line=number, text=text)
 
 
 def parseIntegratedTestScriptCommands(
     source_path: str, keywords: Iterable[str]
 ) -> Iterator[tuple[int, str, str]]:
     """The number, the first keyword and the rest of each line that has one."""
-    directive = re.compile(f"({'|'.join(map(re.escape, keywords))})(.*)")
-    with open(source_path, encoding="utf-8", errors="replace", newline="\n") as file:
-        for number, line in enumerate(file, 1):
-            if found := directive.search(line):
-                yield number, found[1], found[2].rstrip("\r")
+    return map(tuple, service("keyword_lines", path=os.fspath(source_path), keywords=[*keywords]))
 
 
 def _parseKeywords(
@@ -165,29 +162,23 @@ def _parseKeywords(
     require_script: bool = True,
 ) -> dict[str, Any]:
     """The value of each keyword. Raises `ValueError` for a file that cannot be run."""
-    script: list[CommandDirective | SubstDirective] = []
-    standard = [
-        IntegratedTestKeywordParser("RUN:", ParserKind.COMMAND, initial_value=script),
-        IntegratedTestKeywordParser("DEFINE:", ParserKind.DEFINE, initial_value=script),
-        IntegratedTestKeywordParser("REDEFINE:", ParserKind.REDEFINE, initial_value=script),
-        IntegratedTestKeywordParser("XFAIL:", ParserKind.BOOLEAN_EXPR),
-        IntegratedTestKeywordParser("REQUIRES:", ParserKind.BOOLEAN_EXPR),
-        IntegratedTestKeywordParser("UNSUPPORTED:", ParserKind.BOOLEAN_EXPR),
-        IntegratedTestKeywordParser("ALLOW_RETRIES:", ParserKind.INTEGER),
-        IntegratedTestKeywordParser("END.", ParserKind.TAG),
-    ]
-    parsers = {parser.keyword: parser for parser in (*standard, *additional_parsers)}
-    for number, keyword, line in parseIntegratedTestScriptCommands(sourcepath, parsers):
+    parsers = {parser.keyword: parser for parser in additional_parsers}
+    found, own_lines = service("scan", path=os.fspath(sourcepath), keywords=list(parsers))
+    for number, keyword, line in own_lines:
         parsers[keyword].parseLine(number, line)
-        if parsers["END."].getValue():
-            break
 
-    values = {keyword: parser.getValue() for keyword, parser in parsers.items()}
-    conditions = [it for key in ("XFAIL:", "REQUIRES:", "UNSUPPORTED:") for it in values[key] or ()]
+    script = [_as_directive(step, f"{step['keyword'].upper()}:") for step in found["steps"]]
     if require_script and not any(isinstance(each, CommandDirective) for each in script):
         raise ValueError("Test has no 'RUN:' line")
-    if script and script[-1].needs_continuation() or any(it.endswith("\\") for it in conditions):
-        raise ValueError("Test has an unterminated directive (with '\\')")
-    if len(values["ALLOW_RETRIES:"] or ()) > 1:
-        raise ValueError("Test has more than one ALLOW_RETRIES lines")
-    return values
+
+    def conditions(name: str) -> list[str] | None:
+        return [condition["text"] for condition in found[name]] or None
+
+    return {
+        **dict.fromkeys(("RUN:", "DEFINE:", "REDEFINE:"), script),
+        "XFAIL:": conditions("xfails"),
+        "REQUIRES:": conditions("requires"),
+        "UNSUPPORTED:": conditions("unsupported"),
+        "ALLOW_RETRIES:": None if found["retries"] is None else [found["retries"]],
+        **{keyword: parser.getValue() for keyword, parser in parsers.items()},
+    }

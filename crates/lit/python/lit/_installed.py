@@ -6,7 +6,7 @@ Python starts with `-S`, since `site` can take longer than a small suite does.
 import sys
 
 # What this package itself needs to load a suite.
-OWN_IMPORTS = ("__future__", "_json", "_signal")
+OWN_IMPORTS = ("__future__", "_json", "_signal", "_thread")
 is_loaded = False
 
 

@@ -47,16 +47,16 @@ def offer_to_updaters(
     test: Test,
     commands: list[str],
     lit_config: LitConfig,
-    transcript: str,
 ) -> str:
-    """The transcript, and for each failure the words of the first updater that has any."""
+    """For each failure, the words of the first updater that has any."""
+    words = ""
     for failure in failures:
         answers = (updater(failure, test, commands) for updater in lit_config.test_updaters)
         try:
             message = next(filter(None, answers), "")
         except Exception as error:
             cause = f"Exception occurred in test updater:\n{explain(error)}"
-            raise TestUpdaterException(transcript + cause) from None
+            raise TestUpdaterException(words + cause) from None
         test.was_updated |= bool(message)
-        transcript += "".join(f"# {line}\n" for line in message.splitlines())
-    return transcript
+        words += "".join(f"# {line}\n" for line in message.splitlines())
+    return words

@@ -7,7 +7,7 @@ import os
 from lit import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+    from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
     from typing import Any
 
 
@@ -108,6 +108,32 @@ def executeCommand(
         message = f"Reached timeout of {timeout} seconds"
         raise ExecuteCommandTimeoutException(message, out, err, -9) from None
     return to_string(done.stdout), to_string(done.stderr or b""), done.returncode
+
+
+def memoize(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Remembers results by the text of the arguments, which may be lists or dictionaries."""
+    results: dict[str, Any] = {}
+
+    def remembering(*args: object, **keywords: object) -> Any:
+        key = repr((args, sorted(keywords.items())))
+        if key not in results:
+            results[key] = function(*args, **keywords)
+        return results[key]
+
+    return remembering
+
+
+@memoize
+def runCommandCached(lit_config: Any, cmd: Sequence[str], allow_failure: bool, **how: Any) -> Any:
+    """What a program prints. `how` is for `subprocess.run`."""
+    import subprocess
+
+    try:
+        return subprocess.run(cmd, capture_output=True, check=True, **how).stdout
+    except (OSError, subprocess.CalledProcessError) as error:
+        if not allow_failure:
+            lit_config.fatal(f"cannot run {cmd}: {error}")
+        return None
 
 
 def killProcessAndChildrenIsSupported() -> tuple[bool, str]:

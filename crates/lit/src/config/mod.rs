@@ -94,6 +94,11 @@ impl Config {
         self.python.is_none()
     }
 
+    /// Whether failed commands go to `lit_config.test_updaters`, under `--update-tests`.
+    pub fn offers_failures(&self) -> bool {
+        !self.is_native() && self.shell != ShellKind::Bash
+    }
+
     pub fn python_id(&self) -> Option<usize> {
         self.python.map(|python| python.id)
     }

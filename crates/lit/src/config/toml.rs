@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 use corolit_shell::find_program;
-use corolit_tool::Environment;
+use corolit_tool::{Environment, to_utf8};
 use serde::Deserialize;
 
 use super::{Config, ShellKind, Substitution, surround_path};
@@ -26,7 +26,7 @@ pub(crate) struct Layer {
     pub exec_root: Option<PathBuf>,
     pub prefer_own_tools: Option<bool>,
     pub parallelism_groups: BTreeMap<String, NonZeroUsize>,
-    pub folders: BTreeMap<PathBuf, Layer>,
+    folders: BTreeMap<PathBuf, Layer>,
 
     // These replace what the folder above says.
     suffixes: Option<Vec<String>>,
@@ -64,7 +64,7 @@ impl Layer {
     }
 
     fn read(path: &Path) -> Result<Self, Error> {
-        let bytes = fs::read(path).map_err(|error| Error::io("read", path, &error))?;
+        let bytes = to_utf8(fs::read(path).map_err(|error| Error::io("read", path, &error))?);
         let at = |offset: usize, cause: &str| {
             let line = 1 + memchr::memchr_iter(b'\n', &bytes[..offset.min(bytes.len())]).count();
             Error(format!("{}:{line}: {}", path.display(), cause.trim_end()))
@@ -93,8 +93,37 @@ impl Layer {
         }
     }
 
-    /// Applies these keys. Relative paths start at `folder`, and `outer` is the runner's environment.
-    pub fn apply(&self, config: &mut Config, folder: &Path, outer: &Environment) {
+    /// The `[folders]` tables of the folder at `path` in the suite, however they spell it.
+    pub fn tables_for(&self, path: &Path) -> impl Iterator<Item = &Self> {
+        let tables = self.folders.iter();
+        tables
+            .filter(move |(name, _)| within_suite(name).is_some_and(|it| it == path))
+            .map(|(_, table)| table)
+    }
+
+    /// Fails on a `[folders]` table that would apply to no test. `file` is the `lit.toml`.
+    pub fn check_tables(&self, file: &Path, source_root: &Path) -> Result<(), Error> {
+        let is_folder =
+            |name: &Path| within_suite(name).is_some_and(|it| source_root.join(it).is_dir());
+        match self.folders.keys().find(|name| !is_folder(name)) {
+            Some(name) => Err(Error(format!(
+                "{}: [folders.\"{}\"] names no folder in {}",
+                file.display(),
+                name.display(),
+                source_root.display()
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Applies these keys of `file`. Relative paths start at its folder, and `outer` is the
+    /// runner's environment.
+    pub fn apply(
+        &self,
+        config: &mut Config,
+        file: &Path,
+        outer: &Environment,
+    ) -> Result<(), Error> {
         fn replace<T: Clone>(setting: &mut T, value: Option<T>) {
             if let Some(value) = value {
                 *setting = value;
@@ -123,7 +152,15 @@ impl Layer {
         for (name, value) in &self.environment {
             config.environment.set(name, value);
         }
+        let folder = file.parent().unwrap_or(file);
         let front: Vec<PathBuf> = self.path.iter().map(|path| folder.join(path)).collect();
+        // The tests would go on to run some other program of the same name, perhaps our own.
+        if !config.is_unsupported
+            && let Some(missing) = front.iter().find(|path| !path.is_dir())
+        {
+            let (file, missing) = (file.display(), missing.display());
+            return Err(Error(format!("{file}: `path` names {missing}, which is no folder")));
+        }
         surround_path(&mut config.environment, &front, &[]);
         let search_path = config.environment.get("PATH").unwrap_or_default();
         let is_installed =
@@ -137,13 +174,30 @@ impl Layer {
         config
             .substitutions
             .sort_by_key(|substitution| std::cmp::Reverse(substitution.pattern.source().len()));
+        Ok(())
     }
 }
 
+/// `name` without any `.` or `..`, unless it leads out of the suite.
+fn within_suite(name: &Path) -> Option<PathBuf> {
+    let mut path = PathBuf::new();
+    for component in name.components() {
+        match component {
+            Component::Normal(part) => path.push(part),
+            Component::CurDir => {}
+            Component::ParentDir if path.pop() => {}
+            _ => return None,
+        }
+    }
+    Some(path)
+}
+
 /// The settings of a `lit.toml` that has no keys.
-pub(crate) fn defaults(environment: Environment) -> Config {
+pub(crate) fn defaults(mut environment: Environment) -> Config {
     use std::env::consts::{ARCH, OS};
 
+    // LLVM's FileCheck goes on after a malformed `--implicit-check-not`. Ours then must not.
+    environment.set("COROLIT_FILECHECK_STRICT", "1");
     let system = if OS == "macos" { "darwin" } else { OS };
     Config {
         suffixes: [".ll", ".mlir", ".test"].map(String::from).into(),

@@ -33,7 +33,7 @@ impl Suites {
 
     pub(super) fn load_suite(&mut self, folder: &Path, file: &Path) -> Result<Arc<Suite>, Error> {
         if file.extension().is_some_and(|extension| extension == "toml") {
-            return self.native_suite(folder, Layer::read_suite(file)?).map(Arc::new);
+            return self.native_suite(file, Layer::read_suite(file)?).map(Arc::new);
         }
         let python = match &mut self.python {
             Some(python) => python,
@@ -49,15 +49,19 @@ impl Suites {
         };
         Ok(Arc::new(Suite {
             name: loaded.name,
-            source_root: root(loaded.source_root),
-            exec_root: root(self.flags.exec_root.clone().or(loaded.exec_root)),
+            source_root: root(loaded.source_root.map(|root| root.0)),
+            exec_root: root(self.flags.exec_root.clone().or(loaded.exec_root.map(|root| root.0))),
             config: Arc::new(config),
             native: None,
             host: Arc::clone(&self.host),
         }))
     }
 
-    pub(super) fn native_suite(&mut self, folder: &Path, layer: Layer) -> Result<Suite, Error> {
+    pub(super) fn native_suite(&mut self, file: &Path, layer: Layer) -> Result<Suite, Error> {
+        if let Some(missing) = self.flags.path.iter().find(|folder| !folder.is_dir()) {
+            return Err(Error(format!("--path names {}, which is no folder", missing.display())));
+        }
+        let folder = file.parent().unwrap_or(file);
         let mut environment = scrubbed_environment(&self.env, &[]);
         let OwnLinks { program, tools } = self.host.own_links()?;
         match layer.prefer_own_tools {
@@ -66,12 +70,13 @@ impl Suites {
         }
         surround_path(&mut environment, &self.flags.path, &[]);
         let mut config = toml::defaults(environment);
-        layer.apply(&mut config, folder, &self.env);
+        layer.apply(&mut config, file, &self.env)?;
 
         let root = |path: Option<&PathBuf>| {
             real(&self.absolute(&folder.join(path.unwrap_or(&PathBuf::new()))))
         };
         let source_root = root(layer.source_root.as_ref());
+        layer.check_tables(file, &source_root)?;
         let exec_root = root(self.flags.exec_root.as_ref().or(layer.exec_root.as_ref()));
         self.parallelism_groups
             .extend(layer.parallelism_groups.iter().map(|(name, size)| (name.clone(), size.get())));
@@ -83,7 +88,7 @@ impl Suites {
             source_root,
             exec_root,
             config: Arc::new(config),
-            native: Some((folder.to_path_buf(), layer)),
+            native: Some((file.to_path_buf(), layer)),
             host: Arc::clone(&self.host),
         })
     }
@@ -103,16 +108,27 @@ impl Suites {
             None => Arc::clone(&suite.config),
         };
         let folder = &key.1;
-        if let Some((root, layer)) = &suite.native {
-            if let Some(layer) = layer.folders.get(path) {
-                layer.apply(Arc::make_mut(&mut config), root, &self.env);
+        let local_toml = self.config_file(folder, &["local.toml"]);
+        let local_python = self.config_file(folder, &["local.cfg.py", "local.cfg"]);
+        let of_other_kind = |file: &Path, kind: &str| {
+            Error(format!(
+                "{} would be ignored, as its suite is configured in {kind}",
+                file.display()
+            ))
+        };
+        if let Some((suite_file, layer)) = &suite.native {
+            if let Some(file) = local_python.filter(|_| suite_file.exists()) {
+                return Err(of_other_kind(&file, "TOML"));
             }
-            if let Some(file) = self.config_file(folder, &["local.toml"]) {
-                Layer::read_local(&file)?.apply(Arc::make_mut(&mut config), folder, &self.env);
+            for table in layer.tables_for(path) {
+                table.apply(Arc::make_mut(&mut config), suite_file, &self.env)?;
             }
-        } else if let Some(file) = self.config_file(folder, &["local.cfg.py", "local.cfg"])
-            && let Some(python) = &mut self.python
-        {
+            if let Some(file) = local_toml {
+                Layer::read_local(&file)?.apply(Arc::make_mut(&mut config), &file, &self.env)?;
+            }
+        } else if let Some(file) = local_toml {
+            return Err(of_other_kind(&file, "Python"));
+        } else if let Some((file, python)) = local_python.zip(self.python.as_mut()) {
             config = Arc::new(python.load_local(&config, &file)?);
         }
         self.folders.insert(key, Arc::clone(&config));

@@ -28,7 +28,7 @@ pub struct Suites {
     cwd: PathBuf,
     env: Environment,
     cancellation: Cancellation,
-    host: Arc<Host>,
+    pub(crate) host: Arc<Host>,
     /// The suite that each folder is the root of, if any.
     roots: HashMap<PathBuf, Option<Arc<Suite>>>,
     /// The configuration of each folder, by its suite's address and its path there.
@@ -75,7 +75,7 @@ impl Suites {
             None => {
                 let mut layer = Layer::default();
                 layer.exec_root = Some(self.host.scratch().join("no-suite"));
-                let suite = self.native_suite(path.parent().unwrap_or(&path), layer)?;
+                let suite = self.native_suite(&path.with_file_name("lit.toml"), layer)?;
                 (Arc::new(suite), path.file_name().unwrap_or_default().into())
             }
         };
@@ -83,13 +83,11 @@ impl Suites {
         Ok(Test::new(&suite, &config, path))
     }
 
-    /// The tests that the runner would run for `path`. It is an error if that is in no suite.
-    pub fn discover(&mut self, path: &Path) -> Result<Vec<Test>, Error> {
-        let mut tests = Vec::new();
-        match self.discover_into(path, &mut tests)? {
-            Some(why_none) if self.locate(&self.absolute(path))?.is_none() => Err(Error(why_none)),
-            _ => self.settle(&mut tests).map(|()| tests),
-        }
+    /// Whether `path` is a folder, or the place in a build of a folder of the sources.
+    pub(crate) fn is_folder(&mut self, path: &Path) -> Result<bool, Error> {
+        let path = self.absolute(path);
+        let source = self.locate(&path)?.map(|(suite, inner)| suite.source_root.join(inner));
+        Ok(source.unwrap_or(path).is_dir())
     }
 
     /// Adds the tests for `input`. If there are none, says why.

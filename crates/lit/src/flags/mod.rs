@@ -9,8 +9,40 @@ use std::path::PathBuf;
 use clap::{Args, Parser, ValueEnum};
 use serde::Serialize;
 
-/// The release of lit whose behaviour this is.
-pub(crate) const LIT_VERSION: [u32; 3] = [22, 1, 8];
+/// A release of lit, for what has changed between them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Release {
+    /// Has %T, and the feature `shell`
+    #[value(name = "21")]
+    Lit21,
+    /// Lets a run pass with an unexpected pass
+    #[default]
+    #[value(name = "22")]
+    Lit22,
+    /// Gives formats a fifth value from the functions that run a script
+    #[value(name = "23")]
+    Lit23,
+}
+
+impl Release {
+    pub fn version(self) -> [u32; 3] {
+        match self {
+            Self::Lit21 => [21, 1, 8],
+            Self::Lit22 => [22, 1, 8],
+            Self::Lit23 => [23, 1, 8],
+        }
+    }
+}
+
+/// What the runner was called as.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Manner {
+    /// `corolit lit`, which explains failures and passes no run that left tests out by accident.
+    #[default]
+    Own,
+    /// `lit` or `llvm-lit`, which has lit's defaults and exit statuses.
+    AsLit,
+}
 
 /// Find tests and run them in parallel
 #[derive(Parser)]
@@ -47,8 +79,25 @@ pub struct Flags {
     pub(crate) selection: SelectionFlags,
 }
 
+/// The runner's flags for finding a suite and running its commands, for other tools to take.
+#[derive(Args, Clone)]
+#[command(about = None, long_about = None, next_help_heading = "The suite, as for `corolit lit`")]
+pub struct SessionFlags {
+    /// How many tests to work on at once [default: the number of cores]
+    #[arg(short = 'j', long, value_name = "N")]
+    pub(crate) workers: Option<NonZeroUsize>,
+    /// Stop a test's commands after this long. 0 is no limit
+    #[arg(long, value_name = "SECONDS")]
+    pub(crate) timeout: Option<u32>,
+    #[command(flatten)]
+    pub(crate) config: ConfigFlags,
+}
+
 #[derive(Clone, Parser)]
 pub(crate) struct ConfigFlags {
+    /// Follow this release of lit where releases differ
+    #[arg(long, value_name = "RELEASE", default_value = "22")]
+    pub lit_version: Release,
     /// What the names of configuration files start with
     #[arg(long, value_name = "NAME", default_value = "lit")]
     pub config_prefix: String,
@@ -73,7 +122,10 @@ pub(crate) struct ConfigFlags {
     /// Run corolit's FileCheck, not, count and split-file in place of the suite's
     #[arg(long, conflicts_with = "isolate")]
     pub builtin_tools: bool,
-    /// Allow A=1 cmd, $A, $(...), (...) and |& in a Python suite's internal shell
+    /// Start each outside program once, and fork it for each command (Linux)
+    #[arg(long)]
+    pub prefork: bool,
+    /// Allow variables, $(...), backticks, groups and |& in a Python suite's internal shell
     #[arg(long)]
     pub shell_extensions: bool,
     /// Run programs under Valgrind
@@ -105,6 +157,8 @@ pub(crate) struct ConfigFlags {
     pub execution: ExecutionFlags,
     #[arg(skip)]
     pub order: Order,
+    #[arg(skip)]
+    pub manner: Manner,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
@@ -149,6 +203,9 @@ pub(crate) struct OutputFlags {
     /// Show no progress bar
     #[arg(long)]
     pub no_progress_bar: bool,
+    /// Redraw the progress bar at most this often
+    #[arg(long, value_name = "SECONDS")]
+    pub min_output_interval: Option<f64>,
     /// List the tests that were excluded
     #[arg(long)]
     pub show_excluded: bool,
@@ -164,6 +221,9 @@ pub(crate) struct OutputFlags {
     /// List the tests that passed on a retry
     #[arg(long)]
     pub show_flakypass: bool,
+    /// List the tests that passed once they were updated
+    #[arg(long)]
+    pub show_fixed: bool,
     /// List the tests that failed as expected
     #[arg(long)]
     pub show_xfail: bool,
@@ -237,6 +297,9 @@ pub(crate) struct ExecutionFlags {
     /// Update the tests that fail: with the suite's updaters, or by regenerating their CHECK lines
     #[arg(long, visible_alias = "bless")]
     pub update_tests: bool,
+    /// Before updating any test, not only one with a coroutine, compare its behaviour
+    #[arg(long, requires = "update_tests")]
+    pub compare_behaviour: bool,
     /// Run `corolit lint` on the selected tests too
     #[arg(long)]
     pub lint: bool,
@@ -246,6 +309,12 @@ pub(crate) struct ExecutionFlags {
     /// Expect these tests to pass, whatever they say [env: LIT_XFAIL_NOT]
     #[arg(long, value_name = "LIST", value_delimiter = ';', action = clap::ArgAction::Set)]
     pub xfail_not: Vec<String>,
+    /// Take these tests for unsupported, with ; between them [env: LIT_UNSUPPORTED]
+    #[arg(long, value_name = "LIST", value_delimiter = ';', action = clap::ArgAction::Set)]
+    pub unsupported: Vec<String>,
+    /// Ignore the UNSUPPORTED lines of these tests [env: LIT_UNSUPPORTED_NOT]
+    #[arg(long, value_name = "LIST", value_delimiter = ';', action = clap::ArgAction::Set)]
+    pub unsupported_not: Vec<String>,
     /// Leave out the tests that are expected to fail
     #[arg(long)]
     pub exclude_xfail: bool,
@@ -286,7 +355,7 @@ pub(crate) struct SelectionFlags {
     /// Run only the tests that failed last time
     #[arg(long)]
     pub filter_failed: bool,
-    /// Succeed when the filters leave no test
+    /// Succeed when the filters, or one of the paths, leave no test
     #[arg(long)]
     pub allow_empty_runs: bool,
     /// Cut the tests into this many shards [env: LIT_NUM_SHARDS]

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::{fs, mem};
 
-use corolit_tool::{Environment, Invocation, Status};
+use corolit_tool::{Environment, Invocation, Status, escape_bytes, to_utf8, unescape_os};
 
 use super::Flags;
 use crate::Error;
@@ -25,14 +25,19 @@ impl Flags {
     }
 }
 
+/// lit is no LLVM-style tool: its `@FILE` has one argument on each line, and must exist.
 fn with_response_files(args: Vec<OsString>, cwd: &Path) -> Result<Vec<OsString>, Error> {
     let mut all = Vec::new();
     for arg in args {
         match arg.to_str().and_then(|arg| arg.strip_prefix('@')).map(Path::new) {
             Some(file) => {
-                let text = fs::read_to_string(cwd.join(file))
-                    .map_err(|error| Error::io("read", file, &error))?;
-                all.extend(text.lines().filter(|line| !line.is_empty()).map(OsString::from));
+                let bytes =
+                    fs::read(cwd.join(file)).map_err(|error| Error::io("read", file, &error))?;
+                let bytes = to_utf8(bytes);
+                let text = escape_bytes(&bytes);
+                let lines =
+                    text.trim_start_matches('\u{feff}').lines().filter(|line| !line.is_empty());
+                all.extend(lines.map(unescape_os));
             }
             None => all.push(arg),
         }
@@ -47,6 +52,8 @@ fn with_environment(args: Vec<OsString>, env: &Environment) -> Result<Vec<OsStri
         ("LIT_FILTER_OUT", "filter-out"),
         ("LIT_XFAIL", "xfail"),
         ("LIT_XFAIL_NOT", "xfail-not"),
+        ("LIT_UNSUPPORTED", "unsupported"),
+        ("LIT_UNSUPPORTED_NOT", "unsupported-not"),
         ("LIT_NUM_SHARDS", "num-shards"),
         ("LIT_RUN_SHARD", "run-shard"),
         ("LIT_MAX_WORKERS", "workers"),

@@ -1,29 +1,31 @@
-//! What Python asks of the runner: `lit.TestRunner` expands and runs commands through these.
+//! What Python asks of the runner. The calls here need the run; those in `services` are pure.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
-use corolit_shell::{Exit, Failure, Shell};
-use corolit_tool::Cancellation;
+use corolit_shell::{Failure, Shell};
+use corolit_tool::escape_os;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::described::{DescribedPath, environment};
+use super::services::Service;
 use super::{Python, texts};
 use crate::config::Config;
-use crate::outcome::timeout_message;
-use crate::script::{self, Directive};
-use crate::site::{Site, Step};
+use crate::lifeline::Note;
+use crate::script::{self, Directive, Paths};
+use crate::site::{Site, Step, Terms};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Call {
+enum Call {
     Expand(Expand),
     Run(Run),
+    PathSubstitutions { source: DescribedPath, temp_base: DescribedPath },
+    Service(Service),
 }
 
 #[derive(Deserialize)]
-pub(super) struct Expand {
+struct Expand {
     directives: Vec<Directive>,
     substitutions: Vec<(String, String)>,
     features: BTreeSet<String>,
@@ -31,12 +33,12 @@ pub(super) struct Expand {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Run {
+struct Run {
     /// The origin, the line and the text of each.
     commands: Vec<(String, Option<usize>, String)>,
     test_name: String,
-    cwd: PathBuf,
-    temp_base: PathBuf,
+    cwd: DescribedPath,
+    temp_base: DescribedPath,
     environment: BTreeMap<String, String>,
     external_shell: bool,
     shell_extensions: bool,
@@ -49,19 +51,34 @@ pub(super) struct Run {
 
 /// The state of one conversation, as far as calls read or change it.
 pub(super) struct Caller<'run> {
-    pub cancellation: &'run Cancellation,
+    pub terms: Terms<'run>,
     /// The one RUN line that the user wants run.
-    pub run_line: Option<usize>,
+    run_line: Option<usize>,
     /// The line of the RUN directive that failed last.
     pub failed_line: Option<usize>,
+    pub has_forked: bool,
+    pub scripts_run: usize,
+}
+
+impl<'run> Caller<'run> {
+    pub fn new(terms: Terms<'run>, run_line: Option<usize>) -> Self {
+        Self { terms, run_line, failed_line: None, has_forked: false, scripts_run: 0 }
+    }
 }
 
 impl Python {
     /// The answer to a call, or the message of the exception to raise.
-    pub(super) fn answer(&self, call: Call, caller: &mut Caller<'_>) -> Result<Value, String> {
+    pub(super) fn answer(&self, call: Value, caller: &mut Caller<'_>) -> Result<Value, String> {
+        let call = serde_json::from_value(call)
+            .map_err(|error| format!("an argument has the wrong type: {error}"))?;
         match call {
             Call::Expand(call) => self.expand(call),
             Call::Run(call) => self.run(call, caller),
+            Call::PathSubstitutions { source, temp_base } => {
+                let (source, temp_base, release) = (source.0, temp_base.0, self.host.release);
+                Ok(json!(Paths { source, temp_base, protects: false, release }.table()))
+            }
+            Call::Service(service) => service.answer(),
         }
     }
 
@@ -72,21 +89,19 @@ impl Python {
             recursion_limit: call.recursion_limit,
             ..Config::default()
         };
-        let lines = script::expand_without_paths(call.directives, &config)
+        let lines = script::expand_without_paths(call.directives, &config, self.host.release)
             .map_err(|fault| format!("line {}: {}", fault.line, fault.cause))?;
         Ok(lines.into_iter().map(|line| line.expanded).collect())
     }
 
     /// Answers with what `executeScript` returns, and with the commands that failed.
     fn run(&self, call: Run, caller: &mut Caller<'_>) -> Result<Value, String> {
-        use corolit_shell::Error::{Cancelled, Refused};
-
         let site = Site {
             host: &self.host,
             test_name: call.test_name,
-            cwd: call.cwd,
-            temp_base: call.temp_base,
-            environment: call.environment.into_iter().collect(),
+            cwd: call.cwd.0,
+            temp_base: call.temp_base.0,
+            environment: environment(&call.environment),
             kind: self.shell_kind(call.external_shell, call.shell_extensions),
             ignore_pipe_failures: !call.pipefail,
             is_native: false,
@@ -97,11 +112,9 @@ impl Python {
             })
             .map(|(origin, line, command)| Step { origin: origin.clone(), line: *line, command })
             .collect();
-        let limit = Duration::from_secs(call.timeout.into());
-        let mut shell = site.shell(&match call.timeout {
-            0 => caller.cancellation.clone(),
-            _ => caller.cancellation.with_deadline(Instant::now() + limit),
-        });
+        let limit = (call.timeout > 0).then(|| std::time::Duration::from_secs(call.timeout.into()));
+        let terms = Terms { limit, ..caller.terms };
+        let mut shell = site.shell(terms);
 
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let ending;
@@ -113,35 +126,29 @@ impl Python {
                 shell.run_into(list, &mut stdout, &mut stderr)
             });
         }
-        let (status, timeout) = match ending {
-            Ok(exit) => (status_of(exit), None),
-            Err(Refused(cause)) => {
-                stderr.extend(cause.bytes().filter(|_| !call.wants_transcript));
-                (127, None)
+        self.host.note(Note::Limit(None));
+        caller.has_forked |= shell.has_forked();
+        caller.scripts_run += 1;
+        let attempt = terms.attempt(&ending);
+        match ending {
+            Err(error) if attempt.is_broken => return Err(error.to_string()),
+            Err(corolit_shell::Error::Refused(cause)) if !call.wants_transcript => {
+                stderr.extend(cause.bytes())
             }
-            Err(Cancelled) => (-9, Some(timeout_message(limit))),
-            Err(error) => return Err(error.to_string()),
-        };
-        let failures: Value = shell.take_failures().iter().map(describe_failure).collect();
+            _ => {}
+        }
+        let failures: Value =
+            terms.failures_to_offer(&mut shell).iter().map(describe_failure).collect();
         let [stdout, stderr] = [&stdout, &stderr].map(|bytes| String::from_utf8_lossy(bytes));
-        Ok(json!([[stdout, stderr, status, timeout], failures]))
+        Ok(json!([[stdout, stderr, attempt.status, attempt.timeout], failures]))
     }
 }
 
-/// As in Python, a signal is negative.
-fn status_of(exit: Exit) -> i32 {
-    match exit {
-        Exit::Code(code) => code,
-        Exit::Signal(signal) => -signal,
-        _ => 1,
-    }
-}
-
-fn describe_failure(failure: &Failure) -> Value {
+pub(super) fn describe_failure(failure: &Failure) -> Value {
     json!({
         "args": texts(&failure.args),
-        "cwd": failure.cwd.to_string_lossy(),
-        "status": status_of(failure.exit),
+        "cwd": escape_os(&failure.cwd),
+        "status": failure.exit.status(),
         "stdout": String::from_utf8_lossy(&failure.stdout),
         "stderr": String::from_utf8_lossy(&failure.stderr),
     })

@@ -6,15 +6,15 @@ use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
-use corolit_tool::Cancellation;
+use corolit_tool::{Cancellation, unescape_bytes};
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::calls::Call;
 use crate::Error;
 
-pub(super) struct Channel {
+pub(crate) struct Channel {
     socket: BufReader<UnixStream>,
     was_abandoned: bool,
 }
@@ -27,7 +27,7 @@ pub(super) enum Message<T> {
     /// A configuration has called `sys.exit(0)`. This says where.
     Exit(String),
     /// It needs something done before it can answer.
-    Call(Call),
+    Call(Value),
 }
 
 pub(super) fn lost(error: impl std::fmt::Display) -> Error {
@@ -43,9 +43,15 @@ impl Channel {
     }
 
     pub fn send(&mut self, message: &impl Serialize) -> Result<(), Error> {
-        let mut line = serde_json::to_vec(message).map_err(lost)?;
-        line.push(b'\n');
-        self.socket.get_mut().write_all(&line).map_err(lost)
+        let bytes = unescape_bytes(&serde_json::to_string(message).map_err(lost)?);
+        // Python has its own way to spell the bytes of a name that is not UTF-8.
+        let mut line = String::with_capacity(bytes.len() + 1);
+        for chunk in bytes.utf8_chunks() {
+            line += chunk.valid();
+            line.extend(chunk.invalid().iter().map(|byte| format!("\\udc{byte:02x}")));
+        }
+        line.push('\n');
+        self.socket.get_mut().write_all(line.as_bytes()).map_err(lost)
     }
 
     /// Hands Python the end of another channel.
@@ -62,7 +68,7 @@ impl Channel {
         sent.map(drop).map_err(lost)
     }
 
-    pub fn listen<T: DeserializeOwned>(
+    pub(super) fn listen<T: DeserializeOwned>(
         &mut self,
         cancellation: &Cancellation,
     ) -> Result<Message<T>, Error> {

@@ -3,22 +3,39 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
+use corolit_tool::{Environment, escape_os, unescape_os};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Python;
 use crate::Test;
 use crate::config::{Config, PythonConfig, ShellKind, Substitution};
+use crate::lock::lock;
 use crate::pattern::Pattern;
-use crate::schedule::lock;
+
+/// A path, which need not be UTF-8.
+#[derive(Deserialize)]
+#[serde(from = "String")]
+pub(crate) struct DescribedPath(pub PathBuf);
+
+impl From<String> for DescribedPath {
+    fn from(text: String) -> Self {
+        Self(unescape_os(&text).into())
+    }
+}
+
+pub(super) fn environment(variables: &BTreeMap<String, String>) -> Environment {
+    variables.iter().map(|(name, value)| (unescape_os(name), unescape_os(value))).collect()
+}
 
 /// What the configuration at a suite's root says of the whole suite.
 #[derive(Deserialize)]
 pub(crate) struct DescribedSuite {
     pub name: String,
-    pub source_root: Option<PathBuf>,
-    pub exec_root: Option<PathBuf>,
+    pub source_root: Option<DescribedPath>,
+    pub exec_root: Option<DescribedPath>,
 }
 
 #[derive(Deserialize)]
@@ -38,6 +55,8 @@ pub(super) struct DescribedConfig {
     pipefail: bool,
     preamble: Vec<String>,
     retries: Option<u32>,
+    /// In seconds.
+    timeout: Option<u32>,
     parallelism_group: Option<String>,
 }
 
@@ -50,7 +69,7 @@ impl Python {
             is_standalone: described.standalone,
             features: described.features,
             limit_to_features: described.limit_to_features,
-            environment: described.environment.into_iter().collect(),
+            environment: environment(&described.environment),
             substitutions: self.substitutions(described.substitutions),
             recursion_limit: described.recursion_limit,
             shell: self.shell_kind(described.external_shell, described.shell_extensions),
@@ -58,7 +77,7 @@ impl Python {
             before: described.preamble,
             after: Vec::new(),
             retries: described.retries,
-            timeout: None,
+            timeout: described.timeout.map(|seconds| Duration::from_secs(seconds.into())),
             parallelism_group: described.parallelism_group,
             python: Some(described.python),
         }
@@ -91,8 +110,8 @@ pub(super) fn place(test: &Test) -> Value {
         "id": test.python_id,
         "suite": test.suite.config.python_id(),
         "config": test.config.python_id(),
-        "source_root": test.suite.source_root.to_string_lossy(),
-        "exec_root": test.suite.exec_root.to_string_lossy(),
-        "path": test.path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>(),
+        "source_root": escape_os(&test.suite.source_root),
+        "exec_root": escape_os(&test.suite.exec_root),
+        "path": test.path.iter().map(escape_os).collect::<Vec<_>>(),
     })
 }

@@ -3,36 +3,42 @@
 //! One CPython process evaluates them, against the `lit` package in this crate's `python/` folder,
 //! and sends each back as data. After that it is idle, unless a suite has its own test format:
 //! then it forks for each test, so that formats run in parallel and a timeout can end them.
+//!
+//! Python holds the user's objects and nothing else. For directives, conditions, substitutions,
+//! retries and commands it calls back: see `calls` and `services`.
 
 mod calls;
 mod channel;
 mod described;
 mod format;
 mod package;
+mod services;
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsStr;
 use std::os::fd::OwnedFd;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use corolit_shell::find_program;
-use corolit_tool::{Cancellation, Environment};
+use corolit_tool::{Cancellation, Environment, escape_os};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use self::calls::Caller;
 use self::channel::{Channel, Message};
-use self::described::{DescribedConfig, DescribedSuite, place};
+use self::described::{DescribedConfig, DescribedPath, DescribedSuite, place};
+pub(crate) use self::format::Order;
 use self::package::{BOOTSTRAP, greeting};
 use crate::config::Config;
 use crate::flags::ConfigFlags;
 use crate::host::Host;
+use crate::lock::lock;
 use crate::pattern::Pattern;
-use crate::schedule::lock;
+use crate::site::Terms;
 use crate::suite::Suite;
 use crate::{Error, Test};
 
@@ -89,7 +95,7 @@ impl Python {
         let mut python = Self { process, channel, host, cancellation, state, patterns };
         lock(&python.channel).send(&greeting(flags, env))?;
         if let Some(script) = &flags.llvm_lit {
-            python.ask::<()>(&json!(["load_launcher", script.to_string_lossy()]))?;
+            python.ask::<()>(&json!(["load_launcher", escape_os(script)]))?;
         }
         Ok(python)
     }
@@ -117,8 +123,7 @@ impl Python {
 
     /// Makes a request, and serves Python's own calls until it answers.
     fn ask<T: DeserializeOwned>(&mut self, request: &Value) -> Result<T, Error> {
-        let mut caller =
-            Caller { cancellation: &self.cancellation, run_line: None, failed_line: None };
+        let mut caller = Caller::new(Terms::plain(&self.cancellation, None), None);
         let mut channel = lock(&self.channel);
         channel.send(request)?;
         loop {
@@ -138,13 +143,12 @@ impl Python {
     }
 
     pub fn load_suite(&mut self, file: &Path) -> Result<(DescribedSuite, Config), Error> {
-        let (suite, config) = self.ask(&json!(["load_suite", file.to_string_lossy()]))?;
+        let (suite, config) = self.ask(&json!(["load_suite", escape_os(file)]))?;
         Ok((suite, self.config(config)))
     }
 
     pub fn load_local(&mut self, parent: &Config, file: &Path) -> Result<Config, Error> {
-        let config =
-            self.ask(&json!(["load_local", parent.python_id(), file.to_string_lossy()]))?;
+        let config = self.ask(&json!(["load_local", parent.python_id(), escape_os(file)]))?;
         Ok(self.config(config))
     }
 
@@ -157,9 +161,12 @@ impl Python {
         is_folder: bool,
     ) -> Result<Vec<Test>, Error> {
         let at = Test::new(suite, config, path.into());
-        let found: Vec<(usize, PathBuf)> =
+        let found: Vec<(usize, DescribedPath)> =
             self.ask(&json!(["find_tests", place(&at), is_folder]))?;
-        let test = |(id, path)| Test { python_id: Some(id), ..Test::new(suite, config, path) };
+        let test = |(id, DescribedPath(path))| Test {
+            python_id: Some(id),
+            ..Test::new(suite, config, path)
+        };
         Ok(found.into_iter().map(test).collect())
     }
 
@@ -205,5 +212,5 @@ impl Drop for Python {
 }
 
 fn texts(words: &[impl AsRef<OsStr>]) -> Value {
-    words.iter().map(|word| word.as_ref().to_string_lossy()).collect()
+    words.iter().map(|word| escape_os(word)).collect()
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use corolit_tool::Environment;
+use corolit_tool::{Environment, escape_os};
 use serde_json::{Value, json};
 
 use super::texts;
 use crate::config::scrubbed_environment;
-use crate::flags::{ConfigFlags, LIT_VERSION};
+use crate::flags::ConfigFlags;
 
 macro_rules! embed {
     ($($path:literal),* $(,)?) => { [$(($path, include_str!(concat!("../../python/", $path)))),*] };
@@ -46,12 +46,11 @@ const PACKAGE: &[(&str, &str)] = &embed![
 /// The first message: the `lit` package, and what configurations can see of the run.
 pub(super) fn greeting(flags: &ConfigFlags, env: &Environment) -> Value {
     let environment = scrubbed_environment(env, &flags.path);
-    let environment =
-        environment.iter().map(|(name, value)| (name.to_string_lossy(), value.to_string_lossy()));
+    let environment = environment.iter().map(|(name, value)| (escape_os(name), escape_os(value)));
     let params = flags.param.iter().map(|param| param.split_once('=').unwrap_or((param, "")));
     json!({
         "sources": BTreeMap::from_iter(PACKAGE.iter().copied()),
-        "version": LIT_VERSION,
+        "version": flags.lit_version.version(),
         "environment": BTreeMap::from_iter(environment),
         "params": BTreeMap::from_iter(params),
         "settings": {

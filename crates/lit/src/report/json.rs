@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::Row;
-use crate::flags::LIT_VERSION;
+use crate::flags::Release;
 use crate::outcome::{Code, Metrics};
 
 fn was_run((_, outcome): &&Row<'_>) -> bool {
@@ -14,7 +14,8 @@ fn was_run((_, outcome): &&Row<'_>) -> bool {
 }
 
 fn document(tests: impl Iterator<Item = Value>, elapsed: Duration) -> String {
-    let mut document = json!({ "__version__": LIT_VERSION, "elapsed": elapsed.as_secs_f64() });
+    let mut document =
+        json!({ "__version__": Release::default().version(), "elapsed": elapsed.as_secs_f64() });
     document["tests"] = tests.collect();
     format!("{document:#}\n")
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::Row;
 use crate::outcome::Code;
+use crate::script::Unsupported;
 
 pub(super) fn render(rows: &[Row<'_>], elapsed: Duration) -> String {
     let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
@@ -44,15 +45,16 @@ fn write_case(xml: &mut String, suite: &str, (test, outcome): &Row<'_>) {
         let output = legal(&outcome.output).replace("]]>", "]]]]><![CDATA[>");
         writeln!(xml, ">\n  <failure><![CDATA[{output}]]></failure>\n</testcase>")
     } else if outcome.code.is_skip() {
-        let reason =
-            match outcome.output.strip_prefix("Test requires the following unavailable features") {
-                Some(features) => format!("Missing required feature(s){features}"),
-                None if outcome.code == Code::EXCLUDED => {
-                    "Test not selected (--filter, --max-tests)".into()
-                }
-                None if outcome.code == Code::SKIPPED => "User interrupt".into(),
-                None => "Unsupported configuration".into(),
-            };
+        let reason = match &outcome.unsupported {
+            Some(Unsupported::Missing(features)) => {
+                format!("Missing required feature(s): {}", features.join(", "))
+            }
+            _ if outcome.code == Code::EXCLUDED => {
+                "Test not selected (--filter, --max-tests)".into()
+            }
+            _ if outcome.code == Code::SKIPPED => "User interrupt".into(),
+            _ => "Unsupported configuration".into(),
+        };
         writeln!(xml, ">\n  <skipped message=\"{}\"/>\n</testcase>", attribute(&reason))
     } else {
         writeln!(xml, "/>")

@@ -4,6 +4,7 @@ mod json;
 mod junit;
 mod summary;
 mod terminal;
+mod workflow;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use std::time::Duration;
 use corolit_tool::replace_file;
 pub(crate) use summary::summary;
 pub(crate) use terminal::Terminal;
+pub use workflow::quarantine;
 
 use crate::flags::Flags;
 use crate::outcome::{Code, Outcome, Timing};

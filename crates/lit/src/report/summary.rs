@@ -31,13 +31,13 @@ pub(crate) fn summary(
     let has_failure = |rows: &[Row<'_>]| rows.iter().any(|(_, outcome)| outcome.code.is_failure);
     for ((_, label), rows) in &groups {
         if has_failure(rows) || is_listed(&rows[0].1.code, flags) {
-            let _ = writeln!(text, "********************\n{label} Tests ({}):", rows.len());
-            text.extend(
-                rows.iter()
-                    .map(|(test, _)| format!("  {}\n", shown_name(test, flags, &invocation.cwd))),
-            );
-            text.push('\n');
+            write_list(&mut text, label, rows, flags, &invocation.cwd);
         }
+    }
+    let fixed: Vec<Row<'_>> =
+        results.rows().filter(|(_, it)| it.was_updated && it.code == Code::PASS).collect();
+    if flags.show_fixed && !fixed.is_empty() {
+        write_list(&mut text, "Passed After Update", &fixed, flags, &invocation.cwd);
     }
     if (flags.terse_summary || flags.quiet) && !flags.no_terse_summary {
         groups.retain(|_, rows| has_failure(rows));
@@ -53,6 +53,12 @@ pub(crate) fn summary(
         let _ = writeln!(text, "  {label:label_width$}: {count:count_width$} ({share:.2}%)");
     }
     text
+}
+
+fn write_list(text: &mut String, label: &str, rows: &[Row<'_>], flags: &OutputFlags, cwd: &Path) {
+    let _ = writeln!(text, "********************\n{label} Tests ({}):", rows.len());
+    text.extend(rows.iter().map(|(test, _)| format!("  {}\n", shown_name(test, flags, cwd))));
+    text.push('\n');
 }
 
 fn shown_name(test: &Test, flags: &OutputFlags, cwd: &Path) -> String {

@@ -9,7 +9,7 @@ use console::Style;
 use corolit_shell::quote;
 use corolit_tool::Invocation;
 
-use super::shown_path;
+use super::{quarantine, shown_path};
 use crate::Test;
 use crate::flags::{Flags, Which};
 use crate::outcome::{Details, Outcome};
@@ -62,6 +62,11 @@ impl<'run> Terminal<'run> {
         }
     }
 
+    /// Whether the output of tests that do not fail is printed too.
+    pub fn shows_all_output(&self) -> bool {
+        self.output_for == Which::All
+    }
+
     pub fn header(&self, discovered: usize, workers: usize) -> String {
         let of = if self.total == discovered { String::new() } else { format!(" of {discovered}") };
         format!("-- Testing: {}{of} tests, {workers} workers --\n", self.total)
@@ -74,13 +79,17 @@ impl<'run> Terminal<'run> {
         let mut text = String::new();
         if self.results_for >= needed {
             text += self.erase_bar();
-            self.write_result(&mut text, test, outcome, self.output_for >= needed);
+            let mut result = String::new();
+            self.write_result(&mut result, test, outcome, self.output_for >= needed);
+            text += &quarantine(&result);
         }
         if outcome.code.is_failure && self.flags.output.github_annotations {
             text += self.erase_bar();
             self.write_annotation(&mut text, test, outcome);
         }
-        if self.has_bar && self.drawn.is_none_or(|drawn| drawn.elapsed() > REDRAW_INTERVAL) {
+        let interval =
+            self.flags.output.min_output_interval.unwrap_or(REDRAW_INTERVAL.as_secs_f64());
+        if self.has_bar && self.drawn.is_none_or(|drawn| drawn.elapsed().as_secs_f64() > interval) {
             self.draw_bar(&mut text);
         }
         text

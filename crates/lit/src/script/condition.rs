@@ -16,14 +16,28 @@ pub(crate) fn evaluate(text: &str, features: &BTreeSet<String>) -> Result<bool, 
     value.map_err(|cause| format!("in the condition '{:.200}': {cause}", text.trim()))
 }
 
-pub(crate) fn feature_names(mut text: &str) -> impl Iterator<Item = &str> {
-    let terms = std::iter::from_fn(move || {
-        text = text.trim_start_matches(|c| !is_in_name(c) && c != '{');
-        let (term, rest) = text.split_at(term_length(text));
-        text = rest;
-        (!term.is_empty()).then_some(term)
-    });
-    terms.filter(|term| !term.contains("{{") && *term != "true")
+/// The terms and the operators of `text`, whether or not they make a condition.
+pub(crate) fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        text = text.trim_start();
+        let length = match term_length(text) {
+            0 if text.starts_with("&&") || text.starts_with("||") => 2,
+            0 => text.chars().next()?.len_utf8(),
+            length => length,
+        };
+        let token;
+        (token, text) = text.split_at(length);
+        Some(token)
+    })
+}
+
+/// Whether `token` is a name, perhaps with a `{{regex}}` in it.
+pub(crate) fn is_term(token: &str) -> bool {
+    !token.is_empty() && term_length(token) == token.len()
+}
+
+pub(crate) fn feature_names(text: &str) -> impl Iterator<Item = &str> {
+    tokens(text).filter(|token| is_term(token) && !token.contains("{{") && *token != "true")
 }
 
 fn is_in_name(c: char) -> bool {

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use super::substitute::hide_percents;
+use super::paths::hide_percents;
 use crate::pattern::check_size;
 
 #[derive(Default)]

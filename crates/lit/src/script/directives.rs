@@ -1,10 +1,13 @@
 //! Finding the directives in a test's text, in one pass. The first keyword on a line counts.
 
-use serde::Deserialize;
+use std::borrow::Cow;
+
+use corolit_tool::escape_bytes;
+use serde::{Deserialize, Serialize};
 
 use super::{Condition, Fault, evaluate};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub(crate) enum Keyword {
     Run,
     Define,
@@ -16,7 +19,6 @@ pub(crate) enum Keyword {
     End,
 }
 
-/// `REDEFINE:` ends as `DEFINE:` does, so it comes first.
 const KEYWORDS: [(&str, Keyword); 8] = [
     ("RUN:", Keyword::Run),
     ("REDEFINE:", Keyword::Redefine),
@@ -29,7 +31,7 @@ const KEYWORDS: [(&str, Keyword); 8] = [
 ];
 
 /// A `RUN:`, `DEFINE:` or `REDEFINE:`, with its continuations.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, Serialize)]
 pub(crate) struct Directive {
     pub keyword: Keyword,
     pub line: usize,
@@ -38,7 +40,8 @@ pub(crate) struct Directive {
 }
 
 /// A test's directives as they are written.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
 pub(crate) struct Directives {
     pub steps: Vec<Directive>,
     pub xfails: Vec<Condition>,
@@ -47,40 +50,80 @@ pub(crate) struct Directives {
     pub retries: Option<u32>,
 }
 
-pub(crate) fn scan(text: &[u8]) -> Result<Directives, Fault> {
-    if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
-        return Err(Fault { line: 1, cause: "the file is UTF-16: save it as UTF-8".into() });
+/// A line that has a keyword.
+pub(crate) struct KeywordLine<'text> {
+    pub line: usize,
+    /// An index into the keywords that were looked for.
+    pub keyword: usize,
+    /// What follows the keyword.
+    pub rest: Cow<'text, str>,
+}
+
+/// The lines of `text` that have one of `keywords`, each of which ends in `:` or `.`.
+pub(crate) fn keyword_lines<'text>(
+    text: &'text [u8],
+    keywords: &[&str],
+) -> impl Iterator<Item = KeywordLine<'text>> {
+    // Most colons and dots of a test are ruled out by the byte before them.
+    let mut may_precede = [false; 256];
+    for keyword in keywords {
+        may_precede[usize::from(keyword.bytes().nth_back(1).unwrap_or(0))] = true;
     }
-    if memchr::memchr(b'\n', text).is_none() && text.trim_ascii_end().contains(&b'\r') {
-        return Err(Fault {
-            line: 1,
-            cause: "lines end with CR alone: save the file with LF".into(),
-        });
-    }
-    let mut directives = Directives::default();
     let (mut line, mut counted, mut from) = (1, 0, 0);
-    while let Some(end) = memchr::memchr2(b':', b'.', &text[from..]).map(|at| from + at + 1) {
-        from = end;
-        let before = &text[..end];
-        if end < 2 || !text[end - 2].is_ascii_uppercase() {
-            continue;
+    std::iter::from_fn(move || {
+        loop {
+            let end = from + memchr::memchr2(b':', b'.', &text[from..])? + 1;
+            from = end;
+            if end < 2 || !may_precede[usize::from(text[end - 2])] {
+                continue;
+            }
+            // `REDEFINE:` ends as `DEFINE:` does, and starts first.
+            let found =
+                (0..keywords.len()).filter(|&at| text[..end].ends_with(keywords[at].as_bytes()));
+            if let Some(keyword) = found.max_by_key(|&at| keywords[at].len()) {
+                line += memchr::memchr_iter(b'\n', &text[counted..end]).count();
+                from = memchr::memchr(b'\n', &text[end..]).map_or(text.len(), |at| end + at);
+                counted = from;
+                let rest = &text[end..from];
+                let rest = escape_bytes(rest.strip_suffix(b"\r").unwrap_or(rest));
+                return Some(KeywordLine { line, keyword, rest });
+            }
         }
-        let Some(&(_, keyword)) =
-            KEYWORDS.iter().find(|(name, _)| before.ends_with(name.as_bytes()))
-        else {
-            continue;
-        };
-        line += memchr::memchr_iter(b'\n', &text[counted..end]).count();
-        from = memchr::memchr(b'\n', &text[end..]).map_or(text.len(), |at| end + at);
-        counted = from;
-        let rest = String::from_utf8_lossy(&text[end..from]);
-        if keyword == Keyword::End && rest.trim().is_empty() {
-            break;
-        }
-        directives.add(keyword, rest.trim_end(), line).map_err(|cause| Fault { line, cause })?;
+    })
+}
+
+pub(crate) fn scan(text: &[u8]) -> Result<Directives, Fault> {
+    scan_with(text, &[]).map(|(directives, _)| directives)
+}
+
+/// Also finds the lines of a format's `own` keywords.
+pub(crate) fn scan_with<'text>(
+    text: &'text [u8],
+    own: &[&str],
+) -> Result<(Directives, Vec<KeywordLine<'text>>), Fault> {
+    if memchr::memchr(b'\n', text).is_none() && text.trim_ascii_end().contains(&b'\r') {
+        let cause = "lines end with CR alone: save the file with LF".into();
+        return Err(Fault { line: 1, cause });
     }
-    directives.check()?;
-    Ok(directives)
+    let names: Vec<&str> =
+        KEYWORDS.iter().map(|(name, _)| *name).chain(own.iter().copied()).collect();
+    let (mut directives, mut own_lines) = (Directives::default(), Vec::new());
+    for found in keyword_lines(text, &names) {
+        let line = found.line;
+        match KEYWORDS.get(found.keyword) {
+            None => {
+                own_lines.push(KeywordLine { keyword: found.keyword - KEYWORDS.len(), ..found })
+            }
+            Some((_, Keyword::End)) if found.rest.trim().is_empty() => break,
+            Some(&(_, keyword)) => {
+                directives
+                    .add(keyword, &found.rest, line)
+                    .map_err(|cause| Fault { line, cause })?;
+            }
+        }
+    }
+    directives.check_is_complete()?;
+    Ok((directives, own_lines))
 }
 
 impl Directives {
@@ -92,14 +135,16 @@ impl Directives {
         self.xfails.iter().chain(&self.requires).chain(&self.unsupported)
     }
 
-    fn add(&mut self, keyword: Keyword, text: &str, line: usize) -> Result<(), String> {
+    /// Takes in one line, which may continue the one before.
+    pub fn add(&mut self, keyword: Keyword, text: &str, line: usize) -> Result<(), String> {
+        let text = text.trim_end();
         match keyword {
             Keyword::Run | Keyword::Define | Keyword::Redefine => {
                 return self.add_step(keyword, &with_line_numbers(text, line), line);
             }
-            Keyword::Xfail => add_conditions(&mut self.xfails, text, line),
-            Keyword::Requires => add_conditions(&mut self.requires, text, line),
-            Keyword::Unsupported => add_conditions(&mut self.unsupported, text, line),
+            Keyword::Xfail => add_conditions(&mut self.xfails, keyword, text, line)?,
+            Keyword::Requires => add_conditions(&mut self.requires, keyword, text, line)?,
+            Keyword::Unsupported => add_conditions(&mut self.unsupported, keyword, text, line)?,
             Keyword::AllowRetries => {
                 let count = text.trim().parse().map_err(|_| "'ALLOW_RETRIES:' takes a number")?;
                 if self.retries.replace(count).is_some() {
@@ -135,33 +180,36 @@ impl Directives {
         Ok(())
     }
 
-    fn check(&self) -> Result<(), Fault> {
+    fn check_is_complete(&self) -> Result<(), Fault> {
         let steps = self.steps.iter().map(|step| (step.line, &step.text));
         let conditions = self.conditions().map(|condition| (condition.line, &condition.text));
-        if let Some((line, _)) = steps.chain(conditions).find(|(_, text)| text.ends_with('\\')) {
-            return Err(Fault {
-                line,
-                cause: "Test has an unterminated directive (with '\\')".into(),
-            });
+        match steps.chain(conditions).find(|(_, text)| text.ends_with('\\')) {
+            Some((line, _)) => {
+                Err(Fault { line, cause: "Test has an unterminated directive (with '\\')".into() })
+            }
+            None => Ok(()),
         }
-        let xfails = self.xfails.iter().filter(|condition| condition.text != "*");
-        xfails.chain(&self.requires).chain(&self.unsupported).try_for_each(
-            |Condition { line, text }| {
-                evaluate(text, &Default::default())
-                    .map(drop)
-                    .map_err(|cause| Fault { line: *line, cause })
-            },
-        )
     }
 }
 
-fn add_conditions(conditions: &mut Vec<Condition>, text: &str, line: usize) {
+fn add_conditions(
+    conditions: &mut Vec<Condition>,
+    keyword: Keyword,
+    text: &str,
+    line: usize,
+) -> Result<(), String> {
     for text in text.split(',').map(str::trim).filter(|text| !text.is_empty()) {
-        match conditions.last_mut().filter(|open| open.text.ends_with('\\')) {
-            Some(open) => open.text.replace_range(open.text.len() - 1.., text),
-            None => conditions.push(Condition { line, text: text.to_owned() }),
+        let open = conditions.pop_if(|open| open.text.ends_with('\\'));
+        let mut condition = open.unwrap_or(Condition { line, text: String::new() });
+        condition.text.pop();
+        condition.text += text;
+        let is_wildcard = keyword == Keyword::Xfail && condition.text == "*";
+        if !is_wildcard && !condition.text.ends_with('\\') {
+            evaluate(&condition.text, &Default::default())?;
         }
+        conditions.push(condition);
     }
+    Ok(())
 }
 
 /// Expands `%(line)`, `%(line+N)` and `%(line-N)`.

@@ -6,12 +6,18 @@ mod definitions;
 mod directives;
 mod paths;
 mod substitute;
+mod support;
 
-pub(crate) use condition::{evaluate, feature_names};
-pub(crate) use directives::{Directive, Directives, scan};
+use std::path::Path;
+
+pub(crate) use condition::{evaluate, feature_names, is_term, tokens};
+pub(crate) use directives::{Directive, Directives, Keyword, keyword_lines, scan, scan_with};
+pub(crate) use paths::Paths;
+use serde::{Deserialize, Serialize};
 pub(crate) use substitute::expand_without_paths;
+pub(crate) use support::{Unsupported, has_xfail, why_unsupported};
 
-use crate::{Error, Test};
+use crate::Error;
 
 /// What a test's directives say.
 #[derive(Clone, Debug, Default)]
@@ -46,7 +52,7 @@ pub struct RunLine {
 }
 
 /// One of the comma-separated expressions of `XFAIL:`, `REQUIRES:` or `UNSUPPORTED:`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct Condition {
     /// The line that it starts on, from 1.
@@ -70,7 +76,7 @@ pub(crate) struct Fault {
 }
 
 impl Fault {
-    pub fn in_file(self, test: &Test) -> Error {
-        Error(format!("{}:{}: {}", test.source_path().display(), self.line, self.cause))
+    pub fn in_file(self, file: &Path) -> Error {
+        Error(format!("{}:{}: {}", file.display(), self.line, self.cause))
     }
 }

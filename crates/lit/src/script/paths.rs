@@ -5,26 +5,41 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::substitute::PERCENT;
-use crate::Test;
+use corolit_tool::escape_os;
+
+use crate::flags::Release;
 use crate::pattern::check_size;
+
+/// Stands for a `%` that is plain text until expansion ends. Unicode keeps it for such uses.
+pub(super) const PERCENT: &str = "\u{fdd0}";
+
+/// Turns each `%%` into a [`PERCENT`].
+pub(super) fn hide_percents(text: &str) -> String {
+    text.replace("%%", PERCENT)
+}
 
 /// The default is for no test, and substitutes nothing.
 #[derive(Default)]
-pub(super) struct Paths {
-    source: PathBuf,
-    temp_base: PathBuf,
+pub(crate) struct Paths {
+    pub source: PathBuf,
+    /// `%t` without its `.tmp`.
+    pub temp_base: PathBuf,
     /// Whether to keep a path one word whatever is in it. lit leaves that to the test.
-    protects: bool,
+    pub protects: bool,
+    pub release: Release,
 }
 
 impl Paths {
-    pub fn new(test: &Test) -> Self {
-        Self {
-            source: test.source_path(),
-            temp_base: test.temp_base(),
-            protects: test.config.is_native(),
-        }
+    /// Each substitution with its value, for a format that applies them by itself.
+    pub fn table(&self) -> Vec<(String, String)> {
+        const WORDS: &str =
+            "{pathsep} basename_t {s:basename} {t:stem} {fs-src-root} {fs-tmp-root} {fs-sep} /et";
+        const FORMS: [&str; 6] =
+            ["X", "/X", "{X:real}", "{/X:real}", "{/X:regex_replacement}", ":X"];
+        let paths =
+            ["s", "S", "p", "t", "T"].map(|letter| FORMS.map(|form| form.replace('X', letter)));
+        let names = WORDS.split(' ').chain(paths.iter().flatten().map(String::as_str));
+        names.filter_map(|name| Some((format!("%{name}"), self.lookup(name)?.1))).collect()
     }
 
     pub fn apply(&self, line: &str) -> Result<String, String> {
@@ -33,8 +48,10 @@ impl Paths {
         while let Some((before, after)) = rest.split_once('%') {
             expanded.push_str(before);
             quoting = quoting.after(before);
-            if after.starts_with('T') {
-                return Err("lit no longer has %T: make a folder with 'mkdir -p %t.dir'".into());
+            if after.starts_with('T') && self.release != Release::Lit21 {
+                return Err("lit 22 has removed %T: pass --lit-version 21, or make a folder with \
+                            'mkdir -p %t.dir'"
+                    .into());
             }
             let (length, value) = self.lookup(after).unwrap_or((0, "%".into()));
             let is_file_name = expanded.ends_with("%{readfile:");
@@ -55,10 +72,10 @@ impl Paths {
         if self.source.as_os_str().is_empty() {
             return None;
         }
-        let shown = |path: &Path| path.to_string_lossy().into_owned();
-        let file_name = || shown(self.source.file_name().unwrap_or_default().as_ref());
+        let shown = |path: &Path| escape_os(path).into_owned();
+        let file_name = |path: &Path| shown(path.file_name().unwrap_or_default().as_ref());
         if text.starts_with("basename_t") {
-            return Some(("basename_t".len(), file_name()));
+            return Some(("basename_t".len(), file_name(&self.temp_base)));
         }
         // lit doubles the backslashes of a Windows path for this one.
         if text.starts_with("/et") {
@@ -74,7 +91,8 @@ impl Paths {
         let value = match name {
             "pathsep" => ":".into(),
             "fs-src-root" | "fs-tmp-root" | "fs-sep" => "/".into(),
-            "s:basename" | "t:stem" => file_name(),
+            "s:basename" => file_name(&self.source),
+            "t:stem" => file_name(&self.temp_base),
             _ => match name.strip_prefix('/').unwrap_or(name).split_once(':')? {
                 (letter, "real") => shown(&real(&self.path(letter)?)),
                 (letter, "regex_replacement") if name.starts_with('/') => {
@@ -91,6 +109,7 @@ impl Paths {
             "s" => Some(self.source.clone()),
             "S" | "p" => self.source.parent().map(Path::to_path_buf),
             "t" => Some(self.temp_base.with_added_extension("tmp")),
+            "T" if self.release == Release::Lit21 => self.temp_base.parent().map(Path::to_path_buf),
             _ => None,
         }
     }

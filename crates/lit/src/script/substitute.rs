@@ -2,27 +2,32 @@
 //! own, in that order. A line's length and the number of passes over it are bounded.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use corolit_shell::{Command, Dialect, Word, quote};
+use corolit_tool::escape_os;
 
 use super::definitions::{Definitions, name_at};
 use super::directives::{Directive, Keyword};
-use super::paths::Paths;
+use super::paths::{PERCENT, Paths, hide_percents};
 use super::{Directives, Fault, RunLine, Script, conditional};
-use crate::Test;
 use crate::config::{Config, Substitution};
+use crate::flags::Release;
 use crate::pattern::check_size;
 
-/// Stands for a `%` that is plain text until expansion ends. Unicode keeps it for such uses.
-pub(super) const PERCENT: &str = "\u{fdd0}";
 /// The most passes over a line, whatever a configuration allows.
 const MAX_PASSES: usize = 1000;
 
 impl Directives {
-    pub fn expand(self, test: &Test) -> Result<Script, Fault> {
-        let config = &*test.config;
-        let mut expander = Expander::new(config, Paths::new(test));
+    pub fn expand(self, config: &Config, paths: Paths) -> Result<Script, Fault> {
+        let mut expander = Expander::new(config, paths);
         let before = expander.expand_all(&config.before)?;
         let run_lines = expander.follow(self.steps)?;
         let after = expander.expand_all(&config.after)?;
+        let (source, dialect) = (&expander.paths.source, config.shell.dialect());
+        let after =
+            after.iter().map(|hook| with_flags(hook, &run_lines, source, dialect)).collect();
         let Self { xfails, requires, unsupported, .. } = self;
         Ok(Script { run_lines, xfails, requires, unsupported, before, after })
     }
@@ -32,8 +37,9 @@ impl Directives {
 pub(crate) fn expand_without_paths(
     directives: Vec<Directive>,
     config: &Config,
+    release: Release,
 ) -> Result<Vec<RunLine>, Fault> {
-    Expander::new(config, Paths::default()).follow(directives)
+    Expander::new(config, Paths { release, ..Paths::default() }).follow(directives)
 }
 
 struct Expander<'test> {
@@ -154,7 +160,39 @@ impl<'test> Expander<'test> {
     }
 }
 
-/// Turns each `%%` into a [`PERCENT`].
-pub(super) fn hide_percents(text: &str) -> String {
-    text.replace("%%", PERCENT)
+/// Expands `%{flags:NAME}` in an `after` command to each distinct `NAME=VALUE` that the test gives
+/// to a command which reads the test, and which should succeed.
+fn with_flags(mut hook: &str, run_lines: &[RunLine], source: &Path, dialect: Dialect) -> String {
+    let mut expanded = String::new();
+    while let Some((before, after)) = hook.split_once("%{flags:")
+        && let Some((name, rest)) = after.split_once('}')
+    {
+        let lists =
+            run_lines.iter().filter_map(|run| corolit_shell::parse(&run.expanded, dialect).ok());
+        let commands = lists.flat_map(|list| list.pipelines).flat_map(|pipeline| pipeline.commands);
+        let values: BTreeSet<String> =
+            commands.flat_map(|it| flag_values(&it, name, source)).collect();
+        let flags = values.iter().map(|value| quote(&format!("{name}={value}")).into_owned());
+        expanded += before;
+        expanded += &flags.collect::<Vec<_>>().join(" ");
+        hook = rest;
+    }
+    expanded + hook
+}
+
+fn flag_values(command: &Command, name: &str, source: &Path) -> Vec<String> {
+    let words: Vec<&str> = command.words.iter().filter_map(Word::text).collect();
+    let inputs = command.redirects.iter().filter_map(|redirect| redirect.target.text());
+    let reads_test = words.iter().copied().chain(inputs).any(|word| word == escape_os(source));
+    if !reads_test || matches!(words.first(), Some(&("not" | "!"))) {
+        return Vec::new();
+    }
+    let value_at = |at: usize| {
+        let flag = words[at].strip_prefix('-')?.trim_start_matches('-');
+        match flag.strip_prefix(name.trim_start_matches('-'))? {
+            "" => words.get(at + 1).copied(),
+            rest => rest.strip_prefix('='),
+        }
+    };
+    (0..words.len()).filter_map(value_at).map(str::to_owned).collect()
 }

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::Parser;
 use corolit_tool::{Environment, Invocation, Status, describe_io_error};
 
-use crate::negation::Negation;
+use crate::negation::{LIMIT_IS_NO_FAILURE, LimitFile, Negation};
 use crate::process::Launch;
 use crate::{Exit, find_program};
 
@@ -35,8 +35,14 @@ pub fn run(invocation: &mut Invocation<'_>) -> Status {
     if crash {
         silence_crash_reports(&mut env);
     }
+    let limit_file = LimitFile::announce(&mut env);
     let launch = Launch { program: &program, args: &command, cwd: &invocation.cwd, env: &env };
     match launch.run_attached() {
+        Ok(_) if limit_file.is_some_and(|file| file.is_marked()) => {
+            // The same goes for a `not` around this one.
+            invocation.has_hit_limit = true;
+            invocation.fail(1, LIMIT_IS_NO_FAILURE)
+        }
         Ok(Exit::Signal(signal)) if !crash => {
             invocation.fail(1, format_args!("signal {signal} ended {name}"))
         }

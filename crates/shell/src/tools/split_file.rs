@@ -62,12 +62,17 @@ fn split(invocation: &mut Invocation<'_>, flags: &Flags) -> Result<(), String> {
     Ok(())
 }
 
+/// The rest of `line`, if it is a separator.
+pub fn part_name(line: &[u8]) -> Option<&[u8]> {
+    let marker = if line.starts_with(b"//") { 2 } else { 1 };
+    line.get(marker..)?.strip_prefix(b"--- ")
+}
+
 fn parts(text: &[u8], leading_lines: bool) -> Result<Vec<Part<'_>>, (usize, String)> {
     let mut parts: Vec<Part<'_>> = Vec::new();
     let mut names = HashSet::new();
     for (line, number) in text.split_inclusive(|&byte| byte == b'\n').zip(1..) {
-        let marker = if line.starts_with(b"//") { 2 } else { 1 };
-        let Some(name) = line[marker..].strip_prefix(b"--- ") else {
+        let Some(name) = part_name(line) else {
             if let Some(part) = parts.last_mut() {
                 part.contents.extend(line);
             }

@@ -86,13 +86,17 @@ class GoogleTest(TestFormat):
             yield Test.Test(testSuite, (*path_in_suite, *ending), localConfig, file_path=program)
 
     def execute(self, test: Test.Test, litConfig: LitConfig) -> Test.Result:
-        path, variables = test.path_in_suite, {"GTEST_SHUFFLE": os.getenv("GTEST_SHUFFLE", "0")}
+        path, variables = (
+            test.path_in_suite,
+            {"GTEST_SHUFFLE": str(int(litConfig.order == "random"))},
+        )
         if path[-1] == UNLISTED:
             return Test.Result(Test.FAIL, f"{test.getFilePath()} did not list its tests")
         if litConfig.noExecute:
             return Test.Result(Test.PASS)
         if litConfig.gtest_sharding:
             variables |= {"GTEST_SHARD_INDEX": path[-2], "GTEST_TOTAL_SHARDS": path[-1]}
+        variables = {name: os.getenv(name, value) for name, value in variables.items()}
         command = self.prepareCmd([test.getFilePath()])
         if litConfig.useValgrind:
             command = litConfig.valgrindArgs + command

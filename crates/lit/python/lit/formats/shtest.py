@@ -18,7 +18,9 @@ class ShTest(FileBasedTest):
         execute_external: bool = False,
         extra_substitutions: Sequence[tuple[str, str]] = (),
         preamble_commands: Sequence[str] = (),
+        force_execute_external: bool = False,
     ) -> None:
+        # lit 23 wants `force_execute_external` beside `execute_external`. Here either way works.
         self.execute_external = execute_external
         self.extra_substitutions = list(extra_substitutions)
         self.preamble_commands = list(preamble_commands)

@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
+import lit
 from lit import TYPE_CHECKING, util
 from lit.LitConfig import LitConfig
 from lit.llvm.subst import FindTool, ToolSubst
@@ -73,6 +74,8 @@ class LLVMConfig:
 
     def _features(self) -> Iterable[str]:
         yield from (f"system-{os.uname().sysname.lower()}", "symlinks")
+        if lit.__versioninfo__ < (22,) and not self.use_lit_shell:
+            yield "shell"
         host, target = (getattr(self.config, f"{side}_triple", None) for side in ("host", "target"))
         if host:
             yield f"host={host}"

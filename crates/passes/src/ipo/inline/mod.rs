@@ -166,7 +166,7 @@ fn too_much_code(module: &Module, caller: Global, limit: usize) -> Error {
     let name = module.display_global(caller);
     let cause =
         format!("in {name}: 'alwaysinline' asks for more than the limit of {limit} instructions");
-    Error::new(module[caller].offset, cause).unsupported()
+    Error::new(module[caller].offset, cause).past_limit()
 }
 
 /// The calls during which a coroutine's frame may be freed: those between a save and its suspend,
