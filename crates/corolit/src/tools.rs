@@ -5,13 +5,14 @@ use corolit_lit::{init, libtest};
 use corolit_passes::opt;
 use corolit_shell::tools::{count, not, split_file};
 use corolit_tool::Tool;
+use corolit_update::EXTENSIONS;
 
 use crate::{completions, links};
 
 pub static TOOLS: &[Tool] = &[
     // Running tests.
-    Tool::new("lit", corolit_lit::run, corolit_lit::Flags::command)
-        .linked(&["lit", "llvm-lit"], corolit_lit::run_as_lit),
+    Tool::new("lit", |it| corolit_lit::run(it, &EXTENSIONS), corolit_lit::Flags::command)
+        .linked(&["lit", "llvm-lit"], |it| corolit_lit::run_as_lit(it, &EXTENSIONS)),
     Tool::new("libtest", libtest::run, libtest::Flags::command),
     Tool::new("init", init::run, init::Flags::command),
     Tool::new("not", not::run, not::Flags::command).linked(&["not"], not::run),

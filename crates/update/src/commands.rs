@@ -1,9 +1,9 @@
 //! Reads meaning into the commands of RUN lines: which is FileCheck, and what feeds it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use corolit_shell::{Command, Connector, Output, Pipeline, RedirectKind, Shell, Word};
-use corolit_tool::describe_io_error;
+use corolit_tool::{describe_io_error, escape_os, unescape_os};
 use tempfile::NamedTempFile;
 
 /// The words of a command, without their quotes.
@@ -12,12 +12,15 @@ pub fn words(command: &Command) -> Vec<String> {
 }
 
 /// Where the arguments start, if `command` runs `tool`: by name, by path, with a version, as a
-/// subcommand of corolit, or under `env` or `not`.
+/// subcommand of corolit, or under a wrapper such as `env`, `not` or `timeout 60`.
 pub fn arguments_of(tool: &str, command: &Command) -> Option<usize> {
     let words = words(command);
     let name = |word: &str| word.rsplit('/').next().unwrap_or(word).to_lowercase();
     let is_wrapping = |at: usize| {
-        matches!(name(&words[at]).as_str(), "env" | "not" | "corolit")
+        matches!(
+            name(&words[at]).as_str(),
+            "env" | "not" | "!" | "corolit" | "timeout" | "nice" | "stdbuf" | "time"
+        ) || words[at].starts_with(|c: char| c.is_ascii_digit())
             || (at > 0 && (words[at].starts_with('-') || words[at - 1] == "-u"))
             || words[at].contains('=')
     };
@@ -114,8 +117,17 @@ impl<'a> Probe<'a> {
         let (checker, producer) = pipeline.commands.split_last()?;
         let words = words(checker);
         let (lead, arguments) = words.split_at(arguments_of("FileCheck", checker)?);
-        let negation = lead.iter().position(|word| is_build_of("not", word));
+        let negation = lead.iter().position(|word| word == "!" || is_build_of("not", word));
         Some(Self { line, producer, checker, prefixes: check_prefixes(arguments), negation })
+    }
+
+    /// Whether FileCheck forgets variables at each label, unless their names start with `$`.
+    pub fn has_variable_scope(&self) -> bool {
+        let is_flag = |word: &String| {
+            let flag = word.trim_start_matches('-').strip_prefix("enable-var-scope");
+            flag.is_some_and(|value| !matches!(value, "=0" | "=false"))
+        };
+        words(self.checker).iter().any(is_flag)
     }
 
     /// The file that FileCheck reads in place of a pipe.
@@ -164,7 +176,7 @@ impl<'a> Probe<'a> {
         command.redirects.clear();
         command.words = self.words_without_input();
         for word in command.words.iter_mut().filter(|word| names(word, test)) {
-            *word = Word::literal(checks.to_string_lossy());
+            *word = Word::literal(escape_os(checks));
         }
         command.words.push(Word::literal(format!("--input-file={}", file.path().display())));
         shell.capture(&[command]).map_err(|error| error.to_string())
@@ -173,7 +185,11 @@ impl<'a> Probe<'a> {
 
 /// Whether `word` is a path to `file`.
 pub fn names(word: &Word, file: &Path) -> bool {
-    word.text().map(Path::new).filter(|path| path.is_absolute()).is_some_and(|path| {
-        path == file || path.canonicalize().is_ok_and(|real| file.canonicalize().ok() == Some(real))
-    })
+    word.text()
+        .map(|text| PathBuf::from(unescape_os(text)))
+        .filter(|path| path.is_absolute())
+        .is_some_and(|path| {
+            path == file
+                || path.canonicalize().is_ok_and(|real| file.canonicalize().ok() == Some(real))
+        })
 }

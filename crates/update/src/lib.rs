@@ -7,9 +7,18 @@
 mod check_line;
 mod commands;
 mod generate;
+mod judge;
 pub mod lint;
+mod parts;
 pub mod script;
 mod settings;
-mod suite;
+mod test;
 mod text;
 pub mod update;
+
+/// What `corolit lit --bless` and `--lint` call.
+pub const EXTENSIONS: corolit_lit::Extensions = corolit_lit::Extensions {
+    is_generated: update::is_generated,
+    bless: update::bless,
+    lint: lint::lint_session,
+};

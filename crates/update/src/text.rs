@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use corolit_tool::{describe_io_error, replace_file};
+use corolit_tool::{describe_io_error, encode_like, replace_file, to_utf8};
 
-use crate::settings;
+use crate::settings::Header;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
@@ -21,16 +21,13 @@ pub struct TestFile {
 impl TestFile {
     pub fn read(path: &Path) -> Result<Self, String> {
         let bytes = std::fs::read(path).map_err(|error| describe_io_error(&error))?;
-        if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, _, 0, ..] | [0, _, 0, _, ..] = bytes[..]
-        {
-            return Err("it is encoded as UTF-16; save it as UTF-8".to_owned());
-        }
-        if bytes.contains(&b'\r') && !bytes.contains(&b'\n') {
+        let utf8 = to_utf8(bytes.clone());
+        if utf8.contains(&b'\r') && !utf8.contains(&b'\n') {
             return Err("its lines end in CR alone; save it with LF or CRLF".to_owned());
         }
-        let body = bytes.strip_prefix(BYTE_ORDER_MARK);
+        let body = utf8.strip_prefix(BYTE_ORDER_MARK);
         let has_byte_order_mark = body.is_some();
-        let body = body.unwrap_or(&bytes);
+        let body = body.unwrap_or(&utf8);
         let first_line = body.split(|&byte| byte == b'\n').next().unwrap_or_default();
         let mut file = Self {
             bytes: Vec::new(),
@@ -66,22 +63,11 @@ impl TestFile {
             }
             bytes.extend(if self.has_crlf { &b"\r\n"[..] } else { b"\n" });
         }
-        bytes
+        encode_like(&self.bytes, bytes)
     }
 
-    pub fn first_line(&self) -> &str {
-        self.text.lines().next().unwrap_or_default()
-    }
-
-    /// The generator that the header names.
-    pub fn generator(&self) -> Option<&str> {
-        settings::generator(self.first_line())
-    }
-
-    /// Whether the header, if there is one, is that of a generator whose format we write.
-    pub fn is_in_our_format(&self) -> bool {
-        self.generator()
-            .is_none_or(|name| name.contains("update_test_checks") || name == settings::COROLIT)
+    pub fn header(&self) -> Option<Header<'_>> {
+        Header::find(&self.text)
     }
 
     /// Whether the author asked generators to keep out.

@@ -86,21 +86,22 @@ fn blessing_refuses_a_wrong_lowering_unless_forced() {
     let broken = suite.text().replace("s/none/none/", "s/add/sub/");
     fs::write(suite.path("t.ll"), &broken).unwrap();
 
-    let (status, report) = suite.update("--only-generated t.ll");
+    let (status, report) = suite.update("--only-generated --compare-behaviour t.ll");
     assert_eq!(status, 1);
     assert!(report.starts_with("t.ll:2: error: refusing to update"), "{report}");
     assert!(report.contains("@f(1) returned 2, and now returns 0"), "{report}");
     assert_eq!(suite.text(), broken);
 
-    assert_eq!(suite.update("--force t.ll").0, 0);
+    assert_eq!(suite.update("--force --compare-behaviour t.ll").0, 0);
     assert!(suite.text().contains("[[Y:%.*]] = sub i32 [[X]], 1"));
 }
 
 #[test]
 fn an_undecided_oracle_is_quoted_and_stops_nothing() {
-    let (status, report) = Suite::with_test(test_with("s/add/udiv/")).update("t.ll");
+    let (status, report) =
+        Suite::with_test(test_with("s/add/udiv/")).update("--compare-behaviour t.ll");
     assert_eq!(status, 0);
-    assert!(report.contains("updated") && report.contains("not verified: division is beyond me"));
+    assert!(report.contains("updated") && report.contains("not judged (division is beyond me)"));
 }
 
 #[test]
@@ -138,16 +139,22 @@ fn line_endings_and_encoding_are_kept() {
 
 #[test]
 fn a_test_that_no_tool_could_read_is_refused_with_the_cause() {
-    let text = test_with("s/add/mul/");
-    let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for (bytes, cause) in [(utf16, "UTF-16"), (text.replace('\n', "\r").into_bytes(), "CR alone")] {
-        let suite = Suite::with_test(&bytes);
-        for tool in [corolit_update::update::run, corolit_update::script::run] {
-            let (status, report) = suite.call(tool, "--tool sed t.ll", "");
-            assert!(status == 1 && report.contains(cause), "{report}");
-            assert_eq!(fs::read(suite.path("t.ll")).unwrap(), bytes);
-        }
+    let text = test_with("s/add/mul/").replace('\n', "\r");
+    let suite = Suite::with_test(&text);
+    for tool in [corolit_update::update::run, corolit_update::script::run] {
+        let (status, report) = suite.call(tool, "--tool sed t.ll", "");
+        assert!(status == 1 && report.contains("CR alone"), "{report}");
+        assert_eq!(suite.text(), text);
     }
+}
+
+#[test]
+fn a_test_in_utf_16_stays_so() {
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let suite = Suite::with_test(utf16("\u{feff}; RUN: echo café | FileCheck %s\n"));
+    assert_eq!(suite.update("t.ll"), updated());
+    let bytes = fs::read(suite.path("t.ll")).unwrap();
+    assert!(bytes.starts_with(&utf16("\u{feff}; NOTE")) && bytes.ends_with(&utf16(" café\n")));
 }
 
 #[test]
@@ -203,7 +210,7 @@ proptest! {
     #[test]
     fn checks_pass_are_stable_and_notice_any_one_change(
         functions in prop::collection::vec(prop::collection::vec(instruction(), 1..NAMES.len()), 1..3),
-        version in 1..=5,
+        version in 1..=7,
     ) {
         let printed = module(&functions);
         let suite = Suite::with_test(format!("; RUN: sed '/^;/d' %s | FileCheck %s\n{printed}"));

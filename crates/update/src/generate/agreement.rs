@@ -87,17 +87,33 @@ impl<'a> Agreement<'a> {
         is_agreed.then(|| first.section(section).map(|definition| definition.line).collect())
     }
 
-    /// Names the prefixes that can check nothing because of disagreement.
-    pub fn warnings(&self) -> Vec<String> {
-        let useless = self.functions.iter().filter(|(_, functions)| {
+    /// Whether any prefix can check the function.
+    pub fn can_check(&self, name: &str) -> bool {
+        self.prefixes.iter().any(|prefix| self.function(prefix, name).is_some())
+    }
+
+    /// The first run that has `prefix`, with its output.
+    pub fn first_run(&self, prefix: &'a str) -> Option<(&'a Run, &'a Output<'a>)> {
+        self.sharing(prefix).next()
+    }
+
+    /// Names the prefixes that can check nothing because of disagreement, and the functions that
+    /// the other `conflicts` leave unchecked.
+    pub fn warnings(&self, conflicts: &[Conflict]) -> Vec<String> {
+        let is_useless = |prefix: &str| {
+            let functions = &self.functions[prefix];
             !functions.is_empty() && functions.values().all(Option::is_none)
-        });
-        let warn = |(prefix, _)| {
+        };
+        let useless = self.prefixes.iter().filter(|prefix| is_useless(prefix)).map(|prefix| {
             format!(
                 "Prefix {prefix} had conflicting output from different RUN lines for all functions"
             )
-        };
-        useless.map(warn).collect()
+        });
+        let partial = conflicts.iter().filter(|conflict| !is_useless(&conflict.prefix)).map(|conflict| {
+            let Conflict { subject, prefix, .. } = conflict;
+            format!("RUN lines that share the prefix {prefix} disagree on {subject}, which gets no checks")
+        });
+        useless.chain(partial).collect()
     }
 
     /// The functions that some run prints and none of its prefixes can check.

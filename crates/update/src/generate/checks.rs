@@ -1,5 +1,6 @@
 //! Writes blocks of check lines, choosing for each run the first prefix that can hold them.
 
+use corolit_filecheck::DirectiveKind;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,7 +12,7 @@ use super::rules::{Rules, without_build_details};
 use super::stable::Template;
 use super::values::{self, Sigil};
 use super::variables::{GlobalVariables, Scope};
-use crate::check_line::CheckLine;
+use crate::check_line::check_lines;
 use crate::settings::{Globals, Settings};
 
 /// Opens the list of prefixes without checks, which ends the file.
@@ -65,13 +66,13 @@ impl<'a> Writer<'a> {
         self.under_first_prefixes(|this, prefixes| this.function_under(prefixes, name, settings));
     }
 
-    /// Writes the checks of every function of the output, prefix by prefix.
-    pub fn all_functions(&mut self, settings: &Settings) {
+    /// Writes the checks of every function of the output that is wanted, prefix by prefix.
+    pub fn all_functions(&mut self, settings: &Settings, is_wanted: impl Fn(&str) -> bool) {
         let agreement = self.agreement;
         let mut written = FxHashSet::default();
         for run in agreement.runs {
             for (index, prefix) in run.prefixes.iter().enumerate() {
-                for name in agreement.function_names(prefix) {
+                for name in agreement.function_names(prefix).filter(|name| is_wanted(name)) {
                     let is_covered = |prefix: &'a String| written.contains(&(prefix, name));
                     let is_needless = run.prefixes.iter().any(is_covered)
                         || agreement.function(prefix, name).is_none();
@@ -99,6 +100,9 @@ impl<'a> Writer<'a> {
     ) -> Vec<String> {
         let inherited = prefixes.iter().filter_map(|prefix| self.globals.get(prefix.as_str()));
         let mut scope = Scope::new(inherited.collect(), settings, self.rules.style);
+        scope.needs_global_names = self.agreement.runs.iter().any(|run| run.has_variable_scope);
+        let first_run = prefixes.last().and_then(|prefix| self.agreement.first_run(prefix));
+        scope.access_types = first_run.map(|(_, output)| &output.access_types);
         let lines = write(self, &mut scope);
         let Scope { globals, warnings, .. } = scope;
         if let Some(prefix) = prefixes.last() {
@@ -115,7 +119,7 @@ impl<'a> Writer<'a> {
         let lines = self.in_scope(prefixes, settings, |writer, scope| {
             let old = writer.old.get(&(prefix.as_str(), name)).map_or(&[][..], Vec::as_slice);
             let mut lines = label(prefix, name, function, scope, settings);
-            lines.extend(body(prefix, scope.patterns(&function.body, old), writer.rules));
+            lines.extend(body(prefix, scope.patterns(&function.body, old), writer.rules, settings));
             lines
         });
         self.lines.extend(lines);
@@ -193,16 +197,16 @@ fn existing_checks<'a>(
 ) -> FxHashMap<(&'a str, &'a str), Vec<Template>> {
     let mut checks: FxHashMap<_, Vec<Template>> = FxHashMap::default();
     let mut current = None;
-    for line in test.lines() {
-        let Some(check) = CheckLine::parse(line, ";", prefixes).filter(|it| !it.is_modified) else {
+    for (line, check) in test.lines().zip(check_lines(test, ";", prefixes)) {
+        let Some(check) = check.filter(|it| !it.is_modified) else {
             current = current.filter(|_| line.trim_start().starts_with(';') && line != ";.");
             continue;
         };
-        if check.suffix == "-LABEL" {
+        if check.kind == DirectiveKind::Label {
             let name = check.pattern.rsplit_once('@').and_then(|(_, rest)| rest.split('(').next());
             current = name.map(|name| (check.prefix, name));
         } else if let Some(key) = current.filter(|(prefix, _)| *prefix == check.prefix)
-            && check.suffix != "-SAME"
+            && !matches!(check.kind, DirectiveKind::Same | DirectiveKind::Empty)
         {
             checks.entry(key).or_default().push(Template::parse(check.pattern));
         }

@@ -1,7 +1,7 @@
 //! The check lines of one function under one prefix.
 
 use super::Style;
-use super::output::Function;
+use super::output::{COMMENT_LINE, Function};
 use super::rules::Rules;
 use super::values::is_number;
 use super::variables::Scope;
@@ -42,18 +42,27 @@ pub fn label(
 }
 
 /// The checks of the body, given a pattern for each of its lines.
-pub fn body(prefix: &str, patterns: Vec<String>, rules: &Rules) -> Vec<String> {
+pub fn body(
+    prefix: &str,
+    patterns: Vec<String>,
+    rules: &Rules,
+    settings: &Settings,
+) -> Vec<String> {
     let next = if rules.leaves_gaps() { "" } else { "-NEXT" };
     let (mut lines, mut follows_gap) = (Vec::new(), false);
+    let checks_blank_lines = settings.version() >= 7 && !rules.leaves_gaps();
     for pattern in &patterns {
         let is_anchored = rules.style == Style::Strict && ends_in_constant(pattern);
         let end = if is_anchored { "{{$}}" } else { "" };
-        match (pattern.is_empty(), follows_gap) {
-            (true, _) => {}
-            (false, true) => lines.push(format!("; {prefix}:       {pattern}{end}")),
-            (false, false) => lines.push(format!("; {prefix}{next}:  {pattern}{end}")),
+        if pattern.is_empty() && checks_blank_lines && !follows_gap {
+            lines.push(format!("; {prefix}-EMPTY:"));
+        } else if pattern.is_empty() || pattern == COMMENT_LINE {
+            follows_gap = true;
+        } else if std::mem::take(&mut follows_gap) {
+            lines.push(format!("; {prefix}:       {pattern}{end}"));
+        } else {
+            lines.push(format!("; {prefix}{next}:  {pattern}{end}"));
         }
-        follows_gap = pattern.is_empty();
     }
     if !patterns.is_empty() {
         lines.push(";".to_owned());

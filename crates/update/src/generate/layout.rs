@@ -1,10 +1,10 @@
 //! Walks a test, dropping its old checks and placing the new ones.
 
-use super::Style;
-use super::checks::{UNUSED_PREFIXES, Writer};
+use super::checks::Writer;
+use super::old_checks::{Line, OldChecks};
 use super::output::{Section, defined_function};
-use crate::check_line::CheckLine;
-use crate::settings::{self, Settings};
+use super::{Replace, Request, Style};
+use crate::settings::{Header, Settings};
 
 const LEADING: [Section; 2] = [Section::Frames, Section::Variables];
 const TRAILING: [Section; 2] = [Section::Attributes, Section::Metadata];
@@ -12,124 +12,132 @@ const TRAILING: [Section; 2] = [Section::Attributes, Section::Metadata];
 /// Where a line of the test stands.
 #[derive(Clone, Copy, PartialEq)]
 enum Place<'a> {
-    Outside,
+    Elsewhere,
     /// Between `define` and the place for its checks.
     Opening(&'a str),
-    Body,
     /// In a function that `--function` leaves out.
     Skipped,
 }
 
-/// Writes all that follows the header.
-pub fn fill(test: &str, initial: &Settings, writer: &mut Writer) -> Result<(), String> {
-    let mut settings = initial.clone();
-    let lines = test.lines().map(str::trim_end).enumerate();
-    let lines = lines.take_while(|(_, line)| *line != UNUSED_PREFIXES);
-    let is_at_end = initial.include_generated_funcs
-        || test.lines().any(|l| l.contains("UTC_ARGS:") && l.contains("--include-generated-funcs"));
-    let mut walk = Walk { writer, place: Place::Outside, has_leading: false, dropped: false };
-    for (index, line) in lines.filter(|(_, line)| settings::generator(line).is_none()) {
-        settings.apply_line(line).map_err(|cause| format!("line {}: {cause}", index + 1))?;
-        if settings.disable {
-            walk.writer.lines.push(line.to_owned());
-        } else if is_at_end {
-            walk.copy_without_checks(line);
+/// Writes the whole test.
+pub fn fill(request: &Request<'_>, old: &OldChecks<'_>, writer: &mut Writer) -> Result<(), String> {
+    let header = format!("; {}", request.settings.header(request.generator));
+    if request.header.is_none() {
+        writer.lines.push(header.clone());
+    }
+    let settings = request.settings.clone();
+    let mut walk =
+        Walk { request, old, writer, settings, place: Place::Elsewhere, has_leading: false };
+    for (index, line) in old.lines.iter().enumerate() {
+        walk.write_what_precedes(index);
+        if request.header.is_some_and(|header| header.index == index) {
+            walk.writer.lines.push(header.clone());
+        } else if line.is_data || Header::parse(index, line.text).is_some() {
+            walk.writer.lines.push(line.text.to_owned());
         } else {
-            walk.interleave(line, &settings);
+            walk.settings
+                .apply_line(line.text)
+                .map_err(|cause| format!("line {}: {cause}", index + 1))?;
+            walk.visit(line);
         }
     }
-    if is_at_end {
-        if writer.rules.style == Style::Strict && writer.lines.last().is_some_and(|l| !l.is_empty())
-        {
-            writer.lines.push(String::new());
-        }
-        writer.sections(LEADING, &settings);
-        writer.all_functions(&settings);
-    }
-    writer.sections(TRAILING, &settings);
-    if !settings.no_generate_body_for_unused_prefixes {
-        writer.unused_prefixes();
-    }
+    walk.write_what_precedes(old.lines.len());
     Ok(())
 }
 
 struct Walk<'w, 'a, 't> {
+    request: &'w Request<'w>,
+    old: &'w OldChecks<'t>,
     writer: &'w mut Writer<'a>,
+    /// As the lines so far have left them.
+    settings: Settings,
     place: Place<'t>,
     /// Whether the checks that precede all functions are written.
     has_leading: bool,
-    /// Whether the last line was dropped.
-    dropped: bool,
 }
 
 impl<'t> Walk<'_, '_, 't> {
-    fn check(&self, line: &'t str) -> Option<CheckLine<'t>> {
-        let check = CheckLine::parse(line, ";", &self.writer.agreement.prefixes)?;
-        (!check.is_modified || self.writer.rules.style == Style::Strict).then_some(check)
-    }
-
-    /// Whether a line is an empty comment that closed generated checks, not one that parts prose.
-    fn is_spacer(&self, line: &str) -> bool {
-        line.trim_start() == ";" && (self.dropped || self.writer.rules.style != Style::Strict)
-    }
-
-    fn copy_without_checks(&mut self, line: &'t str) {
-        self.dropped = self.check(line).is_some() || self.is_spacer(line) || line.trim() == ";.";
-        if !self.dropped {
-            self.writer.lines.push(line.to_owned());
+    /// Writes the checks that belong to no function of the test, if their place has come.
+    fn write_what_precedes(&mut self, index: usize) {
+        let (writer, settings) = (&mut *self.writer, &self.settings);
+        if index == self.old.tail && self.old.are_at_end {
+            if self.request.style == Style::Strict
+                && writer.lines.last().is_some_and(|it| !it.is_empty())
+            {
+                writer.lines.push(String::new());
+            }
+            writer.sections(LEADING, settings);
+            writer.all_functions(settings, |name| !self.old.is_checked_by_hand(name));
+        }
+        if index == self.old.tail {
+            writer.sections(TRAILING, settings);
+        }
+        if index == self.old.end && !settings.no_generate_body_for_unused_prefixes {
+            writer.unused_prefixes();
         }
     }
 
-    fn interleave(&mut self, line: &'t str, settings: &Settings) {
+    fn visit(&mut self, line: &Line<'t>) {
+        if self.settings.disable && !line.is_unused_prefix {
+            self.copy(line.text);
+        } else if !self.old.are_at_end {
+            self.interleave(line);
+        } else if !line.is_replaced {
+            self.copy(line.text);
+        }
+    }
+
+    fn interleave(&mut self, line: &Line<'t>) {
         if let Place::Opening(name) = self.place {
-            if line.is_empty() {
+            if line.text.trim().is_empty() {
                 return;
             }
-            if line.trim_start().starts_with(';') && self.check(line).is_none() {
-                return self.writer.lines.push(line.to_owned());
+            if line.is_comment() && !(line.is_replaced && line.check.is_some()) {
+                return self.copy(line.text);
             }
-            self.writer.function(name, settings);
-            self.place = Place::Body;
+            self.writer.function(name, &self.settings);
+            self.place = Place::Elsewhere;
         }
-        let function = defined_function(line).filter(|_| self.place == Place::Outside);
+        let function = defined_function(line.text);
         if function.is_some() && !std::mem::replace(&mut self.has_leading, true) {
-            self.writer.sections(LEADING, settings);
+            self.writer.sections(LEADING, &self.settings);
         }
-        self.dropped = self.is_generated(line);
-        if !self.dropped {
-            self.writer.lines.push(self.indented(line));
+        if !line.is_replaced || self.place == Place::Skipped {
+            self.copy_indented(line.text);
         }
         self.place = match function {
-            Some(name) if settings.function.as_ref().is_none_or(|only| only == name) => {
+            Some(name) if self.old.is_checked_by_hand(name) => Place::Elsewhere,
+            Some(name) if self.settings.function.as_ref().is_none_or(|only| only == name) => {
                 Place::Opening(name)
             }
             Some(_) => Place::Skipped,
-            None if line.trim_start() == "}" => Place::Outside,
+            None if line.text.trim() == "}" => Place::Elsewhere,
             None => self.place,
         };
     }
 
-    fn is_generated(&self, line: &'t str) -> bool {
-        let check = self.check(line);
-        match self.place {
-            Place::Skipped => false,
-            _ if line.trim_start() == ";." => true,
-            Place::Outside => check.is_some_and(|check| {
-                check.pattern.contains('@')
-                    || check.pattern.contains("[[")
-                    || super::frame_type(check.pattern).is_some()
-                    || (self.dropped && check.suffix == "-SAME")
-            }),
-            _ => check.is_some() || self.is_spacer(line),
-        }
+    fn copy(&mut self, line: &str) {
+        let is_exact = self.request.replace == Replace::Generated;
+        self.writer.lines.push(if is_exact { line } else { line.trim_end() }.to_owned());
     }
 
-    /// The script gives all indented lines the same indentation.
-    fn indented(&self, line: &str) -> String {
-        let text = line.trim_start();
-        if text.len() == line.len() || self.writer.rules.style == Style::Strict {
-            return line.to_owned();
+    /// The script gives all indented lines the same indentation, with two exceptions.
+    fn copy_indented(&mut self, line: &str) {
+        let text = line.trim();
+        let keeps_layout =
+            self.request.style == Style::Strict || self.request.replace == Replace::Generated;
+        if keeps_layout || text.is_empty() || line.starts_with(text) {
+            return self.copy(line);
         }
-        format!("{}{text}", if text.starts_with("#dbg_") { "    " } else { "  " })
+        let is_deeper =
+            text.starts_with("#dbg_") || (self.settings.version() >= 7 && is_switch_case(text));
+        self.writer.lines.push(format!("{}{text}", if is_deeper { "    " } else { "  " }));
     }
+}
+
+/// Whether a line is like `i32 1, label %one`.
+fn is_switch_case(line: &str) -> bool {
+    let words: Vec<&str> = line.split_whitespace().take(3).collect();
+    let is_integer_type = |word: &str| word.strip_prefix('i').is_some_and(super::values::is_number);
+    matches!(words[..], [ty, value, "label"] if is_integer_type(ty) && value.ends_with(','))
 }

@@ -2,16 +2,19 @@
 //!
 //! Nothing here runs a command or touches a file. The steps are: cut each output into functions
 //! and definitions (`output`), find what the runs of each prefix agree on (`agreement`), turn
-//! that into patterns (`variables`, `function`, `checks`), and put those into the test (`layout`).
+//! that into patterns (`variables`, `function`, `checks`), and put those into the test (`layout`)
+//! in place of its old checks (`old_checks`).
 
 mod agreement;
 mod checks;
 mod function;
 mod generic;
 mod layout;
+mod old_checks;
 mod output;
 mod rules;
 mod stable;
+mod tbaa;
 mod values;
 mod variables;
 
@@ -20,13 +23,15 @@ pub use output::{defined_function, frame_type};
 
 use std::path::Path;
 
-use crate::settings::Settings;
+use crate::settings::{Header, Settings};
 
 /// One RUN line that feeds FileCheck.
 pub struct Run {
     pub line: usize,
     pub prefixes: Vec<String>,
     pub output: String,
+    /// Whether its FileCheck has `--enable-var-scope`.
+    pub has_variable_scope: bool,
 }
 
 /// How closely to follow LLVM's script where it does harm.
@@ -40,6 +45,28 @@ pub enum Style {
     Strict,
 }
 
+/// Which of a test's checks give way to the new ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Replace {
+    /// Those that a generator wrote. Every other line stays as it is.
+    Generated,
+    /// Also those that were written by hand for a function that now gets generated ones.
+    All,
+}
+
+/// A test whose checks are to be regenerated.
+pub struct Request<'a> {
+    pub path: &'a Path,
+    pub text: &'a str,
+    pub header: Option<Header<'a>>,
+    pub runs: &'a [Run],
+    pub settings: &'a Settings,
+    /// The generator for the new header to name.
+    pub generator: &'a str,
+    pub style: Style,
+    pub replace: Replace,
+}
+
 /// A test with fresh checks.
 #[derive(Default)]
 pub struct Generated {
@@ -47,31 +74,28 @@ pub struct Generated {
     pub warnings: Vec<String>,
     /// What got no checks because runs disagree.
     pub conflicts: Vec<Conflict>,
+    /// The line of a hand-written check that stood between generated ones, and so has lost its place.
+    pub displaced: Option<usize>,
 }
 
-/// Regenerates the checks of `test`, under a header that names `generator`.
-pub fn generate(
-    path: &Path,
-    test: &str,
-    runs: &[Run],
-    settings: &Settings,
-    generator: &str,
-    style: Style,
-) -> Result<Generated, String> {
-    let rules = rules::Rules::new(settings, style)?;
-    let header = settings.header(generator);
+/// Regenerates the checks of a test.
+pub fn generate(request: &Request<'_>) -> Result<Generated, String> {
+    let Request { runs, settings, .. } = *request;
+    let rules = rules::Rules::new(settings, request.style)?;
     if settings.generic {
-        return Ok(generic::generate(path, test, runs, &rules, &header));
+        return Ok(generic::generate(request, &rules));
     }
     let outputs: Vec<_> =
         runs.iter().map(|run| output::Output::parse(&run.output, settings, &rules)).collect();
     let agreement = agreement::Agreement::new(runs, &outputs);
-    let mut writer = checks::Writer::new(test, &agreement, &rules, settings);
-    writer.lines.push(format!("; {header}"));
-    layout::fill(test, settings, &mut writer)?;
-    let mut warnings = agreement.warnings();
+    let old = old_checks::OldChecks::find(request, &agreement);
+    let mut writer = checks::Writer::new(request.text, &agreement, &rules, settings);
+    layout::fill(request, &old, &mut writer)?;
+    let mut conflicts = agreement.conflicts();
+    conflicts.retain(|conflict| !old.is_checked_by_hand(conflict.subject.trim_start_matches('@')));
+    let mut warnings = agreement.warnings(&conflicts);
     warnings.extend(writer.warnings);
-    Ok(Generated { lines: writer.lines, warnings, conflicts: agreement.conflicts() })
+    Ok(Generated { lines: writer.lines, warnings, conflicts, displaced: old.displaced })
 }
 
 /// Each prefix of `runs`, once, in order of first use.

@@ -4,8 +4,12 @@ use indexmap::IndexMap;
 
 use super::Style;
 use super::rules::{Rules, collapse_blanks};
+use super::tbaa::{self, AccessTypes};
 use super::values::is_name_char;
 use crate::settings::Settings;
+
+/// Stands in a body for a line that has only a comment. That gets no check, and is not empty.
+pub const COMMENT_LINE: &str = " ";
 
 /// A function definition. Whatever the settings leave unchecked is empty.
 #[derive(PartialEq)]
@@ -59,6 +63,8 @@ pub struct Definition<'a> {
 pub struct Output<'a> {
     pub functions: IndexMap<String, Function>,
     definitions: Vec<Definition<'a>>,
+    /// Empty before version 6.
+    pub access_types: AccessTypes<'a>,
 }
 
 impl<'a> Output<'a> {
@@ -80,6 +86,10 @@ impl<'a> Output<'a> {
             }
             previous = line;
         }
+        if settings.version() >= 6 {
+            output.access_types =
+                tbaa::access_types(output.section(Section::Metadata).map(|it| it.line));
+        }
         output
     }
 
@@ -96,7 +106,10 @@ impl Function {
         let clean = |line: &str| {
             let line = collapse_blanks(line);
             let line = if settings.scrub_attributes { without_groups(&line) } else { &line };
-            rules.pattern(rules.code(line))
+            match rules.code(line) {
+                "" if !line.is_empty() && settings.version() >= 7 => COMMENT_LINE.to_owned(),
+                code => rules.pattern(code),
+            }
         };
         Self {
             attributes: attributes.filter(|_| settings.check_attributes).unwrap_or("").to_owned(),

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Style;
 use super::stable::{self, Template};
+use super::tbaa::AccessTypes;
 use super::values::{self, Sigil, Value, is_number};
 use crate::settings::Settings;
 
@@ -12,6 +13,9 @@ use crate::settings::Settings;
 pub type GlobalVariables = FxHashMap<(Sigil, String), String>;
 
 const GLOBAL_NAME: &str = r#"[a-zA-Z0-9_$\"\\.-]*[a-zA-Z_$\"\\.-][a-zA-Z0-9_$\"\\.-]*"#;
+
+/// Before LLVM 23, a pattern can use again only the first few of the variables that it defines.
+const MAX_BACK_REFERENCE: usize = 9;
 
 struct Local {
     variable: String,
@@ -27,6 +31,9 @@ pub struct Scope<'a> {
     /// Those of earlier checks, under each prefix that this scope can see.
     inherited: Vec<&'a GlobalVariables>,
     pub warnings: IndexSet<String>,
+    /// Whether a variable must start with `$` to outlive a label.
+    pub needs_global_names: bool,
+    pub access_types: Option<&'a AccessTypes<'a>>,
     settings: &'a Settings,
     style: Style,
     locals: FxHashMap<String, Local>,
@@ -35,8 +42,19 @@ pub struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn new(inherited: Vec<&'a GlobalVariables>, settings: &'a Settings, style: Style) -> Self {
-        let (globals, warnings, locals, defined) = Default::default();
-        Self { globals, inherited, warnings, settings, style, locals, defined }
+        let (globals, warnings, needs_global_names, access_types, locals, defined) =
+            Default::default();
+        Self {
+            globals,
+            inherited,
+            warnings,
+            needs_global_names,
+            access_types,
+            settings,
+            style,
+            locals,
+            defined,
+        }
     }
 
     /// The variable of a value that is not local, if it has one yet.
@@ -55,7 +73,32 @@ impl<'a> Scope<'a> {
         let mut values = values::scan(line, false);
         values.retain(|value| value.sigil != Sigil::Local && !self.settings.preserve_names);
         values.retain(|value| !value.is_named_global());
-        values::replace(line, values, |value| self.mention(value))
+        self.pattern(line, &values)
+    }
+
+    /// `line` with a variable for each of `values`. Where FileCheck could not refer back to a
+    /// variable that the same line defines, the variable's regex stands in for it.
+    fn pattern(&mut self, line: &str, values: &[Value]) -> String {
+        let mut defined_here: Vec<(String, String)> = Vec::new();
+        values::replace(line, values, |value| {
+            let mention = self.mention(value);
+            let parts = mention
+                .split_once("[[")
+                .and_then(|(lead, rest)| Some((lead, rest.rsplit_once("]]")?)));
+            let Some((lead, (block, trail))) = parts else { return mention };
+            if let Some((variable, regex)) = block.split_once(':') {
+                defined_here.push((variable.to_owned(), regex.to_owned()));
+                return mention;
+            }
+            match defined_here
+                .iter()
+                .skip(MAX_BACK_REFERENCE)
+                .find(|(variable, _)| variable == block)
+            {
+                Some((_, regex)) => format!("{lead}{{{{{regex}}}}}{trail}"),
+                None => mention,
+            }
+        })
     }
 
     /// The patterns of lines of a function, with names taken from its `old` checks.
@@ -74,9 +117,7 @@ impl<'a> Scope<'a> {
         self.declare(mentions.iter().flatten());
         let render = |scope: &mut Self| -> Vec<String> {
             let lines = lines.iter().zip(&mentions);
-            lines
-                .map(|(line, values)| values::replace(line, values, |v| scope.mention(v)))
-                .collect()
+            lines.map(|(line, values)| scope.pattern(line, values)).collect()
         };
         if !old.is_empty() {
             // A draft under the natural names is what gets compared with the old checks.
@@ -156,7 +197,14 @@ impl<'a> Scope<'a> {
             return format!("{lead}[[{variable}]]");
         }
         let name = if value.is_named_global() { GLOBAL_NAME } else { "[0-9]+" };
-        let variable = self.natural_name(value);
+        let mut variable = self.natural_name(value);
+        let access_type = self.access_types.and_then(|types| types.get(value.name));
+        if let Some(access_type) = access_type.filter(|_| value.stem == "TBAA") {
+            variable = format!("{access_type}_{variable}");
+        }
+        if self.needs_global_names {
+            variable.insert(0, '$');
+        }
         let pattern = format!("{lead}[[{variable}:{inside}{name}]]");
         self.globals.insert((value.sigil, value.name.to_owned()), variable);
         pattern

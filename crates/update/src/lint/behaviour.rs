@@ -1,10 +1,11 @@
 //! Rules that run commands, to learn why a test has the result that it has.
 
+use corolit_lit::Expectation;
 use corolit_shell::{Command, Error, Exit, Shell};
 
 use super::{Report, Rule};
 use crate::commands::{Probe, arguments_of, is_reached, names, output_of, words};
-use crate::suite::{RunLine, Test};
+use crate::test::{RunLine, Test};
 
 /// FileCheck's status when it cannot make sense of its checks.
 const BAD_CHECKS: Exit = Exit::Code(2);
@@ -16,7 +17,7 @@ pub fn check(test: &Test, lines: &[RunLine], allowed: &[Rule]) -> Vec<Report> {
         line.list.pipelines.iter().filter_map(|pipeline| Probe::new(line.line, pipeline))
     });
     let probes: Vec<Probe> = probes.collect();
-    let is_xfail = test.is_expected_to_fail();
+    let is_xfail = test.expectation() == Ok(Expectation::Failure);
     let mut reports = Vec::new();
     if is_xfail || probes.iter().any(is_blind_negation) {
         reports = replay(lines, is_xfail, &mut test.shell());

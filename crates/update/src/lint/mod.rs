@@ -7,13 +7,14 @@ mod pipelines;
 mod spelling;
 
 use std::fmt;
-use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
-use corolit_tool::{Invocation, Status, describe_io_error};
+use corolit_lit::{Expectation, Session, SessionFlags, quarantine};
+use corolit_tool::{Invocation, Status};
+use serde::{Deserialize, Serialize};
 
-use crate::suite::{self, Test, UNABLE};
+use crate::test::{self, Test, UNABLE, shown_path};
 use crate::text::TestFile;
 
 /// What a comment says before the rules that it silences in its file.
@@ -23,18 +24,26 @@ const ALLOW: &str = "lint-allow:";
 #[derive(Parser)]
 #[command(after_help = "Example:\n  corolit lint test/")]
 pub struct Flags {
+    #[command(flatten)]
+    options: Options,
+    /// Tests, or folders of them, in the sources or in a build
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    session: SessionFlags,
+}
+
+#[derive(clap::Args, Default)]
+struct Options {
     /// Silence a rule in every test
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     allow: Vec<Rule>,
     /// Only read the tests, and skip the rules that run their commands
     #[arg(long)]
     no_run: bool,
-    /// Tests, or folders of them
-    #[arg(required = true)]
-    paths: Vec<PathBuf>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Deserialize, Serialize)]
 enum Rule {
     MisspeltDirective,
     MissingColon,
@@ -54,6 +63,7 @@ impl fmt::Display for Rule {
     }
 }
 
+#[derive(Deserialize, Serialize)]
 struct Report {
     rule: Rule,
     line: usize,
@@ -69,18 +79,44 @@ impl Rule {
 
 /// Runs the tool.
 pub fn run(invocation: &mut Invocation<'_>) -> Status {
-    let (flags, tests) = match suite::open(invocation, |flags: &Flags| &flags.paths) {
-        Ok(opened) => opened,
-        Err(status) => return status,
-    };
-    let results = suite::map(invocation, &tests, |test| lint(test, &flags));
-    if invocation.cancellation.is_cancelled() {
-        return invocation.fail(UNABLE, "interrupted");
+    let opened = invocation.parse_flags::<Flags>(UNABLE).and_then(|flags| {
+        Ok((test::open(invocation, &flags.session, &flags.paths)?, flags.options))
+    });
+    match opened {
+        Ok(((session, indices), options)) => lint_all(invocation, &session, &indices, &options),
+        Err(status) => status,
     }
+}
+
+pub(crate) fn lint_session(
+    invocation: &mut Invocation<'_>,
+    session: &Session,
+    indices: &[usize],
+) -> bool {
+    // A test of a custom format need not be a file.
+    let is_file = |index: &usize| session.tests()[*index].source_path().is_file();
+    let files: Vec<usize> = indices.iter().copied().filter(is_file).collect();
+    lint_all(invocation, session, &files, &Options::default()) == 0
+}
+
+fn lint_all(
+    invocation: &mut Invocation<'_>,
+    session: &Session,
+    indices: &[usize],
+    options: &Options,
+) -> Status {
+    let results = session.map(indices, |executor, index| {
+        lint(&Test::new(&session.tests()[index], executor, &invocation.toolbox), options)
+    });
+    let results = match results {
+        _ if session.is_cancelled() => return invocation.fail(UNABLE, "interrupted"),
+        Ok(results) => results,
+        Err(error) => return invocation.fail(UNABLE, error),
+    };
     let (mut status, mut text) = (0, String::new());
-    for (test, result) in tests.iter().zip(results) {
-        let shown = test.shown.display();
-        let reports = result.unwrap_or_else(|cause| {
+    for (&index, result) in indices.iter().zip(results) {
+        let shown = shown_path(&session.tests()[index], &invocation.cwd);
+        let reports = result.unwrap_or_else(|loss| Err(loss.to_string())).unwrap_or_else(|cause| {
             status = invocation.fail(UNABLE, format_args!("{shown}: {cause}"));
             Vec::new()
         });
@@ -90,14 +126,10 @@ pub fn run(invocation: &mut Invocation<'_>) -> Status {
             status = status.max(1);
         }
     }
-    match invocation.stdout.write_all(text.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => invocation
-            .fail(UNABLE, format!("cannot write the report: {}", describe_io_error(&error))),
-        _ => status,
-    }
+    invocation.finish(quarantine(&text).as_bytes(), status)
 }
 
-fn lint(test: &Test, flags: &Flags) -> Result<Vec<Report>, String> {
+fn lint(test: &Test, flags: &Options) -> Result<Vec<Report>, String> {
     let text = TestFile::read(&test.path)?.text;
     let mut allowed = flags.allow.clone();
     for (_, names) in text.lines().filter_map(|line| line.split_once(ALLOW)) {
@@ -107,7 +139,7 @@ fn lint(test: &Test, flags: &Flags) -> Result<Vec<Report>, String> {
     let lines = test.run_lines().unwrap_or_default();
     let mut reports = spelling::check(&text, &lines, &test.features());
     reports.extend(pipelines::check(&text, test, &lines));
-    if !flags.no_run && test.is_supported().unwrap_or(false) {
+    if !flags.no_run && test.expectation().is_ok_and(|it| it != Expectation::Unsupported) {
         reports.extend(behaviour::check(test, &lines, &allowed));
     }
     reports.retain(|report| !allowed.contains(&report.rule));

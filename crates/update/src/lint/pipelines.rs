@@ -1,16 +1,18 @@
 //! Rules about how RUN lines are put together, which need not run them.
 
+use corolit_filecheck::{CheckFile, Options};
 use corolit_shell::{Command, RedirectKind};
 
 use super::{Report, Rule};
 use crate::commands::{Probe, arguments_of, words};
-use crate::suite::{RunLine, Test};
+use crate::test::{RunLine, Test};
 
 pub fn check(text: &str, test: &Test, lines: &[RunLine]) -> Vec<Report> {
     let mut reports = split_substitutions(text, test, lines);
     for line in lines {
         let probes = line.list.pipelines.iter().filter_map(|p| Probe::new(line.line, p));
-        reports.extend(probes.filter_map(|probe| no_input(&probe)));
+        reports
+            .extend(probes.filter_map(|probe| no_input(&probe).or_else(|| malformed_flag(&probe))));
     }
     reports
 }
@@ -29,6 +31,35 @@ fn no_input(probe: &Probe) -> Option<Report> {
         Some(_) => return None,
     };
     Some(Rule::NoInput.at(probe.line, problem, fix))
+}
+
+/// LLVM's FileCheck complains about a malformed `--implicit-check-not`, and then passes.
+fn malformed_flag(probe: &Probe) -> Option<Report> {
+    let is_under_test = probe.negation.is_some()
+        || probe.checker.redirects.iter().any(|it| it.descriptor == Some(2));
+    let words = words(probe.checker);
+    let mut options = Options::default();
+    for (at, word) in words.iter().enumerate() {
+        let Some(flag) = word.strip_prefix('-').map(|flag| flag.trim_start_matches('-')) else {
+            continue;
+        };
+        options.defines.extend(flag.strip_prefix('D').map(Vec::from));
+        let pattern = flag.strip_prefix("implicit-check-not").and_then(|rest| match rest {
+            "" => words.get(at + 1).map(String::as_str),
+            _ => rest.strip_prefix('='),
+        });
+        options.implicit_check_not.extend(pattern.map(Vec::from));
+    }
+    if is_under_test || options.implicit_check_not.is_empty() {
+        return None;
+    }
+    let error = CheckFile::parse("", "CHECK: any", &options).err()?;
+    let problem = format!("this --implicit-check-not is malformed: {}", error.message());
+    Some(Rule::InvalidPattern.at(
+        probe.line,
+        problem,
+        "correct the pattern, which now forbids too little",
+    ))
 }
 
 fn prints_nothing(command: &Command) -> bool {

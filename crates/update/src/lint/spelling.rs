@@ -5,7 +5,8 @@ use indexmap::IndexSet;
 use super::{Report, Rule};
 use crate::check_line::{LIT_KEYWORDS, SUFFIXES, without_count};
 use crate::commands::{Probe, arguments_of, check_prefixes, listed, words};
-use crate::suite::RunLine;
+use crate::parts::preamble_length;
+use crate::test::RunLine;
 
 /// Words by which authors switch a directive off on purpose.
 const PARKED: [&str; 6] = ["TODO", "FIXME", "XXX", "COM", "DISABLED", "NOTE"];
@@ -26,6 +27,8 @@ struct Comment<'a> {
     line: usize,
     word: &'a str,
     rest: &'a str,
+    /// Whether a marker opens it. Without one it may be code, such as a label.
+    has_marker: bool,
 }
 
 impl<'a> Comment<'a> {
@@ -34,7 +37,15 @@ impl<'a> Comment<'a> {
         let end = body.find(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_');
         let (word, rest) = body.split_at(end.unwrap_or(body.len()));
         let rest = rest.strip_prefix("{LITERAL}").unwrap_or(rest);
-        word.starts_with(|c: char| c.is_ascii_alphabetic()).then_some(Self { line, word, rest })
+        let has_marker = body.len() < text.trim_start().len();
+        let comment = Self { line, word, rest, has_marker };
+        word.starts_with(|c: char| c.is_ascii_alphabetic()).then_some(comment)
+    }
+
+    /// Whether it is a label of IR or assembly: no marker, and nothing after the colon but a comment.
+    fn is_label(&self) -> bool {
+        let after = self.rest.strip_prefix(':').map(str::trim_start);
+        !self.has_marker && after.is_some_and(|it| it.is_empty() || it.starts_with([';', '#', '/']))
     }
 
     fn has_colon(&self) -> bool {
@@ -44,11 +55,10 @@ impl<'a> Comment<'a> {
 
 pub fn check(text: &str, lines: &[RunLine], features: &[String]) -> Vec<Report> {
     // What follows a `split-file` separator may be another test, with RUN lines of its own.
-    let is_split = lines.iter().any(|line| line.text.contains("split-file"));
-    let is_separator = |line: &str| line.trim_start_matches([';', '#', '/']).starts_with("--- ");
-    let own = text.lines().take_while(|line| !(is_split && is_separator(line)));
+    let own = text.lines().take(preamble_length(text));
+    let comments = (1..).zip(own).filter_map(|(at, line)| Comment::parse(at, line));
     let comments: Vec<_> =
-        (1..).zip(own).filter_map(|(at, line)| Comment::parse(at, line)).collect();
+        comments.filter(|comment| !comment.is_label() || comment.word.contains('-')).collect();
     let prefixes = prefixes(text, lines);
     let mut reports = Vec::new();
     for comment in comments.iter().filter(|comment| !prefixes.contains(comment.word)) {
@@ -109,14 +119,48 @@ fn prefix_of(word: &str) -> &str {
 
 fn broken_directive(comment: &Comment, prefixes: &IndexSet<String>) -> Option<Report> {
     if prefixes.contains(comment.word) || prefixes.contains(prefix_of(comment.word)) {
-        missing_colon(comment)
+        blank_for_hyphen(comment, prefixes).or_else(|| missing_colon(comment))
     } else {
-        misspelt_directive(comment, prefixes)
+        blank_for_hyphen(comment, prefixes)
+            .or_else(|| wrong_case(comment, prefixes))
+            .or_else(|| misspelt_directive(comment, prefixes))
     }
 }
 
+fn no_directive(line: usize, written: &str, meant: &str) -> Report {
+    let problem = format!("`{written}` is no directive, so FileCheck skips it");
+    Rule::MisspeltDirective.at(line, problem, format!("did you mean `{meant}:`?"))
+}
+
+/// Finds `CHECK NEXT:`, `CHECK -NEXT:` and `CHECK- NEXT:`.
+fn blank_for_hyphen(comment: &Comment, prefixes: &IndexSet<String>) -> Option<Report> {
+    let prefix = prefixes.get(comment.word.trim_end_matches('-'))?;
+    let (tail, _) =
+        comment.rest.split_once(':').filter(|_| comment.rest.starts_with([' ', '\t']))?;
+    let suffix = format!("-{}", tail.trim_start_matches([' ', '\t', '-']));
+    let is_suffix = SUFFIXES.contains(&&*suffix) || without_count(&suffix).is_empty();
+    is_suffix.then(|| {
+        no_directive(comment.line, &format!("{}{tail}", comment.word), &format!("{prefix}{suffix}"))
+    })
+}
+
+/// Finds `CHECk:` and `check-NEXT:`. `Check:` may open a sentence.
+fn wrong_case(comment: &Comment, prefixes: &IndexSet<String>) -> Option<Report> {
+    let Comment { line, word, rest, has_marker } = *comment;
+    let written = prefix_of(word);
+    let prefix = prefixes.iter().find(|known| known.eq_ignore_ascii_case(written))?;
+    let text = rest.strip_prefix(':')?.trim();
+    let is_like_pattern =
+        text.contains(['%', '@', '=']) || text.contains("[[") || text.contains("{{");
+    let is_sentence = text.is_empty() || text.ends_with('.') || text.split_whitespace().count() > 3;
+    let is_plain_word = !written[1..].contains(|c: char| c.is_ascii_uppercase());
+    let is_prose =
+        is_plain_word && written == word && (!has_marker || (is_sentence && !is_like_pattern));
+    (!is_prose).then(|| no_directive(line, word, &format!("{prefix}{}", &word[written.len()..])))
+}
+
 fn missing_colon(comment: &Comment) -> Option<Report> {
-    let Comment { line, word, rest } = *comment;
+    let Comment { line, word, rest, .. } = *comment;
     let has_suffix = prefix_of(word) != word;
     let is_like_pattern = rest.trim_start().starts_with([':', ';'])
         || rest.contains(['%', '@', '='])
@@ -139,8 +183,7 @@ fn misspelt_directive(comment: &Comment, prefixes: &IndexSet<String>) -> Option<
         let suffix = SUFFIXES.iter().find(|&&suffix| tail == suffix || is_typo(tail, suffix))?;
         (prefix_of(word) == word).then(|| format!("{prefix}{suffix}"))
     })?;
-    let problem = format!("`{word}` is no directive, so FileCheck skips it");
-    Some(Rule::MisspeltDirective.at(line, problem, format!("did you mean `{meant}:`?")))
+    Some(no_directive(line, word, &meant))
 }
 
 /// The prefix of what is plainly a directive, given that no RUN line has that prefix.
@@ -164,7 +207,7 @@ fn report_unused(line: usize, prefix: &str, prefixes: &IndexSet<String>) -> Repo
 }
 
 fn misspelt_keyword(comment: &Comment) -> Option<Report> {
-    let Comment { line, word, rest } = *comment;
+    let Comment { line, word, rest, .. } = *comment;
     let upper = word.to_uppercase();
     let keyword =
         LIT_KEYWORDS.iter().find(|&&keyword| upper == keyword || is_typo(&upper, keyword))?;
@@ -173,12 +216,28 @@ fn misspelt_keyword(comment: &Comment) -> Option<Report> {
     let is_command = rest.contains("%s") || rest.contains("%t") || rest.contains("| FileCheck");
     let is_meant = match *keyword {
         "RUN" => is_command && (comment.has_colon() || word == "RUN"),
-        _ => is_shouted(word) && rest.trim_start().starts_with(':'),
+        "DEFINE" | "REDEFINE" => is_shouted(word) && rest.contains("%{"),
+        _ => {
+            is_shouted(word) && rest.trim_start().strip_prefix(':').is_some_and(is_like_conditions)
+        }
     };
     let problem =
         format!("lit does not read `{word}{}`", if comment.has_colon() { ":" } else { " " });
     let report = Rule::MisspeltKeyword.at(line, problem, format!("did you mean `{keyword}:`?"));
-    (is_meant && !is_read).then_some(report)
+    (is_meant && !is_read && !is_switched_off(&upper, keyword)).then_some(report)
+}
+
+/// Whether `word` is how authors park a keyword on purpose: `XUN`, `RUNX`, `RUN_`, `RUN2` or `UN`.
+fn is_switched_off(word: &str, keyword: &str) -> bool {
+    let marks = |text: &str| text.matches(|c: char| c == 'X' || !c.is_ascii_alphabetic()).count();
+    marks(word) > marks(keyword) || word == "UN"
+}
+
+/// Whether `text` could follow `REQUIRES:` or `XFAIL:`, where no two words stand side by side.
+fn is_like_conditions(text: &str) -> bool {
+    let mut terms =
+        text.split([',', '&', '|']).map(|term| term.trim_matches([' ', '\t', '!', '(', ')']));
+    !text.trim().is_empty() && terms.all(|term| !term.contains([' ', '\t', '%', '@']))
 }
 
 fn misspelt_features(comment: &Comment, available: &[String]) -> Vec<Report> {
@@ -205,9 +264,5 @@ fn is_shouted(word: &str) -> bool {
 
 /// Whether one slip turns `meant` into `word`: a letter lost, added or changed, or two swapped.
 fn is_typo(word: &str, meant: &str) -> bool {
-    let same = word.bytes().zip(meant.bytes()).take_while(|(a, b)| a == b).count();
-    let (a, b) = (&word.as_bytes()[same..], &meant.as_bytes()[same..]);
-    let is_swap = matches!((a, b), ([p, q, a @ ..], [r, s, b @ ..]) if (p, q, a) == (s, r, b));
-    let is_edit = a.get(1..) == Some(b) || b.get(1..) == Some(a) || a.get(1..) == b.get(1..);
-    word != meant && (is_swap || is_edit)
+    strsim::osa_distance(word, meant) == 1
 }

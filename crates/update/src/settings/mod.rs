@@ -6,16 +6,17 @@ mod filters;
 mod header;
 mod words;
 
-use clap::{ArgAction, Parser, ValueEnum};
+use clap::{ArgAction, Args, Parser, ValueEnum};
 
-use crate::text::TestFile;
 pub use filters::Filter;
 use filters::Filters;
-pub use header::{COROLIT, SCRIPT, generator};
+pub use header::{COROLIT, Header, SCRIPT};
 pub use words::words;
 
 /// The newest format of checks that we can write.
-const LATEST_VERSION: u32 = 5;
+const LATEST_VERSION: u32 = 7;
+/// The format of a new test, as in LLVM's script.
+const DEFAULT_VERSION: u32 = 6;
 const ARGS_KEY: &str = "UTC_ARGS:";
 
 /// Which module-level definitions get checks.
@@ -30,8 +31,8 @@ pub enum Globals {
 }
 
 /// One layer of settings, or several laid over each other.
-#[derive(Clone, Debug, Default, Parser)]
-#[command(no_binary_name = true, args_override_self = true, infer_long_args = true)]
+#[derive(Args, Clone, Debug, Default)]
+#[command(about = None, long_about = None)]
 pub struct Settings {
     /// The tool whose RUN lines give the output [default: opt]
     #[arg(long, value_name = "NAME")]
@@ -89,9 +90,22 @@ pub struct Settings {
     /// Do not list the prefixes that got no checks
     #[arg(long)]
     pub no_generate_body_for_unused_prefixes: bool,
-    /// The format of the checks [default: 5 for a new test]
-    #[arg(id = "format", long = "version", value_name = "1..5")]
+    /// The format of the checks [default: 6 for a new test]
+    #[arg(id = "format", long = "version", value_name = "1..7")]
     pub version: Option<u32>,
+}
+
+/// What `UTC_ARGS` may hold. Old releases of LLVM's script also stored flags there that shape
+/// nothing. Those are dropped.
+#[derive(Parser)]
+#[command(no_binary_name = true, args_override_self = true, infer_long_args = true)]
+struct StoredFlags {
+    #[command(flatten)]
+    settings: Settings,
+    #[arg(long = "force-update", aliases = ["update-only", "verbose"], short = 'u', short_alias = 'v')]
+    _ignored_switch: bool,
+    #[arg(long = "opt-binary", alias = "tool-binary")]
+    _ignored_program: Option<String>,
 }
 
 impl Settings {
@@ -119,26 +133,25 @@ impl Settings {
         if self.version() >= 4 { Globals::Smart } else { Globals::None }
     }
 
-    /// These settings under those in the header of `file`. A new test gets the newest format.
-    pub fn for_file(&self, file: &TestFile) -> Result<Self, String> {
+    /// These settings under those in a test's header, if it has one.
+    pub fn under(&self, header: Option<Header<'_>>) -> Result<Self, String> {
         let mut settings = self.clone();
-        let header = file.generator().map(|_| file.first_line());
         if header.is_none() {
-            settings.version.get_or_insert(LATEST_VERSION);
+            settings.version.get_or_insert(DEFAULT_VERSION);
         }
-        settings.apply_line(header.unwrap_or_default())?;
+        settings.apply_line(header.map_or("", |header| header.line))?;
         Ok(settings)
     }
 
     /// Lays the `UTC_ARGS` of a line, if it has any, over these settings.
     pub fn apply_line(&mut self, line: &str) -> Result<(), String> {
         if let Some((_, flags)) = line.split_once(ARGS_KEY) {
-            let layer = Self::try_parse_from(words(flags)).map_err(|error| {
+            let layer = StoredFlags::try_parse_from(words(flags)).map_err(|error| {
                 let text = error.to_string();
                 let cause = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
                 format!("bad UTC_ARGS: {cause}")
             })?;
-            self.overlay(layer);
+            self.overlay(layer.settings);
         }
         match self.version() {
             1..=LATEST_VERSION => Ok(()),

@@ -1,175 +1,253 @@
-//! Works out what one test should become, without writing to it.
+//! Works out what one test should become, and leaves its file as it was.
 
+use std::path::Path;
+
+use corolit_lit::Expectation;
 use corolit_shell::Shell;
+use serde::{Deserialize, Serialize};
 
-use super::{Flags, oracle};
-use crate::commands::{Probe, describe_failure, is_reached, output_of, temporary_file};
-use crate::generate::{Conflict, Run, Style, defined_function, frame_type, generate};
-use crate::settings::{COROLIT, Settings};
-use crate::suite::{RunLine, Test};
+use super::backup::Backup;
+use super::foreign;
+use super::observe::{Observation, observe};
+use super::refusal::{Refusal, at};
+use crate::commands::{describe_failure, temporary_file};
+use crate::generate::{
+    Conflict, Generated, Replace, Request, Run, Style, defined_function, frame_type, generate,
+};
+use crate::judge::{Scrutiny, has_unsplit_coroutine, judge};
+use crate::settings::{COROLIT, Header, Settings};
+use crate::test::Test;
 use crate::text::TestFile;
 
+/// What is asked of the update of one test.
+#[derive(Clone, Copy)]
+pub struct Policy<'a> {
+    pub settings: &'a Settings,
+    pub replace: Replace,
+    pub scrutiny: Scrutiny,
+    /// Whether to write checks for output that is judged wrong.
+    pub is_forced: bool,
+    /// Whether the user expects this test to change, and so should hear why it does not.
+    pub is_singled_out: bool,
+}
+
 /// New contents for a test, whose checks have passed.
+#[derive(Deserialize, Serialize)]
 pub struct Change {
     pub before: Vec<u8>,
     pub after: Vec<u8>,
-}
-
-/// Why a test cannot be updated.
-pub struct Refusal {
-    pub line: Option<usize>,
-    pub cause: String,
-}
-
-impl From<String> for Refusal {
-    fn from(cause: String) -> Self {
-        Self { line: None, cause }
-    }
-}
-
-fn at(line: usize) -> impl Fn(String) -> Refusal {
-    move |cause| Refusal { line: Some(line), cause }
+    /// Whether the whole test has passed with them.
+    pub is_proven: bool,
 }
 
 /// What to do with a test, and what to tell its author.
+#[derive(Deserialize, Serialize)]
 pub struct Proposal {
     pub notes: Vec<String>,
     pub outcome: Result<Option<Change>, Refusal>,
 }
 
-/// What FileCheck was about to read on one RUN line.
-struct Observation<'a> {
-    probe: Probe<'a>,
-    output: Vec<u8>,
-    /// The module that the output was made from, if the output is one too.
-    source: Option<Vec<u8>>,
-    is_module: bool,
-}
-
 impl Proposal {
-    pub fn new(test: &Test, flags: &Flags) -> Self {
-        let mut notes = Vec::new();
-        let outcome = propose(test, flags, &mut notes);
-        Self { notes, outcome }
+    pub fn new(test: &Test<'_>, policy: Policy<'_>, backup: &Backup) -> Self {
+        let mut proposer = Proposer { test, policy, backup, notes: Vec::new() };
+        let outcome = proposer.propose();
+        Self { notes: proposer.notes, outcome }
     }
 }
 
-fn propose(test: &Test, flags: &Flags, notes: &mut Vec<String>) -> Result<Option<Change>, Refusal> {
-    let file = TestFile::read(&test.path)?;
-    if let Some(reason) = reason_to_skip(&file, flags.only_generated || !test.is_named) {
-        notes.extend(test.is_named.then(|| format!("left alone: {reason}")));
-        return Ok(None);
-    }
-    let settings = flags.settings.for_file(&file).map_err(at(1))?;
-    if !test.is_supported()? {
-        notes.push("left alone: it is unsupported here".to_owned());
-        return Ok(None);
-    }
+struct Proposer<'a> {
+    test: &'a Test<'a>,
+    policy: Policy<'a>,
+    backup: &'a Backup,
+    notes: Vec<String>,
+}
 
-    let lines = test.run_lines()?;
-    let mut shell = test.shell();
-    let observations = observe(test, &lines, &mut shell, settings.tool())?;
-    let (after, prefixes) = regenerate(test, &file, &observations, settings)?;
-    if after == file.bytes {
-        return Ok(None);
-    }
-
-    let is_affected =
-        |seen: &&Observation| seen.probe.prefixes.iter().any(|p| prefixes.contains(p));
-    for seen in observations.iter().filter(is_affected) {
-        let line = seen.probe.line;
-        if let Some(source) = &seen.source {
-            let doubt = consult(test, source, &seen.output, flags.force).map_err(at(line))?;
-            notes.extend(doubt.map(|doubt| format!("line {line}: {doubt}")));
+impl Proposer<'_> {
+    fn propose(&mut self) -> Result<Option<Change>, Refusal> {
+        let Policy { replace, is_singled_out, .. } = self.policy;
+        // A test of a custom format need not be a file.
+        if replace == Replace::Generated && !is_singled_out && !self.test.path.is_file() {
+            return Ok(None);
         }
-        try_checks(test, &after, seen, &mut shell).map_err(at(line))?;
-    }
-    Ok(Some(Change { before: file.bytes, after }))
-}
-
-/// The test with fresh checks, and the prefixes that got them.
-fn regenerate(
-    test: &Test,
-    file: &TestFile,
-    observations: &[Observation],
-    mut settings: Settings,
-) -> Result<(Vec<u8>, Vec<String>), Refusal> {
-    if observations.is_empty() {
-        return Err("no RUN line gives this file to FileCheck".to_owned().into());
-    }
-    if file.generator().is_none() {
-        settings.generic |= !observations.iter().any(|seen| seen.is_module);
-    }
-    // Beside modules, other output (a program's, say) keeps its hand-written checks.
-    let checked = observations.iter().filter(|seen| settings.generic || seen.is_module);
-    let run = |Observation { probe, output, .. }: &Observation| Run {
-        line: probe.line,
-        prefixes: probe.prefixes.clone(),
-        output: file.decode(output),
-    };
-    let runs: Vec<Run> = checked.map(run).collect();
-    if runs.is_empty() {
-        return Err("no RUN line prints LLVM IR; --generic checks other output".to_owned().into());
-    }
-    let generator = file.generator().unwrap_or(COROLIT);
-    let style = if generator == COROLIT { Style::Strict } else { Style::Mended };
-    if style == Style::Strict && !settings.generic {
-        cover_what_passes_made(&mut settings, &file.text, &runs);
-    }
-    let generated = generate(&test.path, &file.text, &runs, &settings, generator, style)?;
-    if let Some(conflict) = generated.conflicts.first() {
-        return Err(at(conflict.groups[0][0])(describe(&generated.conflicts)));
-    }
-    Ok((file.encode(&generated.lines), runs.into_iter().flat_map(|run| run.prefixes).collect()))
-}
-
-fn reason_to_skip(file: &TestFile, only_generated: bool) -> Option<&'static str> {
-    if file.forbids_generation() {
-        Some("it asks not to be generated")
-    } else if !file.is_in_our_format() {
-        Some("another generator wrote its checks")
-    } else {
-        (only_generated && file.generator().is_none()).then_some("its checks are hand-written")
-    }
-}
-
-/// Runs the test's commands, and collects output where FileCheck would read it.
-fn observe<'a>(
-    test: &Test,
-    lines: &'a [RunLine],
-    shell: &mut Shell,
-    tool: &str,
-) -> Result<Vec<Observation<'a>>, Refusal> {
-    let mut observations = Vec::new();
-    for RunLine { line, list, .. } in lines {
-        let mut last = Ok(());
-        for pipeline in &list.pipelines {
-            if !is_reached(pipeline, last.is_ok()) {
-                continue;
-            }
-            last = match Probe::new(*line, pipeline) {
-                Some(probe) => {
-                    let output = probe.input(shell).map_err(at(*line))?;
-                    let is_module = is_module(&output);
-                    let source = is_module.then(|| oracle::source(&probe, lines, tool, shell));
-                    if probe.asserts(&test.path) {
-                        let source = source.flatten();
-                        observations.push(Observation { probe, output, source, is_module });
-                    }
-                    Ok(())
-                }
-                None => output_of(shell, &pipeline.commands).map(drop),
+        let file = TestFile::read(&self.test.path)?;
+        let header = file.header();
+        if file.forbids_generation() || (header.is_none() && replace == Replace::Generated) {
+            let reason = if file.forbids_generation() {
+                "it asks not to be generated"
+            } else {
+                "its checks are hand-written"
             };
+            self.notes.extend(is_singled_out.then(|| format!("left alone: {reason}")));
+            return Ok(None);
         }
-        last.map_err(at(*line))?;
+        match self.test.expectation()? {
+            Expectation::Pass => {}
+            Expectation::Failure => return self.leave_alone("it is expected to fail"),
+            Expectation::Unsupported => return self.leave_alone("it is unsupported here"),
+        }
+        let settings = self.policy.settings.under(header);
+        let is_ours = |header: &Header<'_>| {
+            header.names_our_format() && !header.is_newer() && settings.is_ok()
+        };
+        if let Some(header) = header.filter(|header| !is_ours(header)) {
+            if let Some(script) = foreign::find_script(&self.test.path, header.generator) {
+                return self.ask_script(&file, &script);
+            }
+            if !header.names_our_format() {
+                return self.leave_alone(&format!("no folder above it has {}", header.generator));
+            }
+        }
+        let settings = settings.map_err(at(header.map_or(1, |header| header.index + 1)))?;
+        self.regenerate(&file, settings)
     }
-    Ok(observations)
+
+    fn leave_alone(&mut self, reason: &str) -> Result<Option<Change>, Refusal> {
+        self.notes.push(format!("left alone: {reason}"));
+        Ok(None)
+    }
+
+    fn regenerate(
+        &mut self,
+        file: &TestFile,
+        settings: Settings,
+    ) -> Result<Option<Change>, Refusal> {
+        let lines = self.test.run_lines()?;
+        let mut shell = self.test.shell();
+        let observations = observe(self.test, &lines, &mut shell)?;
+        let generated = self.fresh_checks(file, &observations, settings);
+        let after = generated.as_ref().map(|generated| file.encode(&generated.lines));
+        if after.as_ref().is_ok_and(|after| *after == file.bytes) {
+            return Ok(None);
+        }
+        // Wrong output is the likeliest cause of any other refusal, so it is reported first.
+        self.judge_all(&observations)?;
+        let generated = generated?;
+        if let Some(line) = generated.displaced {
+            if has_same_lines(&generated.lines, &file.text) {
+                return Ok(None);
+            }
+            return Err(at(line)(format!(
+                "a hand-written check stands between generated ones, which have changed\n  help: {}",
+                "move it before or after them, or name the test to `corolit update` to replace it"
+            )));
+        }
+        let after = file.encode(&generated.lines);
+        for seen in &observations {
+            try_checks(self.test, &after, seen, &mut shell).map_err(at(seen.probe.line))?;
+        }
+        Ok(Some(Change { before: file.bytes.clone(), after, is_proven: false }))
+    }
+
+    fn fresh_checks(
+        &self,
+        file: &TestFile,
+        observations: &[Observation<'_>],
+        mut settings: Settings,
+    ) -> Result<Generated, Refusal> {
+        if observations.is_empty() {
+            return Err("no RUN line gives this file to FileCheck".to_owned().into());
+        }
+        let header = file.header();
+        if header.is_none() {
+            settings.generic |= !observations.iter().any(|seen| seen.is_module);
+        }
+        // Beside modules, other output (a program's, say) keeps its hand-written checks.
+        let checked = observations.iter().filter(|seen| settings.generic || seen.is_module);
+        let run = |Observation { probe, output, .. }: &Observation<'_>| Run {
+            line: probe.line,
+            prefixes: probe.prefixes.clone(),
+            output: file.decode(output),
+            has_variable_scope: probe.has_variable_scope(),
+        };
+        let runs: Vec<Run> = checked.map(run).collect();
+        if runs.is_empty() {
+            return Err("no RUN line prints LLVM IR; --generic checks other output"
+                .to_owned()
+                .into());
+        }
+        let generator = header.map_or(COROLIT, |header| header.generator);
+        let style = if generator == COROLIT { Style::Strict } else { Style::Mended };
+        if style == Style::Strict && !settings.generic {
+            cover_what_passes_made(&mut settings, &file.text, &runs);
+        }
+        let (path, text, replace) = (&*self.test.path, &*file.text, self.policy.replace);
+        let generated = generate(&Request {
+            path,
+            text,
+            header,
+            runs: &runs,
+            settings: &settings,
+            generator,
+            style,
+            replace,
+        })?;
+        match generated.conflicts.first() {
+            Some(conflict) => Err(at(conflict.groups[0][0])(describe(&generated.conflicts))),
+            None => Ok(generated),
+        }
+    }
+
+    fn judge_all(&mut self, observations: &[Observation<'_>]) -> Result<(), Refusal> {
+        let has_module = observations.iter().any(|seen| seen.is_module);
+        for seen in observations.iter().filter(|seen| seen.is_module || !has_module) {
+            let (line, output) = (seen.probe.line, String::from_utf8_lossy(&seen.output));
+            let notes = match judge(self.test, &seen.origin, &output, self.policy.scrutiny) {
+                Ok(notes) => notes,
+                Err(fault) if self.policy.is_forced => vec![fault],
+                Err(fault) => {
+                    let help = "`corolit update --force` overrules this";
+                    return Err(at(line)(format!("refusing to update: {fault}\n  help: {help}")));
+                }
+            };
+            self.notes.extend(notes.into_iter().map(|note| format!("line {line}: {note}")));
+        }
+        Ok(())
+    }
+
+    /// Lets a script rewrite the test, and then takes that back: the change is only proposed.
+    fn ask_script(&mut self, file: &TestFile, script: &Path) -> Result<Option<Change>, Refusal> {
+        self.backup.take()?;
+        let outcome = self.try_script(file, script);
+        self.backup.restore()?;
+        outcome
+    }
+
+    fn try_script(&mut self, file: &TestFile, script: &Path) -> Result<Option<Change>, Refusal> {
+        let test = self.test;
+        foreign::run_script(test, script)?;
+        let rewritten = TestFile::read(&test.path)?;
+        if let Some(line) = foreign::lost_line(&file.text, &rewritten.text)
+            && self.policy.replace == Replace::Generated
+        {
+            let help = "name the test to `corolit update` to allow that";
+            return Err(at(line)(format!(
+                "{} would delete this line\n  help: {help}",
+                script.display()
+            )));
+        }
+        let fails = |report| format!("the test does not pass after {}: {report}", script.display());
+        test.executor.require_pass(test.in_suite).map_err(fails)?;
+        if rewritten.bytes == file.bytes {
+            return Ok(None);
+        }
+        // The script may understand RUN lines that our shell does not.
+        let lines = test.run_lines().unwrap_or_default();
+        match observe(test, &lines, &mut test.shell()) {
+            Ok(observations) if !observations.is_empty() => self.judge_all(&observations)?,
+            _ if has_unsplit_coroutine(&file.text) => {
+                self.notes.push("not judged (corolit cannot tell what FileCheck reads)".to_owned());
+            }
+            _ => {}
+        }
+        Ok(Some(Change { before: file.bytes.clone(), after: rewritten.bytes, is_proven: true }))
+    }
 }
 
-fn is_module(output: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(output);
-    text.lines().any(|line| line.starts_with("define ") && defined_function(line).is_some())
-        || text.starts_with("; ModuleID")
+fn has_same_lines(new: &[String], old: &str) -> bool {
+    let mut sides: [Vec<&str>; 2] =
+        [new.iter().map(String::as_str).collect(), old.lines().collect()];
+    sides.iter_mut().for_each(|lines| lines.sort_unstable());
+    sides[0] == sides[1]
 }
 
 /// Turns on the checks for functions and frames that the input does not have.
@@ -200,26 +278,8 @@ fn describe(conflicts: &[Conflict]) -> String {
     text
 }
 
-/// Asks the oracle. What it could not settle is returned, to be said and not to stop the update.
-fn consult(
-    test: &Test,
-    before: &[u8],
-    after: &[u8],
-    force: bool,
-) -> Result<Option<String>, String> {
-    const DIFFERS: &str = "the output behaves differently from the input";
-    match oracle::compare(test, before, after)? {
-        oracle::Verdict::Same => Ok(None),
-        oracle::Verdict::Undecided(why) => Ok(Some(format!("behaviour not verified: {why}"))),
-        oracle::Verdict::Different(proof) if force => Ok(Some(format!("{DIFFERS}\n{proof}"))),
-        oracle::Verdict::Different(proof) => Err(format!(
-            "refusing to update: {DIFFERS}\n{proof}\n  help: `corolit update --force` overrules this"
-        )),
-    }
-}
-
 fn try_checks(
-    test: &Test,
+    test: &Test<'_>,
     new: &[u8],
     seen: &Observation,
     shell: &mut Shell,

@@ -3,20 +3,21 @@
 use std::io::{self, Read};
 use std::time::Duration;
 
-use corolit_tool::Invocation;
+use corolit_lit::quarantine;
+use corolit_tool::{Invocation, to_utf8};
 
 use super::proposal::Change;
-use crate::suite::Test;
 
 /// The shortest diff takes quadratic time to find. After this long, a longer one will do.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-pub fn show_diff(invocation: &mut Invocation<'_>, test: &Test, change: &Change) -> io::Result<()> {
-    let [before, after] = [&change.before, &change.after].map(|b| String::from_utf8_lossy(b));
-    let name = test.shown.to_string_lossy();
+pub fn show_diff(invocation: &mut Invocation<'_>, name: &str, change: &Change) -> io::Result<()> {
+    let [before, after] = [&change.before, &change.after]
+        .map(|bytes| String::from_utf8_lossy(&to_utf8(bytes.clone())).into_owned());
     let diff = similar::TextDiff::configure().timeout(PATIENCE).diff_lines(&before, &after);
     let is_colored = invocation.wants_color(invocation.terminals.stdout);
-    for line in diff.unified_diff().header(&name, &name).to_string().split_terminator('\n') {
+    let text = diff.unified_diff().header(name, name).to_string();
+    for line in quarantine(&text).split_terminator('\n') {
         let style = match line.bytes().next() {
             Some(b'+') => console::Style::new().green(),
             Some(b'-') => console::Style::new().red(),
