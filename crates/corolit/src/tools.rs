@@ -11,8 +11,8 @@ use crate::{completions, links};
 
 pub static TOOLS: &[Tool] = &[
     // Running tests.
-    Tool::new("lit", |it| corolit_lit::run(it, &EXTENSIONS), corolit_lit::Flags::command)
-        .linked(&["lit", "llvm-lit"], |it| corolit_lit::run_as_lit(it, &EXTENSIONS)),
+    Tool::new("lit", |it| EXTENSIONS.run(it), corolit_lit::Flags::command)
+        .linked(&["lit", "llvm-lit"], |it| EXTENSIONS.run_as_lit(it)),
     Tool::new("libtest", libtest::run, libtest::Flags::command),
     Tool::new("init", init::run, init::Flags::command),
     Tool::new("not", not::run, not::Flags::command).linked(&["not"], not::run),

@@ -19,6 +19,15 @@ pub struct Extensions {
     pub lint: fn(&mut Invocation<'_>, &Session, &[usize]) -> bool,
 }
 
+impl Extensions {
+    /// For a program that has the runner alone.
+    pub(crate) const NONE: Self = Self {
+        is_generated: |_| false,
+        bless: |invocation, _, _| invocation.fail(1, "this program cannot regenerate checks") == 0,
+        lint: |invocation, _, _| invocation.fail(1, "this program cannot lint tests") == 0,
+    };
+}
+
 /// What `--bless` asks for.
 pub struct Blessing<'run> {
     /// The indices of the tests that have failed.

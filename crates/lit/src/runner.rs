@@ -26,13 +26,25 @@ const CLOSED_PIPE: Status = 141;
 /// `corolit lit`: as [`run_as_lit`], but by default it shows why a test failed, and on a terminal
 /// a progress bar in place of the lines of tests that pass. A run that was cut short, or was given
 /// a path with no tests, does not pass.
-pub fn run(invocation: &mut Invocation<'_>, extensions: &Extensions) -> Status {
-    run_with(invocation, extensions, Manner::Own)
+pub fn run(invocation: &mut Invocation<'_>) -> Status {
+    Extensions::NONE.run(invocation)
 }
 
 /// The runner with lit's defaults.
-pub fn run_as_lit(invocation: &mut Invocation<'_>, extensions: &Extensions) -> Status {
-    run_with(invocation, extensions, Manner::AsLit)
+pub fn run_as_lit(invocation: &mut Invocation<'_>) -> Status {
+    Extensions::NONE.run_as_lit(invocation)
+}
+
+impl Extensions {
+    /// [`run`], with `--bless` and `--lint`.
+    pub fn run(&self, invocation: &mut Invocation<'_>) -> Status {
+        run_with(invocation, self, Manner::Own)
+    }
+
+    /// [`run_as_lit`], with `--bless` and `--lint`.
+    pub fn run_as_lit(&self, invocation: &mut Invocation<'_>) -> Status {
+        run_with(invocation, self, Manner::AsLit)
+    }
 }
 
 fn run_with(invocation: &mut Invocation<'_>, extensions: &Extensions, manner: Manner) -> Status {
