@@ -1,6 +1,8 @@
 //! `cargo xtask tidy`: the invariants of the architecture, and the rules for files, as far as a
 //! script can check them.
 
+mod layers;
+
 use std::collections::BTreeSet;
 use std::fs;
 
@@ -10,6 +12,9 @@ use walkdir::WalkDir;
 use crate::workspace;
 
 const MAX_LINES: usize = 700;
+
+/// The crate whose modules are in layers too.
+const PASSES: &str = "crates/passes/src/";
 
 /// The project's crates that each crate may use. `passes` and `interp` never meet, so the oracle
 /// cannot share the mistakes of what it judges; the harness knows nothing of IR.
@@ -55,6 +60,7 @@ const MAY_TOUCH_THE_PROCESS: &[&str] = &[
 pub fn run() -> Result<bool> {
     let root = workspace::root();
     let mut faults = Vec::new();
+    let mut passes = layers::Crate::default();
     for folder in ["crates", "test", "xtask"] {
         let entries = WalkDir::new(root.join(folder)).sort_by_file_name().into_iter();
         for entry in entries.filter_entry(|entry| entry.file_name() != "Output") {
@@ -62,13 +68,18 @@ pub fn run() -> Result<bool> {
             if entry.file_type().is_file() {
                 let path = entry.path().strip_prefix(root)?.to_string_lossy();
                 let text = fs::read(entry.path()).with_context(|| format!("cannot read {path}"))?;
-                let found = check_file(&path, &String::from_utf8_lossy(&text));
+                let text = String::from_utf8_lossy(&text);
+                if let Some(file) = path.strip_prefix(PASSES) {
+                    passes.add(file, &text);
+                }
+                let found = check_file(&path, &text);
                 faults.extend(
                     found.into_iter().map(|(line, fault)| format!("{path}:{line}: {fault}")),
                 );
             }
         }
     }
+    faults.extend(passes.faults().into_iter().map(|fault| format!("{PASSES}{fault}")));
     faults.iter().for_each(|fault| println!("{fault}"));
     Ok(faults.is_empty())
 }
