@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use corolit_ir::{Module, ReadOptions};
-use corolit_passes::{Context, Pass, PassInfo, Pipeline, Remark, RemarkKind};
+use corolit_passes::{Context, FrameReport, Pass, PassInfo, Pipeline, Remark, RemarkKind};
 
 const INPUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/test/hook-comes-before-the-save.ll");
 const PASSES: &str = "trace-suspends,default<O2>";
@@ -36,6 +36,14 @@ fn the_module_and_the_remarks_are_those_of_opt() {
     assert_eq!(printed, String::from_utf8_lossy(&tool.stderr));
     let split = remarks.iter().find(|remark| remark.pass == "coro-split").unwrap();
     assert_eq!((split.kind, split.function.as_deref()), (RemarkKind::Passed, Some("twice")));
+}
+
+#[test]
+fn frames_come_as_data() {
+    let frames = lower().1.take_reports::<FrameReport>();
+    let [frame] = &frames[..] else { panic!("there is one coroutine") };
+    assert_eq!((frame.function.as_str(), frame.size), ("twice", 32));
+    assert!(frame.fields.iter().any(|field| (field.offset, field.size) == (16, 8)));
 }
 
 #[test]

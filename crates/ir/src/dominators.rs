@@ -96,6 +96,13 @@ impl Dominators {
         self.tree.iter().map(|node| node.block)
     }
 
+    /// The positions in [preorder](Self::preorder) of a reachable block and all that it dominates.
+    #[inline]
+    pub fn subtree(&self, block: Block) -> std::ops::Range<u32> {
+        let start = self.index[block];
+        start..start + self.tree[start as usize].size
+    }
+
     /// Whether every path to `block` passes `dominator`. A block dominates itself.
     #[inline]
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {

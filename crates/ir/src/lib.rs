@@ -48,6 +48,7 @@ mod write;
 
 pub use attribute::{Attr, AttrKind, AttrList, AttrSet, Attributes};
 pub use body::{Block, Body, DebugRecord, Inst, Place, Record, RecordKind, Use, Value};
+pub use body::{CondBranch, Select, Store, Switch};
 pub use cfg::{Graph, flood};
 pub use constant::{Const, ConstExpr, ConstKind, InlineAsm};
 pub use cursor::Cursor;

@@ -219,6 +219,25 @@ keywords! {
     }
 }
 
+impl IntPredicate {
+    /// The comparison that holds whenever this one does not.
+    #[must_use]
+    pub fn inverse(self) -> Self {
+        match self {
+            Self::Eq => Self::Ne,
+            Self::Ne => Self::Eq,
+            Self::Ugt => Self::Ule,
+            Self::Uge => Self::Ult,
+            Self::Ult => Self::Uge,
+            Self::Ule => Self::Ugt,
+            Self::Sgt => Self::Sle,
+            Self::Sge => Self::Slt,
+            Self::Slt => Self::Sge,
+            Self::Sle => Self::Sgt,
+        }
+    }
+}
+
 keywords! {
     /// A comparison of floating-point numbers.
     FloatPredicate {

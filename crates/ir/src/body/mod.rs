@@ -15,6 +15,7 @@ mod views;
 pub use debug::{DebugRecord, Record, RecordKind};
 pub use operands::Use;
 pub use order::Place;
+pub use views::{CondBranch, Select, Store, Switch};
 
 use crate::{Attachments, Const, Flags, Id, Md, Module, Node, Op, Symbol, Type};
 use names::{Name, Names};

@@ -1,7 +1,101 @@
-//! The operands of calls, phis, switches and allocas, by their meaning.
+//! The operands of instructions by their meaning, so that a pass need not know their order.
 
-use super::{Block, Body, Inst, Value};
+use super::{Block, Body, Inst, Use, Value};
 use crate::{Call, CastOp, Const, ConstKind, Global, Intrinsic, Module, Op, TypeKind};
+
+/// The operands of a conditional `br`.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the fields are as in the text format")]
+pub struct CondBranch {
+    pub condition: Value,
+    pub if_true: Block,
+    pub if_false: Block,
+}
+
+/// The operands of a `switch`, other than its [cases](Body::cases).
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the fields are as in the text format")]
+pub struct Switch {
+    pub condition: Value,
+    pub default: Block,
+}
+
+/// The operands of a `select`.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the fields are as in the text format")]
+pub struct Select {
+    pub condition: Value,
+    pub if_true: Value,
+    pub if_false: Value,
+}
+
+/// The operands of a `store`.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the fields are as in the text format")]
+pub struct Store {
+    pub value: Value,
+    pub address: Value,
+}
+
+/// Instructions of one kind. Each view is `None` for any other.
+impl Body {
+    /// The target of an unconditional `br`.
+    #[inline]
+    pub fn as_jump(&self, inst: Inst) -> Option<Block> {
+        match (self.op(inst), self.operands(inst)) {
+            (Op::Br, &[Value::Block(target)]) => Some(target),
+            _ => None,
+        }
+    }
+
+    /// A conditional `br`.
+    #[inline]
+    pub fn as_cond_branch(&self, inst: Inst) -> Option<CondBranch> {
+        match (self.op(inst), self.operands(inst)) {
+            (Op::Br, &[condition, Value::Block(if_true), Value::Block(if_false)]) => {
+                Some(CondBranch { condition, if_true, if_false })
+            }
+            _ => None,
+        }
+    }
+
+    /// A `switch`.
+    #[inline]
+    pub fn as_switch(&self, inst: Inst) -> Option<Switch> {
+        match (self.op(inst), self.operands(inst)) {
+            (Op::Switch, &[condition, Value::Block(default), ..]) => {
+                Some(Switch { condition, default })
+            }
+            _ => None,
+        }
+    }
+
+    /// A `select`.
+    #[inline]
+    pub fn as_select(&self, inst: Inst) -> Option<Select> {
+        match (self.op(inst), self.operands(inst)) {
+            (Op::Select, &[condition, if_true, if_false]) => {
+                Some(Select { condition, if_true, if_false })
+            }
+            _ => None,
+        }
+    }
+
+    /// A `store`.
+    #[inline]
+    pub fn as_store(&self, inst: Inst) -> Option<Store> {
+        match (self.op(inst), self.operands(inst)) {
+            (Op::Store(_), &[value, address]) => Some(Store { value, address }),
+            _ => None,
+        }
+    }
+
+    /// Whether an operand is the address of a `load` or a `store`.
+    #[inline]
+    pub fn is_accessed_address(&self, used: Use) -> bool {
+        matches!((self.op(used.user), used.index), (Op::Load(_), 0) | (Op::Store(_), 1))
+    }
+}
 
 /// Calls: `call`, `invoke` and `callbr`.
 impl Body {
@@ -33,6 +127,36 @@ impl Body {
     pub fn call_args(&self, call: Inst) -> &[Value] {
         let count = self.op(call).as_call().map(|call| call.arg_count as usize);
         count.and_then(|count| self.operands(call).get(1..=count)).unwrap_or_default()
+    }
+
+    /// What a call calls.
+    #[inline]
+    pub fn callee(&self, call: Inst) -> Value {
+        self.operand(call, 0)
+    }
+
+    /// Changes one argument of a call.
+    pub fn set_call_arg(&mut self, call: Inst, position: usize, value: impl Into<Value>) {
+        self.set_operand(call, position + 1, value);
+    }
+
+    /// Which argument of its call an operand is, if it is one.
+    #[inline]
+    pub fn arg_position(&self, used: Use) -> Option<usize> {
+        used.index.checked_sub(1).filter(|&position| position < self.call_args(used.user).len())
+    }
+
+    /// Where an `invoke` goes when its callee returns.
+    pub fn normal_target(&self, invoke: Inst) -> Option<Block> {
+        match (self.op(invoke), self.operands(invoke)) {
+            (Op::Invoke(_), &[.., normal, _]) => normal.as_block(),
+            _ => None,
+        }
+    }
+
+    /// Changes that. The caller sees to the phis.
+    pub fn set_normal_target(&mut self, invoke: Inst, target: Block) {
+        self.set_operand(invoke, self.operands(invoke).len() - 2, target);
     }
 
     /// The tag and the operands of each operand bundle of a call.
@@ -93,6 +217,44 @@ impl Body {
         self.incoming(phi).find(|&(_, from)| from == block).map(|(value, _)| value)
     }
 
+    /// How many entries a phi has.
+    pub fn incoming_count(&self, phi: Inst) -> usize {
+        self.operands(phi).len() / 2
+    }
+
+    /// Adds an entry to a phi.
+    pub fn add_incoming(&mut self, phi: Inst, value: impl Into<Value>, from: Block) {
+        self.push_operands(phi, &[value.into(), from.into()]);
+    }
+
+    /// How many cases a switch has, besides the default.
+    pub fn case_count(&self, switch: Inst) -> usize {
+        self.operands(switch).len() / 2 - 1
+    }
+
+    /// One case of a switch, by its position.
+    pub fn case(&self, switch: Inst, position: usize) -> Option<(Const, Block)> {
+        match *self.operands(switch).get(2 + 2 * position..)? {
+            [Value::Const(value), Value::Block(target), ..] => Some((value, target)),
+            _ => None,
+        }
+    }
+
+    /// The position of the case that an operand belongs to, if its user is a switch.
+    pub fn case_position(&self, used: Use) -> Option<usize> {
+        if self.op(used.user) == Op::Switch { (used.index / 2).checked_sub(1) } else { None }
+    }
+
+    /// Removes a case, and puts the last one in its place. The caller sees to the phis.
+    pub fn swap_remove_case(&mut self, switch: Inst, position: usize) {
+        let (start, last) = (2 + 2 * position, self.operands(switch).len() - 2);
+        if start != last {
+            self.set_operand(switch, start, self.operand(switch, last));
+            self.set_operand(switch, start + 1, self.operand(switch, last + 1));
+        }
+        self.truncate_operands(switch, last);
+    }
+
     /// Each case of a switch but the default.
     pub fn cases(&self, switch: Inst) -> impl DoubleEndedIterator<Item = (Const, Block)> {
         let pairs = self.operands(switch)[2..].chunks_exact(2);
@@ -100,7 +262,7 @@ impl Body {
     }
 
     /// The block in which an operand is needed: for a phi, the one that the value comes from.
-    pub fn block_of_use(&self, used: super::Use) -> Block {
+    pub fn block_of_use(&self, used: Use) -> Block {
         let incoming = self.is_phi(used.user).then(|| self.operand(used.user, used.index | 1));
         incoming.and_then(Value::as_block).unwrap_or_else(|| self.block_of(used.user))
     }

@@ -1,6 +1,6 @@
 //! Where an exception may come from, and whether the function gets to see it.
 
-use corolit_ir::{Body, ConstKind, Flags, Inst, Module, Op, Value};
+use corolit_ir::{Body, ConstKind, Flags, Global, Inst, Module, Op, Value};
 
 /// Whether an exception may come out of an instruction. Unlike [`Body::may_unwind`], it knows that
 /// plain assembly and the intrinsics that have no [`corolit_ir::Intrinsic`] do not throw.
@@ -30,4 +30,13 @@ pub(crate) fn may_leave_function(module: &Module, body: &Body, inst: Inst) -> bo
     };
     may_throw(module, body, inst)
         && body.unwind_target(inst).is_none_or(|block| may_be_passed(body.first_non_phi(block)))
+}
+
+/// Under structured exception handling, even a `nounwind` call may unwind.
+pub(crate) fn catches_hardware_faults(module: &Module, function: Global) -> bool {
+    let personality = module.function(function).personality.and_then(|it| module.as_global(it));
+    let name = personality.map_or(&[][..], |routine| module.global_name(routine));
+    name == b"__C_specific_handler"
+        || name.starts_with(b"_except_handler")
+        || module.has_flag("eh-asynch")
 }

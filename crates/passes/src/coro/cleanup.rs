@@ -14,6 +14,8 @@ use corolit_ir::{
 
 use super::handle;
 use super::validate::coroutine_calls;
+use corolit_tool::Cancellation;
+
 use crate::intrinsics::{
     AsyncFunctionPointer, CoroAsyncSizeReplace, CoroBegin, CoroFree, CoroPrepare, CoroSubfnAddr,
     Subfn,
@@ -78,7 +80,8 @@ fn clean(module: &Module, function: Global, body: &mut Body) -> Result<Vec<Resiz
     if module.function_has(function, AttrKind::OptNone) {
         fold_constant_branches(module, body);
     } else {
-        simplifycfg::Settings::new(Options::default()).run(module, function, body);
+        let settings = simplifycfg::Settings::new(Options::default());
+        settings.simplify_body(&Cancellation::default(), module, function, body);
     }
     Ok(resizes)
 }

@@ -52,7 +52,7 @@ pub(super) static PASSES: &[PassInfo] = &[
     PassInfo::new("early-cse", |_| Pass::function(scalar::early_cse::run))
         .with_options(&["memssa"])
         .shown_as("EarlyCSEPass"),
-    PassInfo::new("instsimplify", |_| Pass::function(scalar::instsimplify::run_counted))
+    PassInfo::new("instsimplify", |_| Pass::function(scalar::instsimplify::run))
         .shown_as("InstSimplifyPass"),
     PassInfo::new("mem2reg", |_| Pass::function(scalar::mem2reg::run)).shown_as("PromotePass"),
     PassInfo::new("sroa", |_| Pass::function(scalar::sroa::run))
@@ -61,7 +61,7 @@ pub(super) static PASSES: &[PassInfo] = &[
     PassInfo::new("simplifycfg", |options| {
         let settings = scalar::simplifycfg::Settings::new(options);
         Pass::function(move |module, function, body, context| {
-            settings.run_counted(module, function, body, context)
+            settings.run(module, function, body, context)
         })
     })
     .with_options(scalar::simplifycfg::OPTIONS)

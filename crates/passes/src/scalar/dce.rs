@@ -1,4 +1,10 @@
-//! `dce`: deletes instructions whose results are unused and that do nothing else.
+//! `dce`: deletes instructions whose results are unused and that do nothing else. LLVM's is `DCEPass`.
+//!
+//! ```text
+//! %a = add i32 %x, 1
+//! %b = mul i32 %a, %a     =>     ret i32 %x
+//! ret i32 %x
+//! ```
 
 use corolit_ir::{Attr, AttrKind, Body, Error, Global, Inst, Intrinsic, Module, Op, Value};
 use smallvec::SmallVec;
@@ -32,7 +38,7 @@ pub(crate) fn is_trivially_dead(module: &Module, body: &Body, inst: Inst) -> boo
         (Some(Intrinsic::StackSave | Intrinsic::CoroId), _) => true,
         (None, &[freed]) if module.is_zero(freed) && calls_free(module, body, inst) => true,
         (Some(Intrinsic::Assume), &[holds]) => {
-            module.as_u64(holds) == Some(1) && body.operands(inst).len() == 2
+            module.as_u64(holds) == Some(1) && body.call_bundles(module, inst).next().is_none()
         }
         (Some(marker), &[.., address]) if marker.is_lifetime_marker() => {
             let is_marker =

@@ -1,12 +1,21 @@
 //! `early-cse`: one walk down the dominator tree that reuses what has been computed, loaded or
-//! stored already, and drops a store that the next one overwrites.
+//! stored already, and drops a store that the next one overwrites. LLVM's is `EarlyCSEPass`.
+//!
+//! ```text
+//! store i32 0, ptr %p
+//! store i32 %x, ptr %p             store i32 %x, ptr %p
+//! %v = load i32, ptr %p     =>     %a = add i32 %x, 1
+//! %a = add i32 %v, 1               call void @use(i32 %a, i32 %a)
+//! %b = add i32 %x, 1
+//! call void @use(i32 %a, i32 %b)
+//! ```
 //!
 //! Memory has a generation, which every write and every join of paths ends; a suspend is a write.
 //! An unsplit coroutine may change threads, so there no call is reused, however pure.
 
 use corolit_ir::{
     AttrKind, BinaryOp, Block, Body, Dominators, Error, Flags, Global, IdMap, Inst, IntPredicate,
-    Intrinsic, ModRef, Module, Op, Type, Value,
+    Intrinsic, ModRef, Module, Op, Store, Tail, Type, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -17,6 +26,7 @@ use crate::Context;
 use crate::analysis::implicit_unwind::{EdgeDominance, ImplicitUnwindEdge};
 
 const MAX_USES: usize = 64;
+const BLOCKS_PER_POLL: usize = 1024;
 
 pub(crate) fn run(
     module: &Module,
@@ -40,7 +50,10 @@ pub(crate) fn run(
     };
     let mut final_generation: IdMap<Block, u32> = IdMap::default();
     let (mut newest, mut removed) = (0, 0);
-    for block in dominators.preorder() {
+    for (position, block) in dominators.preorder().enumerate() {
+        if position % BLOCKS_PER_POLL == 0 {
+            context.check_cancellation()?;
+        }
         // Blocks that inherit one generation number their later ones alike, and that is harmless:
         // neither dominates the other.
         let source = walk.body.single_predecessor(block);
@@ -101,18 +114,14 @@ impl Walk<'_> {
     }
 
     fn learn_from_edge(&mut self, source: Block) {
-        let branch = self.body.terminator(source);
-        let (Op::Br, &[Value::Inst(condition), yes, _]) =
-            (self.body.op(branch), self.body.operands(branch))
-        else {
-            return;
-        };
+        let Some(branch) = self.body.as_cond_branch(self.body.terminator(source)) else { return };
+        let Value::Inst(condition) = branch.condition else { return };
         // A condition with very many uses would be walked once for each branch on it.
         if self.key(condition).is_none() || self.body.uses(condition).nth(MAX_USES).is_some() {
             return;
         }
         let (block, dominators) = (self.block, self.dominators);
-        let outcome = self.module.bool(yes == block.into());
+        let outcome = self.module.bool(branch.if_true == block);
         self.body.replace_uses_if(condition, outcome, |body, used| {
             let user = body.block_of_use(used);
             dominators.dominates(block, user) && !self.unwind_edge.bypasses(block, user)
@@ -130,8 +139,10 @@ impl Walk<'_> {
         if let Some(known) = self.key(inst).and_then(|key| self.known_or(key, inst.into())) {
             return self.reuse(known, inst);
         }
-        if matches!(self.body.op(inst), Op::Store(_)) && self.is_plain_access(inst) {
-            return self.store(inst);
+        if let Some(store) = self.body.as_store(inst)
+            && self.is_plain_access(inst)
+        {
+            return self.store(inst, store);
         }
         if let Some(Intrinsic::Assume | Intrinsic::NoAliasScopeDecl) =
             self.body.intrinsic(module, inst)
@@ -158,43 +169,33 @@ impl Walk<'_> {
             return None;
         }
         let result = |generation| Key::Result(op, ty, operands.into(), generation);
-        match op {
-            Op::Load(_) if self.is_plain_access(inst) => {
-                Some(Key::Contents(operands[0], ty, self.generation))
+        match (op, operands) {
+            (Op::Load(_), &[address]) if self.is_plain_access(inst) => {
+                Some(Key::Contents(address, ty, self.generation))
             }
-            Op::Gep(_) => Some(match body.constant_gep_offset(module, inst) {
-                Some(offset) if !self.may_overshoot(operands) => Key::Offset(operands[0], offset),
-                _ => result(None),
-            }),
-            Op::Binary(
-                BinaryOp::Add | BinaryOp::Mul | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor,
-            )
-            | Op::ICmp(IntPredicate::Eq | IntPredicate::Ne) => {
+            (Op::Gep(_), [base, indices @ ..]) => {
+                Some(match body.constant_gep_offset(module, inst) {
+                    Some(offset) if !self.may_overshoot(indices) => Key::Offset(*base, offset),
+                    _ => result(None),
+                })
+            }
+            (_, &[left, right]) if is_commutative(op) => {
                 let rank = |value: Value| match value {
                     Value::Inst(inst) => (Some(inst), None),
                     Value::Arg(index) => (None, Some(index)),
                     _ => (None, None),
                 };
-                let mut sorted: SmallVec<[Value; 3]> = smallvec![operands[0], operands[1]];
+                let mut sorted: SmallVec<[Value; 3]> = smallvec![left, right];
                 sorted.sort_by_key(|&value| rank(value));
                 Some(Key::Result(op, ty, sorted, None))
             }
-            Op::Binary(_)
-            | Op::ICmp(_)
-            | Op::FCmp(_)
-            | Op::FNeg
-            | Op::Cast(_)
-            | Op::Select
-            | Op::Freeze
-            | Op::ExtractValue(_)
-            | Op::InsertValue(_)
-            | Op::ExtractElement
-            | Op::InsertElement
-            | Op::ShuffleVector => Some(result(None)),
-            Op::Call(call) if !self.is_coroutine && !matches!(ty, Type::VOID | Type::TOKEN) => {
+            _ if only_computes(op) => Some(result(None)),
+            (Op::Call(call), _)
+                if !self.is_coroutine && !matches!(ty, Type::VOID | Type::TOKEN) =>
+            {
                 let effects = body.memory_effects(module, inst).anywhere();
                 let is_fixed = effects.contains(ModRef::WRITE)
-                    || call.tail == Some(corolit_ir::Tail::Must)
+                    || call.tail == Some(Tail::Must)
                     || [AttrKind::Convergent, AttrKind::NoMerge, AttrKind::StrictFp]
                         .iter()
                         .any(|&kind| body.call_has(module, inst, kind));
@@ -206,8 +207,8 @@ impl Walk<'_> {
 
     /// Whether a `getelementptr` goes both forwards and back. It may then be out of bounds halfway,
     /// and poison, where another with the same offset is not.
-    fn may_overshoot(&self, gep_operands: &[Value]) -> bool {
-        let mut indices = gep_operands.iter().filter_map(|&index| self.module.as_signed(index));
+    fn may_overshoot(&self, indices: &[Value]) -> bool {
+        let mut indices = indices.iter().filter_map(|&index| self.module.as_signed(index));
         indices.clone().any(|index| index < 0) && indices.any(|index| index > 0)
     }
 
@@ -225,9 +226,8 @@ impl Walk<'_> {
         body.replace(inst, known);
     }
 
-    fn store(&mut self, store: Inst) {
+    fn store(&mut self, store: Inst, Store { value, address }: Store) {
         let module = self.module;
-        let (value, address) = (self.body.operand(store, 0), self.body.operand(store, 1));
         let ty = self.body.type_of(module, value);
         let held = self.available.get(&Key::Contents(address, ty, self.generation));
         if held.is_some_and(|&(held, since)| {
@@ -236,8 +236,9 @@ impl Walk<'_> {
             return self.body.erase(store);
         }
         if let Some(earlier) = self.unread_store.replace(store)
-            && self.body.operand(earlier, 1) == address
-            && self.body.type_of(module, self.body.operand(earlier, 0)) == ty
+            && let Some(overwritten) = self.body.as_store(earlier)
+            && overwritten.address == address
+            && self.body.type_of(module, overwritten.value) == ty
         {
             self.body.erase(earlier);
         }
@@ -246,4 +247,22 @@ impl Walk<'_> {
             self.available.insert(Key::Contents(address, ty, self.generation), (value, self.block));
         }
     }
+}
+
+fn is_commutative(op: Op) -> bool {
+    use BinaryOp::{Add, And, Mul, Or, Xor};
+    matches!(
+        op,
+        Op::Binary(Add | Mul | And | Or | Xor) | Op::ICmp(IntPredicate::Eq | IntPredicate::Ne)
+    )
+}
+
+/// Whether an operation gives a result that depends on its operands alone.
+fn only_computes(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Binary(_) | ICmp(_) | FCmp(_) | FNeg | Cast(_) | Select | Freeze)
+        || matches!(
+            op,
+            ExtractValue(_) | InsertValue(_) | ExtractElement | InsertElement | ShuffleVector
+        )
 }

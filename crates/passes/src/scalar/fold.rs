@@ -124,20 +124,30 @@ fn choices(module: &Module, body: &Body, value: Value, fuel: &mut usize) -> Opti
     let Value::Inst(inst) = value else {
         return value.as_const().filter(|&c| integer(module, c).is_some()).map(|c| smallvec![c]);
     };
-    let sources = match (body.op(inst), body.operands(inst)) {
+    match (body.op(inst), body.operands(inst)) {
         (Op::Cast(op), &[source]) => {
             let sources = choices(module, body, source, fuel)?.into_iter();
-            return sources
-                .map(|source| cast(module, op, source, body.result_type(inst)))
-                .collect();
+            sources.map(|source| cast(module, op, source, body.result_type(inst))).collect()
         }
-        (Op::Phi, entries) => entries.iter().step_by(2),
-        (Op::Select, operands) => operands[1..].iter().step_by(1),
-        _ => return None,
-    };
+        (Op::Phi, _) => {
+            choices_among(module, body, body.incoming(inst).map(|(value, _)| value), fuel)
+        }
+        (Op::Select, &[_, if_true, if_false]) => {
+            choices_among(module, body, [if_true, if_false], fuel)
+        }
+        _ => None,
+    }
+}
+
+fn choices_among(
+    module: &Module,
+    body: &Body,
+    values: impl IntoIterator<Item = Value>,
+    fuel: &mut usize,
+) -> Option<Choices> {
     let mut all = Choices::new();
-    for &source in sources {
-        all.extend(choices(module, body, source, fuel)?);
+    for value in values {
+        all.extend(choices(module, body, value, fuel)?);
     }
     Some(all)
 }

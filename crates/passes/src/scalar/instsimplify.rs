@@ -1,4 +1,11 @@
-//! `instsimplify`: replaces an instruction with a constant, or with a value that already exists.
+//! `instsimplify`: replaces an instruction with a constant, or with a value that already exists. LLVM's
+//! is `InstSimplifyPass`.
+//!
+//! ```text
+//! %none = icmp eq ptr @table, null
+//! %n = select i1 %none, i32 0, i32 %x     =>     ret i32 %x
+//! ret i32 %n
+//! ```
 
 use corolit_ir::{
     AttrKind, BinaryOp, Body, CastOp, ConstKind, Error, Flags, Global, GlobalKind, Inst,
@@ -12,18 +19,22 @@ use crate::Context;
 /// How many `insertvalue`s an `extractvalue` looks through.
 const MAX_INSERTIONS: usize = 32;
 
-pub(crate) fn run_counted(
+pub(crate) fn run(
     module: &Module,
     function: Global,
     body: &mut Body,
     context: &Context,
 ) -> Result<(), Error> {
-    context.count("instsimplify", "Number of instructions simplified", run(module, function, body));
+    context.count(
+        "instsimplify",
+        "Number of instructions simplified",
+        simplify_body(module, function, body),
+    );
     Ok(())
 }
 
 /// Returns how many instructions it has replaced.
-pub(crate) fn run(module: &Module, function: Global, body: &mut Body) -> usize {
+pub(crate) fn simplify_body(module: &Module, function: Global, body: &mut Body) -> usize {
     let mut replaced = 0;
     let reachable = body.reachable_from([body.entry()]);
     let blocks = body.reverse_postorder();
@@ -237,11 +248,15 @@ impl Simplifier<'_> {
     }
 
     fn select(&self, condition: Value, yes: Value, no: Value) -> Option<Value> {
-        match [condition, yes, no].map(|value| self.module.as_u64(value)) {
-            [Some(flag), ..] => Some(if flag == 1 { yes } else { no }),
-            [_, Some(1), Some(0)] if self.ty == Type::I1 => Some(condition),
-            _ if yes == no || self.is_poison(no) => Some(yes),
-            _ => self.is_poison(yes).then_some(no),
+        let number = |value| self.module.as_u64(value);
+        if let Some(flag) = number(condition) {
+            Some(if flag == 1 { yes } else { no })
+        } else if self.ty == Type::I1 && number(yes) == Some(1) && number(no) == Some(0) {
+            Some(condition)
+        } else if yes == no || self.is_poison(no) {
+            Some(yes)
+        } else {
+            self.is_poison(yes).then_some(no)
         }
     }
 

@@ -102,7 +102,7 @@ fn define(module: &mut Module, ramp: Global, variant: Global, params: &[Type]) -
     let instance = own_instance(module, &body, ramp)?;
     instance.place_frame(module, &mut body, frame);
     body.erase_with_poison(module, instance.id.0);
-    instsimplify::run(module, variant, &mut body);
+    instsimplify::simplify_body(module, variant, &mut body);
     fold_constant_branches(module, &mut body);
     Some(body)
 }

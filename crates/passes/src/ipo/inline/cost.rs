@@ -2,7 +2,7 @@
 
 use corolit_ir::{AttrKind, Global, Intrinsic, Module, Op};
 
-use super::splice::is_static_alloca;
+use super::legal::is_static_alloca;
 
 /// The cost, in instructions that do work, up to which a callee is inlined.
 struct Thresholds {

@@ -1,8 +1,8 @@
 //! Whether a call can be inlined without changing what the program does.
 
-use corolit_ir::{AttrKind, Body, Global, Inst, Intrinsic, Module, Op};
+use corolit_ir::{AttrKind, Body, Flags, Global, Inst, Intrinsic, Module, Op, Tail};
 
-use crate::scalar::simplifycfg::catches_hardware_faults;
+use crate::analysis::exceptions::catches_hardware_faults;
 
 /// The callee of `call` if it can be inlined, or else the reason.
 pub(super) fn check(
@@ -44,7 +44,7 @@ pub(super) fn check(
                 refuse_if(in_funclet || outer_pad.is_some(), "its funclets would be nested")?;
             }
             Op::Alloca(..) if outer_pad.is_some_and(|pad| pad != Op::LandingPad) => {
-                let grows = !super::splice::is_static_alloca(module, source, inst);
+                let grows = !is_static_alloca(module, source, inst);
                 refuse_if(grows, "an exception into a funclet would not give its stack back")?;
             }
             Op::LandingPad | Op::Resume => {
@@ -52,7 +52,7 @@ pub(super) fn check(
                 refuse_if(!fits, "it mixes landing pads and funclets")?;
             }
             Op::Call(_) | Op::Invoke(_) => {
-                let forwards = is_variadic && super::splice::is_musttail(source, inst);
+                let forwards = is_variadic && is_musttail(source, inst);
                 refuse_if(forwards, VARIADIC)?;
                 check_inner_call(module, source, inst)?;
             }
@@ -89,4 +89,15 @@ fn check_inner_call(module: &Module, source: &Body, call: Inst) -> Result<(), &'
         }
         _ => Ok(()),
     }
+}
+
+pub(super) fn is_static_alloca(module: &Module, body: &Body, inst: Inst) -> bool {
+    matches!(body.op(inst), Op::Alloca(..))
+        && body.block_of(inst) == body.entry()
+        && module.as_u64(body.operand(inst, 0)).is_some()
+        && !body.flags(inst).contains(Flags::INALLOCA)
+}
+
+pub(super) fn is_musttail(body: &Body, inst: Inst) -> bool {
+    body.op(inst).as_call().is_some_and(|call| call.tail == Some(Tail::Must))
 }

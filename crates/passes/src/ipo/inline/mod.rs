@@ -27,6 +27,7 @@ use corolit_ir::{Attr, AttrKind, Body, Error, Global, Inst, Intrinsic, Linkage, 
 use rustc_hash::FxHashSet;
 
 use crate::Context;
+use crate::analysis::reachability::Walk;
 use compatible::Demand;
 
 const PASS: &str = "inline";
@@ -172,26 +173,20 @@ fn too_much_code(module: &Module, caller: Global, limit: usize) -> Error {
 /// The calls during which a coroutine's frame may be freed: those between a save and its suspend,
 /// and those that get `coro.free`. Their code must not come to depend on the frame.
 fn calls_that_may_lose_the_frame(module: &Module, body: &Body) -> FxHashSet<Inst> {
-    let (mut found, mut pending) = (FxHashSet::default(), Vec::new());
+    let (mut found, mut saves, mut suspends) = (FxHashSet::default(), Vec::new(), Vec::new());
     for inst in body.all_insts() {
         match body.intrinsic(module, inst) {
-            Some(Intrinsic::CoroSave) if body.is_used(inst) => pending.push(inst),
+            Some(Intrinsic::CoroSave) if body.is_used(inst) => saves.push(inst),
             Some(Intrinsic::CoroFree) => found.extend(body.users(inst)),
+            Some(intrinsic) if intrinsic.is_suspend() => suspends.push(inst),
             _ => {}
         }
     }
-    let mut seen = FxHashSet::default();
-    while let Some(inst) = pending.pop() {
-        if body.intrinsic(module, inst).is_some_and(Intrinsic::is_suspend) || !seen.insert(inst) {
-            continue;
-        }
-        pending.extend(body.next(inst));
-        if body.op(inst).is_terminator() {
-            let unwind = body.unwind_target(inst);
-            let onward = body.successors(body.block_of(inst)).filter(|&to| Some(to) != unwind);
-            pending.extend(onward.filter_map(|block| body.first_inst(block)));
-        }
+    if !saves.is_empty() {
+        let is_normal = |from, to| body.unwind_target(body.terminator(from)) != Some(to);
+        found.extend(
+            Walk::forward(body).until(&suspends).along(&is_normal).from(&saves).insts(body),
+        );
     }
-    found.extend(seen);
     found
 }

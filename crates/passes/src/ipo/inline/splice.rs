@@ -1,16 +1,18 @@
-//! Replaces one call by a copy of its callee's code.
+//! Replaces one call by a copy of its callee's code, as LLVM's `InlineFunction` does.
 //!
 //! The callee's entry joins the block of the call, and a sole returning block joins the code after
 //! it, so a callee without branches adds none.
 
 use corolit_ir::{
-    Attr, AttrKind, Block, Body, Cursor, Flags, Global, IdMap, Inst, Intrinsic, Module, Op, Place,
-    RecordKind, Tail, Type, Value,
+    Attr, AttrKind, Block, Body, Cursor, Flags, Global, Inst, Intrinsic, Module, Op, Place,
+    RecordKind, Tail, Value,
 };
 
+use super::legal::{is_musttail, is_static_alloca};
 use super::locations::Locations;
 use super::{legal, unwind};
 use crate::scalar::instsimplify::is_thread_dependent;
+use crate::utils::clone::{Cloner, Copied};
 use crate::utils::memory::{copy_bytes, mark_lifetime, stack_intrinsics};
 
 /// Inlines `call`, or says why not and changes nothing. `body` is taken out of `caller`.
@@ -31,25 +33,13 @@ pub(crate) fn inline_call(
             callee,
             call,
             args: Vec::new(),
-            values: IdMap::default(),
-            blocks: IdMap::default(),
+            cloner: Cloner::from_body(source),
             copies: Vec::new(),
             locals: Vec::new(),
         };
         splice.run(caller);
     });
     Ok(())
-}
-
-pub(super) fn is_static_alloca(module: &Module, body: &Body, inst: Inst) -> bool {
-    matches!(body.op(inst), Op::Alloca(..))
-        && body.block_of(inst) == body.entry()
-        && module.as_u64(body.operand(inst, 0)).is_some()
-        && !body.flags(inst).contains(Flags::INALLOCA)
-}
-
-pub(super) fn is_musttail(body: &Body, inst: Inst) -> bool {
-    body.op(inst).as_call().is_some_and(|call| call.tail == Some(Tail::Must))
 }
 
 struct Splice<'a> {
@@ -59,8 +49,7 @@ struct Splice<'a> {
     callee: Global,
     call: Inst,
     args: Vec<Value>,
-    values: IdMap<Inst, Option<Inst>>,
-    blocks: IdMap<Block, Option<Block>>,
+    cloner: Cloner<'a>,
     /// The new instructions, bar the static allocas.
     copies: Vec<Inst>,
     /// The new static allocas that have no lifetime markers yet.
@@ -95,14 +84,13 @@ impl Splice<'_> {
         self.bound_locals(before, head, &returns);
         let result = self.join_returns(&returns);
         self.body.replace_all_uses(call, result);
-        if let Some(target) = self.body.unwind_target(call) {
+        if let Some((normal, unwind)) =
+            self.body.normal_target(call).zip(self.body.unwind_target(call))
+        {
             self.copies.retain(|&copy| self.body.contains(copy));
-            unwind::redirect(self.module, self.body, call, target, &self.copies);
-            let (exit, operands) = (self.body.block_of(call), self.body.operands(call));
-            let normal = operands[operands.len() - 2];
-            self.body.remove_phi_entries(target, exit);
-            let mut cursor = Cursor::new(self.module, self.body, Place::After(call));
-            cursor.emit(Op::Br, Type::VOID, &[normal], "");
+            unwind::redirect(self.module, self.body, call, unwind, &self.copies);
+            self.body.remove_phi_entries(unwind, self.body.block_of(call));
+            Cursor::new(self.module, self.body, Place::After(call)).branch(normal);
         }
         self.body.erase(call);
     }
@@ -138,10 +126,15 @@ impl Splice<'_> {
         let (source, call) = (self.source, self.call);
         let returns = |&block: &Block| source.op(source.terminator(block)) == Op::Ret;
         let mut returning = source.blocks().filter(returns);
-        let mut last = returning.next().filter(|_| returning.next().is_none());
+        let sole_return = match (returning.next(), returning.next()) {
+            (Some(block), None) => Some(block),
+            _ => None,
+        };
+        let is_straight = source.blocks().nth(1).is_none() && sole_return.is_some();
+        // The block whose code goes right before the call.
+        let last = sole_return.filter(|&block| is_straight || block != source.entry());
         let mut exit = head;
-        if source.blocks().nth(1).is_some() || last.is_none() {
-            last = last.filter(|&last| last != source.entry());
+        if !is_straight {
             self.hoist_allocas_after_call();
             let name = [self.module.global_name(self.callee), b".exit"].concat();
             exit = self.body.split_block(call, name);
@@ -161,17 +154,19 @@ impl Splice<'_> {
                 let copy = self.body.add_block(self.name(block), Some(exit));
                 (copy, Place::End(copy))
             };
-            self.blocks[block] = Some(copy);
+            self.cloner.map_block(block, copy);
             for inst in source.insts(block) {
-                let copy = self.body.create_like(source, inst, &[]);
+                let is_local = is_static_alloca(self.module, source, inst);
+                let copy = self.cloner.copy_inst(
+                    self.body,
+                    inst,
+                    if is_local { next_local } else { place },
+                );
                 self.body.set_name(copy, self.name(inst));
-                self.values[inst] = Some(copy);
-                if !is_static_alloca(self.module, source, inst) {
-                    self.body.place(copy, place);
+                if !is_local {
                     self.copies.push(copy);
                     continue;
                 }
-                self.body.place(copy, next_local);
                 next_local = Place::After(copy);
                 let intrinsic = |user| source.intrinsic(self.module, user);
                 if !source.users(inst).filter_map(intrinsic).any(Intrinsic::is_lifetime_marker)
@@ -192,37 +187,31 @@ impl Splice<'_> {
         }
     }
 
-    fn map(&self, value: Value) -> Value {
-        match value {
-            Value::Arg(index) => self.args[index as usize],
-            Value::Block(block) => self.blocks[block].expect("every block is copied").into(),
-            // A debug record may name an instruction that is gone.
-            Value::Inst(inst) => self.values[inst].map_or_else(
-                || self.module.poison(self.source.result_type(inst)).into(),
-                Value::Inst,
-            ),
-            other => other,
-        }
-    }
-
     /// Gives the copies their operands, their metadata and their debug records.
     fn connect_copies(&mut self) {
+        let args = &self.args;
+        let outside = |_: &mut Cloner<'_>, _: &mut Body, value| match value {
+            Value::Arg(index) => Some(args[index as usize]),
+            other => Some(other),
+        };
+        self.cloner.connect(self.body, |_, _| true, outside).expect("every operand is mapped");
+
         let (source, site) = (self.source, self.body.location(self.call));
         let mut locations = Locations::new(self.module, site);
-        let is_described = self.module.attachment(self.module[self.callee].attachments, "dbg");
-        let (mut operands, mut records) = (Vec::new(), Vec::new());
-        for inst in source.all_insts() {
-            let copy = self.values[inst].expect("every instruction is copied");
-            operands.clear();
-            operands.extend(source.operands(inst).iter().map(|&operand| self.map(operand)));
-            self.body.set_operands(copy, &operands);
-            let location = source.location(inst).and_then(|at| locations.inlined(self.module, at));
-            self.body.set_location(copy, location.or(site.filter(|_| is_described.is_none())));
-            let attachments = locations.attachments(self.module, source.attachments(inst));
+        // The code of a callee without debug information is shown as the line of the call.
+        let is_described =
+            self.module.attachment(self.module[self.callee].attachments, "dbg").is_some();
+        let fallback = if is_described { None } else { site };
+        let mut records = Vec::new();
+        for &Copied { original, copy } in self.cloner.copies() {
+            let location =
+                source.location(original).and_then(|at| locations.inlined(self.module, at));
+            self.body.set_location(copy, location.or(fallback));
+            let attachments = locations.attachments(self.module, source.attachments(original));
             self.body.set_attachments(copy, attachments);
 
-            records.extend_from_slice(source.records_before(inst));
-            if is_static_alloca(self.module, source, inst) {
+            records.extend_from_slice(source.records_before(original));
+            if is_static_alloca(self.module, source, original) {
                 self.body.set_location(copy, None);
                 continue;
             }
@@ -232,12 +221,22 @@ impl Splice<'_> {
                     record.kind = RecordKind::Value;
                     record.values.pop();
                 }
-                record.values.iter_mut().for_each(|value| *value = self.map(*value));
+                record.values.iter_mut().for_each(|value| *value = self.described_value(*value));
                 record.location = record.location.and_then(|at| locations.inlined(self.module, at));
                 if record.location.is_some() {
                     self.body.add_record(record, copy);
                 }
             }
+        }
+    }
+
+    /// What stands for a value of the callee in a debug record, which may name one that is gone.
+    fn described_value(&self, value: Value) -> Value {
+        match (value, self.cloner.lookup(value)) {
+            (_, Some(copy)) => copy,
+            (Value::Arg(index), _) => self.args[index as usize],
+            (Value::Inst(gone), _) => self.module.poison(self.source.result_type(gone)).into(),
+            _ => value,
         }
     }
 
@@ -247,7 +246,7 @@ impl Splice<'_> {
         let mark = module.list_node(None, [module.md_string("inlined")]);
         let allocas =
             source.insts(source.entry()).filter(|&it| is_static_alloca(module, source, it));
-        for local in allocas.filter_map(|alloca| self.values[alloca]) {
+        for local in allocas.filter_map(|alloca| self.cloner.value_of(alloca)?.as_inst()) {
             let marked = module.with_attachment(
                 self.body.attachments(local),
                 "coro.outside.frame",
@@ -277,13 +276,15 @@ impl Splice<'_> {
     /// Ends the callee's stack memory where the callee would have, so that it does not pile up.
     fn bound_locals(&mut self, before: Option<Inst>, head: Block, returns: &[Inst]) {
         let (module, body) = (&mut *self.module, &mut *self.body);
-        let is_dynamic = self.copies.iter().any(|&copy| matches!(body.op(copy), Op::Alloca(..)));
+        let mut dynamic = self.copies.clone();
+        dynamic.retain(|&copy| matches!(body.op(copy), Op::Alloca(..)));
+        let is_dynamic = !dynamic.is_empty();
         if self.locals.is_empty() && !is_dynamic {
             return;
         }
         let mut first = before.map_or(body.first_inst(head), |before| body.next(before));
         while let Some(local) = first
-            .filter(|&inst| matches!(body.op(inst), Op::Alloca(..)) && !self.copies.contains(&inst))
+            .filter(|&inst| matches!(body.op(inst), Op::Alloca(..)) && !dynamic.contains(&inst))
         {
             first = body.next(local);
         }

@@ -1,8 +1,15 @@
-//! Sends the exceptions of inlined code where those of the call went.
+//! Sends the exceptions of inlined code where those of the call went, as LLVM's
+//! `HandleInlinedLandingPad` does.
+//!
+//! ```text
+//! define void @f() { call void @g() ... }
+//! invoke void @f() to label %next unwind label %pad  =>  invoke void @g() to .. unwind label %pad
+//! ```
 
 use corolit_ir::{
     Attr, AttrKind, Block, Body, Cursor, Flags, Inst, Module, Op, Place, Type, Value,
 };
+use rustc_hash::FxHashMap;
 
 use crate::analysis::exceptions::may_throw;
 
@@ -63,9 +70,8 @@ pub(super) fn redirect(
     target: Block,
     copies: &[Inst],
 ) {
-    let (pad, source) = (body.first_non_phi(target), body.block_of(invoke));
-    let entry = |phi| Some((phi, body.incoming_from(phi, source)?));
-    let entries: Vec<(Inst, Value)> = body.phis(target).filter_map(entry).collect();
+    let pad = body.first_non_phi(target);
+    let entries = body.phi_values(target, body.block_of(invoke));
     let mut resumes = Vec::new();
     for &copy in copies.iter().rev() {
         match body.op(copy) {
@@ -78,7 +84,7 @@ pub(super) fn redirect(
                 body.set_op(copy, Op::Invoke(call));
                 body.push_operands(copy, &[normal.into(), target.into()]);
                 for &(phi, value) in &entries {
-                    body.push_operands(phi, &[value, block.into()]);
+                    body.add_incoming(phi, value, block);
                 }
             }
             // The unwinder must stop here for whatever the outer pad would have stopped for.
@@ -108,22 +114,24 @@ fn forward_resumes(
     let target = body.block_of(pad);
     let first = body.next(pad).expect("a landing pad is no terminator");
     let handler = body.split_block(first, body.name_with(target, ".body"));
-    let merged = entries.iter().map(|&(phi, value)| (phi, Some(value))).chain([(pad, None)]);
-    let mut merges = Vec::new();
-    for (old, value) in merged {
+    // The pad and the phis before it each get a phi in the handler, where the new edges arrive.
+    let mut merges = FxHashMap::default();
+    for old in entries.iter().map(|&(phi, _)| phi).chain([pad]) {
         let (ty, name) = (body.result_type(old), body.name_with(old, ".lpad-body"));
-        let phi = Cursor::new(module, body, Place::Start(handler)).emit(Op::Phi, ty, &[], name);
-        // An entry of the pad's own phis may name `old` too, for an edge that loops back.
-        body.replace_all_uses(old, phi);
-        body.push_operands(phi, &[old.into(), target.into()]);
-        merges.push((old, phi, value));
+        let merge = Cursor::new(module, body, Place::Start(handler)).emit(Op::Phi, ty, &[], name);
+        body.replace_all_uses(old, merge);
+        body.add_incoming(merge, old, target);
+        merges.insert(old, merge);
     }
     for &resume in resumes {
-        let (block, exception) = (body.block_of(resume), body.operand(resume, 0));
-        for &(_, phi, value) in &merges {
-            let merge = merges.iter().find(|merge| Some(Value::Inst(merge.0)) == value);
-            let value = merge.map(|merge| merge.1.into()).or(value).unwrap_or(exception);
-            body.push_operands(phi, &[value, block.into()]);
+        let block = body.block_of(resume);
+        for &(phi, value) in entries {
+            // On an edge that loops back, the value may be one of those that were just replaced.
+            let merged = value.as_inst().and_then(|old| merges.get(&old));
+            body.add_incoming(merges[&phi], merged.map_or(value, |&merge| merge.into()), block);
+        }
+        if let &[exception] = body.operands(resume) {
+            body.add_incoming(merges[&pad], exception, block);
         }
         body.set_op(resume, Op::Br);
         body.set_operands(resume, &[handler.into()]);

@@ -1,6 +1,13 @@
-//! The rules that remove whole blocks: orphans, blocks in a straight line, and empty ones.
+//! The rules that remove whole blocks: orphans, blocks in a straight line, and empty ones. LLVM has them
+//! in `MergeBlockIntoPredecessor` and `TryToSimplifyUncondBranchFromEmptyBlock`.
+//!
+//! ```text
+//!   br i1 %c, label %empty, label %work         br i1 %c, label %next, label %work
+//! empty:                                  =>
+//!   br label %next
+//! ```
 
-use corolit_ir::{Block, Inst, Op, Place, RecordKind, Tail, Type, Value};
+use corolit_ir::{Block, Inst, Intrinsic, Op, Place, RecordKind, Tail, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Simplifier;
@@ -29,9 +36,8 @@ impl Simplifier<'_> {
         let (module, body) = (self.module, &mut *self.body);
         // These calls must be followed by their own return.
         let is_bound = |inst: Inst| {
-            let callee = body.direct_callee(module, inst).map(|callee| module.global_name(callee));
             body.op(inst).as_call().is_some_and(|call| call.tail == Some(Tail::Must))
-                || callee.is_some_and(|name| name.starts_with(b"llvm.experimental.deoptimize"))
+                || body.intrinsic(module, inst) == Some(Intrinsic::Deoptimize)
         };
         let is_free = |&last: &Inst| {
             let mut before =
@@ -61,9 +67,8 @@ impl Simplifier<'_> {
             location.filter(|_| exits.iter().all(|&e| body.location(e) == location)),
         );
         for last in exits {
-            if let Some(phi) = phi {
-                let entry = [self.body.operand(last, 0), self.body.block_of(last).into()];
-                self.body.push_operands(phi, &entry);
+            if let (Some(phi), &[value]) = (phi, self.body.operands(last)) {
+                self.body.add_incoming(phi, value, self.body.block_of(last));
             }
             self.rewrite(last, Op::Br, &[common.into()]);
         }
@@ -72,12 +77,15 @@ impl Simplifier<'_> {
     /// Removes phis that choose between two equal values, or that repeat another.
     pub fn remove_idle_phis(&mut self, block: Block) -> bool {
         let (mut phis, mut changed) = (self.phis(block), false);
-        phis.retain(|&mut phi| {
-            let value = sole_incoming(self.module, self.body, phi)
-                .filter(|_| self.body.operands(phi).len() == 4);
-            changed |= value.is_some();
-            value.map(|value| self.body.replace(phi, value)).is_none()
-        });
+        for &phi in &phis {
+            if self.body.incoming_count(phi) == 2
+                && let Some(value) = sole_incoming(self.module, self.body, phi)
+            {
+                self.body.replace(phi, value);
+                changed = true;
+            }
+        }
+        phis.retain(|&mut phi| self.body.contains(phi));
         if phis.len() < 2 {
             return changed;
         }
@@ -109,9 +117,9 @@ impl Simplifier<'_> {
         }
         for &merged in line.iter().rev() {
             for phi in self.phis(merged) {
-                match self.body.operand(phi, 0) {
-                    value if value == phi.into() => self.body.erase_with_poison(self.module, phi),
-                    value => self.body.replace(phi, value),
+                match sole_incoming(self.module, self.body, phi) {
+                    Some(value) => self.body.replace(phi, value),
+                    None => self.body.erase_with_poison(self.module, phi),
                 }
             }
             self.body.erase(self.body.terminator(head));
@@ -133,9 +141,7 @@ impl Simplifier<'_> {
     /// Where a block leads, if it does nothing else and need not stay.
     fn target_of_empty(&self, block: Block) -> Option<Block> {
         let (body, branch) = (&*self.body, self.body.terminator(block));
-        let (Op::Br, &[Value::Block(target)]) = (body.op(branch), body.operands(branch)) else {
-            return None;
-        };
+        let target = body.as_jump(branch)?;
         let shapes_loop = (self.is_loop_header[block] || self.is_loop_header[target])
             && body.predecessors(block).nth(1).is_some();
         let is_idle = body.first_non_phi(block) == branch
@@ -152,7 +158,11 @@ impl Simplifier<'_> {
         let mut seen = FxHashSet::default();
         let chain = std::iter::successors(Some(first), |&block| self.target_of_empty(block));
         let chain: Blocks = chain.take_while(|&block| seen.insert(block)).collect();
-        chain.into_iter().rev().filter(|&block| self.forward_if_empty(block)).count() > 0
+        let mut changed = false;
+        for block in chain.into_iter().rev() {
+            changed |= self.forward_if_empty(block);
+        }
+        changed
     }
 
     fn forward_if_empty(&mut self, block: Block) -> bool {

@@ -1,232 +1,270 @@
-//! The rules for branches and switches whose outcome is known, wholly or in part.
+//! The rules for branches and switches whose outcome is known, wholly or in part. LLVM has them in
+//! `ConstantFoldTerminator` and `SimplifyCFGOpt::simplifySwitch`.
+//!
+//! ```text
+//! %k = select i1 %c, i8 0, i8 1
+//! switch i8 %k, label %other [ i8 0, label %a     =>     br i1 %c, label %a, label %b
+//!                              i8 1, label %b ]
+//! ```
 
 use corolit_ir::{
-    BinaryOp, Block, Const, Cursor, Inst, IntPredicate, Intrinsic, Op, Place, Type, Value,
+    BinaryOp, Block, CondBranch, Const, Cursor, Inst, IntPredicate, Intrinsic, Op, Place, Switch,
+    Use, Value,
 };
+use rustc_hash::FxHashMap;
 
 use super::Simplifier;
+use crate::analysis::branches::{condition_of, constant_target, target_for};
 use crate::scalar::dce::remove_trivially_dead;
 use crate::scalar::fold;
 
+/// The cases of a switch that lead to one block, if they are consecutive numbers.
+struct CaseRange {
+    low: u64,
+    count: usize,
+}
+
 impl Simplifier<'_> {
-    /// Where a conditional branch or a switch goes when its operand is `value`.
+    /// Where a conditional branch or a switch goes when its condition is `value`.
     fn outcome(&self, terminator: Inst, value: Value) -> Option<Block> {
-        self.module.as_signed(value)?;
-        match (self.body.op(terminator), self.body.operands(terminator)) {
-            (Op::Br, &[_, yes, no]) => if self.module.is_zero(value) { no } else { yes }.as_block(),
-            (Op::Switch, &[_, default, ..]) => {
-                let case = self.body.cases(terminator).find(|case| value == case.0.into());
-                case.map(|case| case.1).or(default.as_block())
-            }
-            _ => None,
-        }
+        target_for(self.module, self.body, terminator, self.module.as_signed(value)?)
     }
 
     pub fn is_dead_end(&self, block: Block) -> bool {
         self.body.op(self.body.first_non_phi(block)) == Op::Unreachable
     }
 
-    fn switches_on_suspend(&self, switch: Inst) -> bool {
-        let operand = self.body.operand(switch, 0).as_inst();
-        operand
-            .and_then(|inst| self.body.intrinsic(self.module, inst))
-            .is_some_and(Intrinsic::is_suspend)
+    fn is_suspend(&self, value: Value) -> bool {
+        let intrinsic = value.as_inst().and_then(|inst| self.body.intrinsic(self.module, inst));
+        intrinsic.is_some_and(Intrinsic::is_suspend)
     }
 
     /// Folds a terminator by what it shows itself: a constant operand, or equal targets.
     pub fn fold_terminator(&mut self, block: Block) -> bool {
         let last = self.body.terminator(block);
-        let target = match (self.body.op(last), self.body.operands(last)) {
-            (Op::Br, &[_, yes, no]) if yes == no => yes.as_block(),
-            (Op::Br | Op::Switch, &[value, _, ..]) => self.outcome(last, value),
-            _ => None,
+        let target = match self.body.as_cond_branch(last) {
+            Some(branch) if branch.if_true == branch.if_false => Some(branch.if_true),
+            _ => constant_target(self.module, self.body, last),
         };
-        match target {
-            Some(target) => self.jump(block, target),
-            None => return self.body.op(last) == Op::Switch && self.fold_cases(block, last),
+        if let Some(target) = target {
+            self.jump(block, target);
+            return true;
         }
-        true
+        self.body.op(last) == Op::Switch && self.fold_cases(block, last)
     }
 
     fn fold_cases(&mut self, block: Block, switch: Inst) -> bool {
-        let (default, before) = (self.body.operand(switch, 1), self.body.operands(switch).len());
-        self.retain_cases(switch, |_, target| target != default);
-        let first = self.body.cases(switch).next();
-        let default = default.as_block().expect("a switch has a default");
-        let count = self.body.operands(switch).len();
-        match first {
+        let Some(Switch { default, .. }) = self.body.as_switch(switch) else { return false };
+        let removed_some = self.retain_cases(switch, |_, target| target != default);
+        // Losing an edge can replace a phi, and the condition may be one.
+        let Some(Switch { condition, .. }) = self.body.as_switch(switch) else { return true };
+        match self.body.case(switch, 0) {
             None => self.jump(block, default),
-            Some(_) if self.switches_on_suspend(switch) => return count != before,
+            Some(_) if self.is_suspend(condition) => return removed_some,
             Some((_, only))
                 if self.is_dead_end(default)
-                    && self.body.cases(switch).all(|case| case.1 == only) =>
+                    && self.body.cases(switch).all(|(_, to)| to == only) =>
             {
                 self.jump(block, only);
             }
-            Some((case, target)) if count == 4 => {
-                let value = self.body.operand(switch, 0);
+            Some((value, target)) if self.body.case_count(switch) == 1 => {
                 let mut cursor = Cursor::new(self.module, self.body, Place::Before(switch));
-                let is_case = cursor.icmp(IntPredicate::Eq, value, case, "cond");
-                self.rewrite(switch, Op::Br, &[is_case.into(), target.into(), default.into()]);
+                let is_case = cursor.icmp(IntPredicate::Eq, condition, value, "cond");
+                self.rewrite_to_branch(
+                    switch,
+                    CondBranch { condition: is_case.into(), if_true: target, if_false: default },
+                );
             }
-            _ => return count != before,
+            _ => return removed_some,
         }
         true
     }
 
-    /// Folds a terminator whose operand the only edge into its block has just tested.
+    /// Folds a terminator whose condition the only edge into its block has just tested.
     pub fn fold_decided(&mut self, block: Block) -> bool {
+        let Some(target) = self.decided_target(block) else { return false };
+        self.jump(block, target);
+        true
+    }
+
+    fn decided_target(&self, block: Block) -> Option<Block> {
         let (body, last) = (&*self.body, self.body.terminator(block));
-        let Some(edge) = body
-            .single_predecessor(block)
-            .filter(|&source| source != block)
-            .and_then(|_| body.uses(block).find(|used| body.op(used.user).is_terminator()))
-        else {
-            return false;
+        let source = body.single_predecessor(block).filter(|&source| source != block)?;
+        let test = body.terminator(source);
+        if condition_of(body, test)? != condition_of(body, last)? {
+            return None;
+        }
+        let known = match body.as_cond_branch(test) {
+            Some(branch) => self.module.bool(branch.if_true == block),
+            None => {
+                let edge = body.uses(block).find(|used| used.user == test)?;
+                body.case(test, body.case_position(edge)?)?.0
+            }
         };
-        let known = match body.op(edge.user) {
-            Op::Br if edge.index > 0 => self.module.bool(edge.index == 1).into(),
-            Op::Switch if edge.index > 1 => body.operand(edge.user, edge.index - 1),
-            _ => return false,
-        };
-        let is_same = body.operand(edge.user, 0) == body.operand(last, 0);
-        let target = self.outcome(last, known).filter(|_| is_same);
-        target.map(|target| self.jump(block, target)).is_some()
+        self.outcome(last, known.into())
+    }
+
+    /// The phi of a block that does nothing but branch on it.
+    fn tested_phi(&self, block: Block) -> Option<Inst> {
+        let (body, last) = (&*self.body, self.body.terminator(block));
+        let phi = body.phis(block).next()?;
+        let is_only_tested = body.next(phi) == Some(last)
+            && condition_of(body, last) == Some(phi.into())
+            && body.uses(phi).nth(1).is_none();
+        (is_only_tested && !self.is_loop_header[block]).then_some(phi)
     }
 
     /// Lets edges skip a block that only tests a phi, to which they bring a constant.
     pub fn thread(&mut self, block: Block) -> bool {
+        let Some(phi) = self.tested_phi(block) else { return false };
         let (body, last) = (&*self.body, self.body.terminator(block));
-        let Some(phi) = body.first_inst(block).filter(|&phi| {
-            body.op(phi) == Op::Phi
-                && body.next(phi) == Some(last)
-                && body.operand(last, 0) == phi.into()
-                && body.uses(phi).nth(1).is_none()
-                && !self.is_loop_header[block]
-        }) else {
-            return false;
-        };
+        // With a search for each edge, a large switch after many edges would take quadratic time.
+        let switch = body.as_switch(last);
+        let cases: FxHashMap<Const, Block> = switch.iter().flat_map(|_| body.cases(last)).collect();
+        let mut edges: FxHashMap<Block, Vec<Use>> = FxHashMap::default();
+        for edge in body.uses(block) {
+            if matches!(body.op(edge.user), Op::Br | Op::Switch | Op::Invoke(_)) {
+                edges.entry(body.block_of(edge.user)).or_default().push(edge);
+            }
+        }
+
         let mut changed = false;
         for (value, source) in body.incoming(phi).collect::<Vec<_>>() {
-            let branch = self.body.terminator(source);
-            let is_plain = matches!(self.body.op(branch), Op::Br | Op::Switch | Op::Invoke(_));
-            let Some(target) = self.outcome(last, value).filter(|&to| is_plain && to != block)
-            else {
-                continue;
+            let target = match (switch, value) {
+                (Some(switch), Value::Const(value)) if self.module.as_signed(value).is_some() => {
+                    Some(cases.get(&value).copied().unwrap_or(switch.default))
+                }
+                _ => self.outcome(last, value),
             };
-            let Some(index) = self.body.operands(branch).iter().position(|&to| to == block.into())
-            else {
-                continue;
-            };
+            let Some(target) = target.filter(|&target| target != block) else { continue };
+            let Some(edge) = edges.get_mut(&source).and_then(Vec::pop) else { continue };
             // A block of its own keeps this edge apart from one that the source has already.
             let bypass =
                 self.body.add_block(self.body.name_with(target, ".critedge"), Some(target));
             let jump = self.body.append_branch(bypass, target);
             self.body.set_location(jump, self.body.location(last));
             self.copy_edge(bypass, block, target);
-            self.body.set_operand(branch, index, bypass);
+            self.body.set_operand(edge.user, edge.index, bypass);
             self.body.remove_phi_entries(block, source);
             changed = true;
         }
-        if changed && self.body.operands(phi).len() == 2 {
-            self.body.replace(phi, self.body.operand(phi, 0));
+        let first = self.body.incoming(phi).next();
+        if changed
+            && self.body.incoming_count(phi) == 1
+            && let Some((value, _)) = first
+        {
+            self.body.replace(phi, value);
         }
         changed
     }
 
     pub fn narrow_switch(&mut self, block: Block) -> bool {
-        let switch = self.body.terminator(block);
-        !self.switches_on_suspend(switch)
-            && (self.switch_on_select(block, switch)
-                || self.remove_impossible_cases(switch)
-                || (self.settings.switch_range_to_icmp && self.range_to_comparison(block, switch)))
+        let inst = self.body.terminator(block);
+        let Some(switch) = self.body.as_switch(inst) else { return false };
+        !self.is_suspend(switch.condition)
+            && (self.switch_on_select(inst, switch)
+                || self.remove_impossible_cases(inst, switch)
+                || (self.settings.switch_range_to_icmp && self.range_to_comparison(inst, switch)))
     }
 
-    fn remove_impossible_cases(&mut self, switch: Inst) -> bool {
-        let Some(possible) =
-            fold::possible_values(self.module, self.body, self.body.operand(switch, 0))
-        else {
-            return false;
-        };
-        let before = self.body.operands(switch).len();
-        self.retain_cases(switch, |value, _| possible.iter().any(|&other| value == other.into()));
-        self.body.operands(switch).len() != before
+    fn remove_impossible_cases(&mut self, inst: Inst, switch: Switch) -> bool {
+        fold::possible_values(self.module, self.body, switch.condition)
+            .is_some_and(|possible| self.retain_cases(inst, |value, _| possible.contains(&value)))
     }
 
-    fn retain_cases(&mut self, switch: Inst, keep: impl Fn(Value, Value) -> bool) {
-        let mut index = 2;
-        while let [value, target, ..] = self.body.operands(switch)[index..] {
-            if keep(value, target) { index += 2 } else { self.remove_case(switch, index + 1) }
+    /// Returns whether it has removed a case.
+    fn retain_cases(&mut self, switch: Inst, keep: impl Fn(Const, Block) -> bool) -> bool {
+        let (before, mut position) = (self.body.case_count(switch), 0);
+        while let Some((value, target)) = self.body.case(switch, position) {
+            if keep(value, target) {
+                position += 1;
+            } else {
+                self.remove_case(switch, position);
+            }
         }
+        self.body.case_count(switch) < before
     }
 
     /// Replaces a switch with a branch to two of its targets.
-    fn branch_instead(&mut self, block: Block, condition: Value, targets: [Block; 2]) {
-        let switch = self.body.terminator(block);
+    fn branch_instead(&mut self, inst: Inst, switch: Switch, branch: CondBranch) {
+        let block = self.body.block_of(inst);
         let mut others: Vec<Block> = self.body.successors(block).collect();
-        for target in targets {
+        for target in [branch.if_true, branch.if_false] {
             let kept = others.iter().position(|&other| other == target);
             others.swap_remove(kept.expect("the target is a successor"));
         }
-        let value = self.body.operand(switch, 0);
-        self.rewrite(switch, Op::Br, &[condition, targets[0].into(), targets[1].into()]);
-        remove_trivially_dead(self.module, self.body, value);
+        self.rewrite_to_branch(inst, branch);
+        remove_trivially_dead(self.module, self.body, switch.condition);
         others.into_iter().for_each(|other| self.drop_edge(block, other));
     }
 
-    fn switch_on_select(&mut self, block: Block, switch: Inst) -> bool {
-        let operand = self.body.operand(switch, 0).as_inst();
-        let Some(select) = operand.filter(|&inst| self.body.op(inst) == Op::Select) else {
+    fn switch_on_select(&mut self, inst: Inst, switch: Switch) -> bool {
+        let Some(select) = switch.condition.as_inst().and_then(|it| self.body.as_select(it)) else {
             return false;
         };
-        match [1, 2].map(|index| self.outcome(switch, self.body.operand(select, index))) {
-            [Some(yes), Some(no)] if yes == no => self.jump(block, yes),
-            [Some(yes), Some(no)] => {
-                self.branch_instead(block, self.body.operand(select, 0), [yes, no])
-            }
-            _ => return false,
+        let targets = self.outcome(inst, select.if_true).zip(self.outcome(inst, select.if_false));
+        let Some((if_true, if_false)) = targets else { return false };
+        if if_true == if_false {
+            self.jump(self.body.block_of(inst), if_true);
+        } else {
+            self.branch_instead(
+                inst,
+                switch,
+                CondBranch { condition: select.condition, if_true, if_false },
+            );
         }
         true
     }
 
     /// A switch with two targets, one of which has a range of cases.
-    fn range_to_comparison(&mut self, block: Block, switch: Inst) -> bool {
+    fn range_to_comparison(&mut self, inst: Inst, switch: Switch) -> bool {
         let module = self.module;
-        let cases: Vec<(Const, Block)> = self.body.cases(switch).collect();
-        let default = self.body.successors(block).next().filter(|&to| !self.is_dead_end(to));
-        let mut targets = default.into_iter().chain(cases.iter().map(|case| case.1));
-        let Some(first) = targets.next() else { return false };
-        let Some(second) = targets.find(|&target| target != first) else { return false };
-        if targets.any(|target| target != first && target != second) {
-            return false;
-        }
-        let range_of = |target: Block| {
-            let own = cases.iter().filter(|case| case.1 == target && default != Some(target));
-            let values: Vec<u64> = own.map(|case| module.as_u64(case.0)).collect::<Option<_>>()?;
-            let (low, high) = (*values.iter().min()?, *values.iter().max()?);
-            (high - low == values.len() as u64 - 1).then_some((low, values.len()))
+        let default = Some(switch.default).filter(|&default| !self.is_dead_end(default));
+        let Some((first, second)) = self.two_targets(inst, default) else { return false };
+        let range_to =
+            |target| if default == Some(target) { None } else { self.case_range(inst, target) };
+        let (range, inside, outside) = match (range_to(first), range_to(second)) {
+            (Some(range), _) => (range, first, second),
+            (_, Some(range)) => (range, second, first),
+            _ => return false,
         };
-        let Some(((low, count), targets)) = [[first, second], [second, first]]
-            .into_iter()
-            .find_map(|targets| Some((range_of(targets[0])?, targets)))
-        else {
-            return false;
-        };
-        let mut value = self.body.operand(switch, 0);
-        let ty: Type = self.body.type_of(module, value);
-        let limit = module.int(ty, count as i128);
+        let ty = self.body.type_of(module, switch.condition);
+        let limit = module.int(ty, range.count as i128);
+        // The count has wrapped, so the range is all that there is.
         if module.is_zero(limit) {
-            self.jump(block, targets[0]);
+            self.jump(self.body.block_of(inst), inside);
             return true;
         }
-        let name = self.body.name_with(value, ".off");
-        let mut cursor = Cursor::new(module, self.body, Place::Before(switch));
-        if low != 0 {
-            value =
-                cursor.binary(BinaryOp::Add, value, module.int(ty, -i128::from(low)), name).into();
+        let (mut offset, name) = (switch.condition, self.body.name_with(switch.condition, ".off"));
+        let mut cursor = Cursor::new(module, self.body, Place::Before(inst));
+        if range.low != 0 {
+            offset = cursor
+                .binary(BinaryOp::Add, offset, module.int(ty, -i128::from(range.low)), name)
+                .into();
         }
-        let is_within = cursor.icmp(IntPredicate::Ult, value, limit, "switch");
-        self.branch_instead(block, is_within.into(), targets);
+        let condition = cursor.icmp(IntPredicate::Ult, offset, limit, "switch").into();
+        self.branch_instead(
+            inst,
+            switch,
+            CondBranch { condition, if_true: inside, if_false: outside },
+        );
         true
+    }
+
+    /// The targets of `default` and of the cases, if there are just two.
+    fn two_targets(&self, switch: Inst, default: Option<Block>) -> Option<(Block, Block)> {
+        let mut targets =
+            default.into_iter().chain(self.body.cases(switch).map(|(_, target)| target));
+        let first = targets.next()?;
+        let second = targets.find(|&target| target != first)?;
+        targets.all(|target| target == first || target == second).then_some((first, second))
+    }
+
+    fn case_range(&self, switch: Inst, target: Block) -> Option<CaseRange> {
+        let own = self.body.cases(switch).filter(|&(_, to)| to == target);
+        let values: Vec<u64> =
+            own.map(|(value, _)| self.module.as_u64(value)).collect::<Option<_>>()?;
+        let (low, high) = (*values.iter().min()?, *values.iter().max()?);
+        (high - low == values.len() as u64 - 1).then_some(CaseRange { low, count: values.len() })
     }
 }

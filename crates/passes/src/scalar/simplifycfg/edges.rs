@@ -1,9 +1,11 @@
 //! Edits of edges that keep phis and branch weights right.
 
-use corolit_ir::{Block, Inst, Op, Place, Type, Value};
+use corolit_ir::{Block, CondBranch, Inst, Op, Place, Type, Value};
 use smallvec::SmallVec;
 
 use super::Simplifier;
+use crate::analysis::branches::condition_of;
+use crate::scalar::dce::remove_trivially_dead;
 use crate::scalar::instsimplify::sole_incoming;
 
 pub(super) type Blocks = SmallVec<[Block; 8]>;
@@ -32,7 +34,7 @@ impl Simplifier<'_> {
     /// Tells the phis of `target` of a new edge from `source`, with the values of that from `like`.
     pub fn copy_edge(&mut self, source: Block, like: Block, target: Block) {
         for (phi, value) in self.body.phi_values(target, like) {
-            self.body.push_operands(phi, &[value, source.into()]);
+            self.body.add_incoming(phi, value, source);
         }
     }
 
@@ -41,6 +43,11 @@ impl Simplifier<'_> {
         self.body.set_op(terminator, op);
         self.body.set_operands(terminator, operands);
         self.drop_weights(terminator);
+    }
+
+    pub fn rewrite_to_branch(&mut self, terminator: Inst, branch: CondBranch) {
+        let CondBranch { condition, if_true, if_false } = branch;
+        self.rewrite(terminator, Op::Br, &[condition, if_true.into(), if_false.into()]);
     }
 
     pub fn drop_weights(&mut self, inst: Inst) {
@@ -57,21 +64,19 @@ impl Simplifier<'_> {
         let kept = others.iter().position(|&other| other == target);
         others.remove(kept.expect("the target is a successor"));
         others.into_iter().for_each(|other| self.drop_edge(block, other));
-        let condition = self.body.operand(last, 0);
+        let condition = condition_of(self.body, last);
         self.rewrite(last, Op::Br, &[target.into()]);
-        crate::scalar::dce::remove_trivially_dead(self.module, self.body, condition);
+        if let Some(condition) = condition {
+            remove_trivially_dead(self.module, self.body, condition);
+        }
     }
 
-    /// Removes the case whose target is operand `index`. The last case takes its place.
-    pub fn remove_case(&mut self, switch: Inst, index: usize) {
-        let (target, end) = (self.body.operand(switch, index), self.body.operands(switch).len());
-        if index != end - 1 {
-            self.body.set_operand(switch, index - 1, self.body.operand(switch, end - 2));
-            self.body.set_operand(switch, index, self.body.operand(switch, end - 1));
-        }
-        self.body.truncate_operands(switch, end - 2);
+    /// Removes a case. The last one takes its place.
+    pub fn remove_case(&mut self, switch: Inst, position: usize) {
+        let (_, target) = self.body.case(switch, position).expect("the switch has the case");
+        self.body.swap_remove_case(switch, position);
         self.drop_weights(switch);
-        self.drop_edge(self.body.block_of(switch), target.as_block().expect("a case has a target"));
+        self.drop_edge(self.body.block_of(switch), target);
     }
 
     /// Replaces `first` and the rest of its block with `unreachable`.
@@ -87,12 +92,11 @@ impl Simplifier<'_> {
     pub fn drop_unwind_edge(&mut self, block: Block) {
         let last = self.body.terminator(block);
         let Some(pad) = self.body.unwind_target(last) else { return };
-        let count = self.body.operands(last).len();
-        self.body.truncate_operands(last, count - 1);
+        let (normal, count) = (self.body.normal_target(last), self.body.operands(last).len());
+        // The unwind target is the last operand, and an invoke's other target the one before it.
+        self.body.truncate_operands(last, count - 1 - usize::from(normal.is_some()));
         match self.body.op(last) {
             Op::Invoke(call) => {
-                let normal = self.body.operand(last, count - 2).as_block();
-                self.body.truncate_operands(last, count - 2);
                 self.body.set_op(last, Op::Call(call));
                 self.drop_weights(last);
                 let branch = self.body.append_branch(block, normal.expect("an invoke returns"));

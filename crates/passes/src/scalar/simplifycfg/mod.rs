@@ -1,4 +1,14 @@
-//! `simplifycfg`: deletes dead blocks, folds branches, merges blocks and forwards empty ones.
+//! `simplifycfg`: deletes dead blocks, folds branches, merges blocks and forwards empty ones. LLVM's is
+//! `SimplifyCFGPass`.
+//!
+//! ```text
+//!   br i1 true, label %work, label %skip
+//! work:                                          call void @work()
+//!   call void @work()                      =>    ret void
+//!   br label %skip
+//! skip:
+//!   ret void
+//! ```
 //!
 //! It sweeps over the blocks in order until nothing changes. Tests match on which block's name
 //! survives, so the order of the rules in [`Simplifier::visit`] is part of its behaviour. In an
@@ -17,8 +27,6 @@ use corolit_tool::Cancellation;
 use crate::analysis::implicit_unwind::ImplicitUnwindEdge;
 use crate::utils::final_suspend::keeping_final_suspend;
 use crate::{Context, Options};
-
-pub(crate) use unreachable::catches_hardware_faults;
 
 /// Bounds the time on code so deeply nested that each sweep removes one level.
 const MAX_SWEEPS: usize = 64;
@@ -63,11 +71,7 @@ impl Settings {
         }
     }
 
-    pub fn run(self, module: &Module, function: Global, body: &mut Body) {
-        self.run_until(&Cancellation::default(), module, function, body);
-    }
-
-    pub fn run_counted(
+    pub fn run(
         self,
         module: &Module,
         function: Global,
@@ -77,7 +81,7 @@ impl Settings {
         let count_blocks =
             |body: &Body| if context.keeps_statistics { body.blocks().count() } else { 0 };
         let before = count_blocks(body);
-        self.run_until(&context.cancellation, module, function, body);
+        self.simplify_body(&context.cancellation, module, function, body);
         context.count(
             "simplifycfg",
             "Number of blocks removed",
@@ -86,7 +90,8 @@ impl Settings {
         Ok(())
     }
 
-    fn run_until(
+    /// Stops early, with valid IR, once it is cancelled.
+    pub fn simplify_body(
         self,
         cancellation: &Cancellation,
         module: &Module,
@@ -162,27 +167,28 @@ impl Simplifier<'_> {
         {
             return true;
         }
+        self.simplify_terminator(block) || changed
+    }
+
+    fn simplify_terminator(&mut self, block: Block) -> bool {
         let last = self.body.terminator(block);
-        changed
-            | match (self.body.op(last), self.body.operands(last).len()) {
-                (Op::Br, 1) => self.forward_empty_blocks(block),
-                (Op::Br, _) => {
-                    self.fold_decided(block)
-                        || self.combine_conditions(block)
-                        || self.speculate(block, None)
-                        || self.thread(block)
-                }
-                (Op::Switch, _) => {
-                    self.fold_decided(block)
-                        || self.narrow_switch(block)
-                        || (self.settings.thread_switches && self.thread(block))
-                }
-                (Op::Resume, _) => self.remove_idle_landing_pads(block),
-                (Op::CleanupRet, _) => {
-                    self.merge_cleanups(block) || self.remove_idle_cleanup(block)
-                }
-                (Op::Unreachable, _) => self.avoid_dead_end(block),
-                _ => false,
+        match self.body.op(last) {
+            Op::Br if self.body.as_jump(last).is_some() => self.forward_empty_blocks(block),
+            Op::Br => {
+                self.fold_decided(block)
+                    || self.combine_conditions(block)
+                    || self.speculate(block, None)
+                    || self.thread(block)
             }
+            Op::Switch => {
+                self.fold_decided(block)
+                    || self.narrow_switch(block)
+                    || (self.settings.thread_switches && self.thread(block))
+            }
+            Op::Resume => self.remove_idle_landing_pads(block),
+            Op::CleanupRet => self.merge_cleanups(block) || self.remove_idle_cleanup(block),
+            Op::Unreachable => self.avoid_dead_end(block),
+            _ => false,
+        }
     }
 }

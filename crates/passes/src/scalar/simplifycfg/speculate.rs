@@ -1,16 +1,42 @@
-//! The rules that turn a branch around a few cheap instructions into `select`s.
+//! The rules that turn a branch around a few cheap instructions into `select`s. LLVM has them in
+//! `foldTwoEntryPHINode`, `speculativelyExecuteBB` and `foldBranchToCommonDest`.
+//!
+//! ```text
+//!   br i1 %c, label %then, label %join
+//! then:                                            %y = add i32 %x, 1
+//!   %y = add i32 %x, 1                       =>    %r = select i1 %c, i32 %y, i32 %x
+//!   br label %join
+//! join:
+//!   %r = phi i32 [ %y, %then ], [ %x, %head ]
+//! ```
 
 use corolit_ir::{
-    AttrKind, BinaryOp, Block, ConstKind, Cursor, Inst, IntPredicate, Op, Place, Release, TypeKind,
+    AttrKind, BinaryOp, Block, CondBranch, ConstKind, Cursor, Inst, Op, Place, Release, TypeKind,
     Value,
 };
 
 use super::Simplifier;
-use super::edges::Insts;
+use super::edges::{Blocks, Insts};
 
 const MAX_HOISTED: usize = 4;
 const MAX_COMBINED: usize = 2;
 const MAX_SELECTS: usize = 3;
+
+/// One side of a conditional branch.
+#[derive(Clone, Copy)]
+struct Arm {
+    /// The block of cheap instructions on this side, or the branch's own if there is none.
+    last: Block,
+    /// Where that leads.
+    join: Block,
+}
+
+/// What a phi gets from each arm.
+struct Choice {
+    phi: Inst,
+    if_true: Value,
+    if_false: Value,
+}
 
 impl Simplifier<'_> {
     /// Whether an instruction is harmless where its result is not wanted.
@@ -22,69 +48,68 @@ impl Simplifier<'_> {
         }
     }
 
-    /// For an edge from `head` to `first`: the block that ends its arm, and where that leads.
-    fn arm(&self, head: Block, first: Block) -> (Block, Block) {
+    /// The arm that starts with the edge from `head` to `first`.
+    fn arm(&self, head: Block, first: Block) -> Arm {
         let body = &*self.body;
         let last = body.terminator(first);
         let is_cheap = || {
             let mut insts = body.insts(first).take(MAX_HOISTED + 1);
             insts.find(|&inst| !self.is_cheap(inst)) == Some(last)
         };
-        match (body.op(last), body.operands(last)) {
-            (Op::Br, &[Value::Block(join)])
+        match body.as_jump(last) {
+            Some(join)
                 if body.single_predecessor(first).is_some()
                     && !body.is_address_taken(first)
                     && is_cheap() =>
             {
-                (first, join)
+                Arm { last: first, join }
             }
-            _ => (head, first),
+            _ => Arm { last: head, join: first },
         }
     }
 
     /// Makes one branch of two in a row that share a target: `if a && b`, or `if a || b`.
     pub fn combine_conditions(&mut self, block: Block) -> bool {
         let (module, body) = (self.module, &*self.body);
-        let Some(head) = body.single_predecessor(block).filter(|_| self.may_speculate()) else {
-            return false;
-        };
+        let Some(head) = body.single_predecessor(block) else { return false };
         let (outer, inner) = (body.terminator(head), body.terminator(block));
-        let (Op::Br, &[mut first, if_first, unless_first], &[Value::Inst(second), yes, no]) =
-            (body.op(outer), body.operands(outer), body.operands(inner))
+        let (Some(first), Some(second)) = (body.as_cond_branch(outer), body.as_cond_branch(inner))
         else {
             return false;
         };
-        let is_entered_on_true = if_first == block.into();
-        let shared = if is_entered_on_true { unless_first } else { if_first };
-        let is_and = shared == no;
-        let (Value::Block(shared), Value::Block(other)) = (shared, if is_and { yes } else { no })
-        else {
-            return false;
-        };
+        let is_entered_on_true = first.if_true == block;
+        let shared = if is_entered_on_true { first.if_false } else { first.if_true };
+        let is_and = shared == second.if_false;
+        let other = if is_and { second.if_true } else { second.if_false };
         let moved: Insts =
             body.insts(block).take_while(|&inst| inst != inner).take(MAX_COMBINED + 1).collect();
-        let fits = (is_and || yes == shared.into())
+        let fits = (is_and || shared == second.if_true)
+            && self.may_speculate()
             && ![head, other].contains(&block)
             && !body.is_address_taken(block)
             && !self.describes_loop(outer)
             && !self.describes_loop(inner)
             && moved.len() <= MAX_COMBINED
-            && moved.contains(&second)
+            && moved.iter().any(|&inst| second.condition == inst.into())
             && moved.iter().all(|&inst| self.is_cheap(inst))
             && body.phi_values(shared, head) == body.phi_values(shared, block);
         if !fits {
             return false;
         }
 
+        let mut condition = first.condition;
         if is_and != is_entered_on_true {
-            first = self.negate(first, outer);
+            condition = self.negate(condition, outer);
         }
         self.hoist(&moved, outer);
-        let (second, decided) = (second.into(), module.bool(!is_and).into());
+        // A `select` and not an `and`, since the second condition may be poison when the first decides.
         let mut cursor = Cursor::new(module, self.body, Place::Before(outer));
-        let (if_first, unless_first) = if is_and { (second, decided) } else { (decided, second) };
-        let both = cursor.select(first, if_first, unless_first, "or.cond");
-        self.rewrite(outer, Op::Br, &[both.into(), yes, no]);
+        let both = if is_and {
+            cursor.select(condition, second.condition, module.bool(false).into(), "or.cond")
+        } else {
+            cursor.select(condition, module.bool(true).into(), second.condition, "or.cond")
+        };
+        self.rewrite_to_branch(outer, CondBranch { condition: both.into(), ..second });
         self.body.remove_phi_entries(shared, block);
         self.body.rename_edge(other, block, head);
         self.body.erase_block(block);
@@ -93,16 +118,12 @@ impl Simplifier<'_> {
 
     /// The opposite of the condition of `branch`.
     fn negate(&mut self, condition: Value, branch: Inst) -> Value {
-        use IntPredicate::*;
-        const OPPOSITES: [[IntPredicate; 2]; 5] =
-            [[Eq, Ne], [Ugt, Ule], [Uge, Ult], [Sgt, Sle], [Sge, Slt]];
         if let Value::Inst(test) = condition
             && let Op::ICmp(old) = self.body.op(test)
             && self.body.uses(test).nth(1).is_none()
             && self.body.records_of(test).is_empty()
-            && let Some(pair) = OPPOSITES.iter().find(|pair| pair.contains(&old))
         {
-            self.body.set_op(test, Op::ICmp(pair[usize::from(pair[0] == old)]));
+            self.body.set_op(test, Op::ICmp(old.inverse()));
             return condition;
         }
         let (name, all_ones) = (self.body.name_with(condition, ".not"), self.module.bool(true));
@@ -160,58 +181,61 @@ impl Simplifier<'_> {
     /// there must be only one, of one instruction at most.
     pub fn speculate(&mut self, head: Block, whole_join: Option<Block>) -> bool {
         let branch = self.body.terminator(head);
-        let (Op::Br, &[condition, Value::Block(yes), Value::Block(no)]) =
-            (self.body.op(branch), self.body.operands(branch))
+        let Some(CondBranch { condition, if_true, if_false }) = self.body.as_cond_branch(branch)
         else {
             return false;
         };
         if !self.may_speculate() {
             return false;
         }
-        let (arms, join) = match (self.arm(head, yes), self.arm(head, no)) {
-            ((arm, join), _) if join == no && arm != head => ([arm, head], join),
-            (_, (arm, join)) if join == yes && arm != head => ([head, arm], join),
-            ((left, join), (right, other)) if join == other && left != right => {
-                ([left, right], join)
-            }
-            _ => return false,
+        let (left, right) = (self.arm(head, if_true), self.arm(head, if_false));
+        let (arms, join) = if left.join == if_false && left.last != head {
+            ([left.last, head], left.join)
+        } else if right.join == if_true && right.last != head {
+            ([head, right.last], right.join)
+        } else if left.join == right.join && left.last != right.last {
+            ([left.last, right.last], left.join)
+        } else {
+            return false;
         };
         let body = &*self.body;
-        let sides = || arms.into_iter().filter(|&arm| arm != head);
+        let sides: Blocks = arms.into_iter().filter(|&arm| arm != head).collect();
         let hoisted: Insts =
-            sides().flat_map(|arm| body.insts(arm)).filter(|&i| self.is_cheap(i)).collect();
-        let [if_yes, if_no] = arms.map(|arm| body.phi_values(join, arm));
-        let choices: Vec<_> =
-            if_yes.iter().zip(&if_no).map(|(yes, no)| (yes.0, yes.1, no.1)).collect();
-        let selects = choices.iter().filter(|choice| choice.1 != choice.2).count();
+            sides.iter().flat_map(|&arm| body.insts(arm)).filter(|&it| self.is_cheap(it)).collect();
+        let [when_true, when_false] = arms.map(|arm| body.phi_values(join, arm));
+        let pairs = when_true.into_iter().zip(when_false);
+        let choices: Vec<Choice> = pairs
+            .map(|((phi, if_true), (_, if_false))| Choice { phi, if_true, if_false })
+            .collect();
+        let selects = choices.iter().filter(|choice| choice.if_true != choice.if_false).count();
         let fits = match whole_join {
             Some(whole) => {
                 whole == join && hoisted.len() <= MAX_HOISTED && choices.len() <= MAX_SELECTS
             }
-            None => sides().count() == 1 && hoisted.len() <= 1 && selects < MAX_SELECTS,
+            None => sides.len() == 1 && hoisted.len() <= 1 && selects < MAX_SELECTS,
         };
         let can_select =
-            choices.iter().all(|it| self.is_selectable(it.1) && self.is_selectable(it.2));
-        if selects == 0 || join == head || !fits || !can_select {
+            |it: &Choice| self.is_selectable(it.if_true) && self.is_selectable(it.if_false);
+        if selects == 0 || join == head || !fits || !choices.iter().all(can_select) {
             return false;
         }
 
         self.hoist(&hoisted, branch);
         arms.iter().for_each(|&arm| self.body.remove_phi_entries(join, arm));
-        for (phi, yes, no) in choices {
-            let mut value = yes;
-            if yes != no {
+        for Choice { phi, if_true, if_false } in choices {
+            let mut value = if_true;
+            if if_true != if_false {
                 let mut cursor = Cursor::new(self.module, self.body, Place::Before(branch));
                 let name = if whole_join.is_none() { "spec.select" } else { "" };
-                value = cursor.select(condition, yes, no, name).into();
+                value = cursor.select(condition, if_true, if_false, name).into();
                 if whole_join.is_some() {
                     self.body.take_name(value, phi);
                 }
             }
-            self.body.push_operands(phi, &[value, head.into()]);
+            self.body.add_incoming(phi, value, head);
         }
         self.rewrite(branch, Op::Br, &[join.into()]);
-        arms.into_iter().filter(|&arm| arm != head).for_each(|arm| self.body.erase_block(arm));
+        sides.into_iter().for_each(|arm| self.body.erase_block(arm));
         true
     }
 }

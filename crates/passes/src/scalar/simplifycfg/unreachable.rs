@@ -1,20 +1,17 @@
-//! The rules for code that cannot run, or cannot run without undefined behaviour.
+//! The rules for code that cannot run, or cannot run without undefined behaviour. LLVM has them in
+//! `markAliveBlocks` and `SimplifyCFGOpt::simplifyUnreachable`.
+//!
+//! ```text
+//! call void @abort() noreturn     =>     call void @abort() noreturn
+//! br label %next                         unreachable
+//! ```
 
 use corolit_ir::{
-    Attr, AttrKind, Block, Flags, Global, IdMap, Inst, Intrinsic, Module, Op, Place, Tail, Type,
-    Value,
+    Attr, AttrKind, Block, Flags, IdMap, Inst, Intrinsic, Op, Place, Tail, Type, Value,
 };
 
 use super::Simplifier;
-
-/// Under structured exception handling, even a `nounwind` call may unwind.
-pub(crate) fn catches_hardware_faults(module: &Module, function: Global) -> bool {
-    let personality = module.function(function).personality.and_then(|it| module.as_global(it));
-    let name = personality.map_or(&[][..], |routine| module.global_name(routine));
-    name == b"__C_specific_handler"
-        || name.starts_with(b"_except_handler")
-        || module.has_flag("eh-asynch")
-}
+use crate::analysis::exceptions::catches_hardware_faults;
 
 impl Simplifier<'_> {
     /// Walks from the entry, ends each path where it must end, and deletes what is not reached.
@@ -65,14 +62,13 @@ impl Simplifier<'_> {
                 !body.flags(inst).contains(Flags::VOLATILE) && self.is_invalid_address(address)
             }
             (Op::Call(_) | Op::Invoke(_), &[callee, ..]) if self.is_invalid_address(callee) => true,
-            (Op::Call(call), operands) => match body.intrinsic(module, inst) {
-                Some(Intrinsic::Assume) => {
-                    operands.get(1).is_some_and(|&holds| module.is_zero(holds))
-                }
-                known => {
-                    let stays = known == Some(Intrinsic::Trap)
+            (Op::Call(call), _) => match (body.intrinsic(module, inst), body.call_args(inst)) {
+                (Some(Intrinsic::Assume), &[holds]) => module.is_zero(holds),
+                (known, _) => {
+                    let never_returns = known == Some(Intrinsic::Trap)
                         || body.call_has(module, inst, AttrKind::NoReturn);
-                    return body.next(inst).filter(|_| stays && call.tail != Some(Tail::Must));
+                    let may_cut = never_returns && call.tail != Some(Tail::Must);
+                    return if may_cut { body.next(inst) } else { None };
                 }
             },
             _ => false,
@@ -83,11 +79,7 @@ impl Simplifier<'_> {
     /// Takes away the edges that an invoke's attributes rule out.
     fn trim_invoke(&mut self, block: Block) -> bool {
         let (module, invoke) = (self.module, self.body.terminator(block));
-        let (Op::Invoke(_), &[.., Value::Block(normal), _]) =
-            (self.body.op(invoke), self.body.operands(invoke))
-        else {
-            return false;
-        };
+        let Some(normal) = self.body.normal_target(invoke) else { return false };
         let never_returns =
             self.body.call_has(module, invoke, AttrKind::NoReturn) && !self.is_dead_end(normal);
         if never_returns {
@@ -95,7 +87,7 @@ impl Simplifier<'_> {
                 self.body.add_block(self.body.name_with(normal, ".unreachable"), Some(normal));
             let unreachable = self.body.create(Op::Unreachable, Type::VOID, &[]);
             self.body.place(unreachable, Place::End(end));
-            self.body.set_operand(invoke, self.body.operands(invoke).len() - 2, end);
+            self.body.set_normal_target(invoke, end);
             self.drop_edge(block, normal);
         }
         let never_throws = !self.body.may_unwind(module, invoke)
@@ -157,9 +149,9 @@ impl Simplifier<'_> {
             Op::Switch => {
                 let uses = self.body.uses(dead_end).filter(|used| used.user == branch);
                 let mut cases: Vec<usize> =
-                    uses.map(|used| used.index).filter(|&i| i > 1).collect();
+                    uses.filter_map(|used| self.body.case_position(used)).collect();
                 cases.sort_unstable();
-                cases.iter().rev().for_each(|&index| self.remove_case(branch, index));
+                cases.iter().rev().for_each(|&position| self.remove_case(branch, position));
                 return !cases.is_empty();
             }
             Op::Invoke(call) if unwinds_there => {

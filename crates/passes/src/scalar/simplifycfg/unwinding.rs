@@ -1,4 +1,12 @@
-//! The rules for pads that do nothing but pass an exception on.
+//! The rules for pads that do nothing but pass an exception on. LLVM has them in
+//! `SimplifyCFGOpt::simplifyResume` and `simplifyCleanupReturn`.
+//!
+//! ```text
+//!   invoke void @f() to label %next unwind label %pad         call void @f()
+//! pad:                                                  =>    br label %next
+//!   %e = landingpad { ptr, i32 } cleanup
+//!   resume { ptr, i32 } %e
+//! ```
 
 use corolit_ir::{Block, Inst, Intrinsic, Op, Value};
 
@@ -14,6 +22,11 @@ impl Simplifier<'_> {
         })
     }
 
+    /// The `cleanuppad` of a `cleanupret`.
+    fn cleanup_left_by(&self, exit: Inst) -> Option<Inst> {
+        self.body.operands(exit).first()?.as_inst()
+    }
+
     fn bypass_pad(&mut self, block: Block) {
         for source in self.predecessors(block) {
             self.drop_unwind_edge(source);
@@ -23,7 +36,7 @@ impl Simplifier<'_> {
 
     pub fn remove_idle_landing_pads(&mut self, block: Block) -> bool {
         let body = &*self.body;
-        let Value::Inst(exception) = body.operand(body.terminator(block), 0) else { return false };
+        let &[Value::Inst(exception)] = body.operands(body.terminator(block)) else { return false };
         if body.block_of(exception) != block || !self.is_idle_after(exception) {
             return false;
         }
@@ -47,7 +60,7 @@ impl Simplifier<'_> {
     pub fn remove_idle_cleanup(&mut self, block: Block) -> bool {
         let (body, exit) = (&*self.body, self.body.terminator(block));
         let pad = body.first_non_phi(block);
-        if body.operand(exit, 0) != pad.into()
+        if self.cleanup_left_by(exit) != Some(pad)
             || body.uses(pad).nth(1).is_some()
             || !self.is_idle_after(pad)
         {
@@ -63,10 +76,12 @@ impl Simplifier<'_> {
     /// Makes one cleanup of two, where only the first leads to the second.
     pub fn merge_cleanups(&mut self, block: Block) -> bool {
         let (body, exit) = (&*self.body, self.body.terminator(block));
-        let target = body.unwind_target(exit).filter(|&to| body.single_predecessor(to).is_some());
-        let (Some(target), Value::Inst(first)) = (target, body.operand(exit, 0)) else {
+        let Some((target, first)) = body.unwind_target(exit).zip(self.cleanup_left_by(exit)) else {
             return false;
         };
+        if body.single_predecessor(target).is_none() {
+            return false;
+        }
         let Some(second) = body.first_inst(target).filter(|&second| {
             second != first
                 && body.op(second) == Op::CleanupPad

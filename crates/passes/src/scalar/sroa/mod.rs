@@ -1,4 +1,12 @@
-//! `sroa`: splits locals into the pieces that are used apart, and promotes what it can.
+//! `sroa`: splits locals into the pieces that are used apart, and promotes what it can. LLVM's is
+//! `SROAPass`.
+//!
+//! ```text
+//! %pair = alloca { ptr, i32 }                          %0 = load ptr, ptr %from
+//! call void @llvm.memcpy(ptr %pair, ptr %from, ..)  =>  call void @llvm.coro.resume(ptr %0)
+//! %handle = load ptr, ptr %pair
+//! call void @llvm.coro.resume(ptr %handle)
+//! ```
 //!
 //! No value is ever converted: bytes that are used as two types stay in memory, in a local of
 //! their own. A pointer therefore stays a pointer, and a handle stays visible.
@@ -9,12 +17,12 @@ use std::ops::Range;
 
 use corolit_ir::{
     Align, Attachments, Attr, AttrKind, AttrList, Body, Cursor, Error, Flags, Global, Inst, Md,
-    Module, Op, Place, RecordKind, Type, Value,
+    Module, Op, Place, RecordKind, Type, Use, Value,
 };
 
 use super::mem2reg::{MAX_ROUNDS, Promoter, candidates};
 use crate::Context;
-use pieces::{Cut, Kind, Piece, Slice};
+use pieces::{Cut, DESTINATION, Kind, LENGTH, Piece, SOURCE, Slice};
 
 pub(crate) fn run(
     module: &Module,
@@ -27,6 +35,7 @@ pub(crate) fn run(
     for _ in 0..MAX_ROUNDS {
         let mut split_count = 0;
         for local in candidates(module, function, body) {
+            context.check_cancellation()?;
             if let Some(cut) = Cut::of(module, body, local).filter(is_worth_splitting) {
                 split(module, body, local, &cut);
                 split_count += 1;
@@ -81,14 +90,7 @@ fn split(module: &Module, body: &mut Body, local: Inst, cut: &Cut) {
     }
     for home in homes.iter().flatten() {
         for &marker in &cut.markers {
-            let copy = body.duplicate(marker);
-            body.place(copy, Place::Before(marker));
-            let count = body.call_args(copy).len();
-            body.set_operand(copy, count, home.local);
-            if count == 2 {
-                let size = body.alloca_size(module, home.local).map_or(-1, i128::from);
-                body.set_operand(copy, 1, module.int(Type::I64, size));
-            }
+            copy_marker(module, body, marker, home.local);
         }
         describe(module, body, local, home);
     }
@@ -100,55 +102,94 @@ fn split(module: &Module, body: &mut Body, local: Inst, cut: &Cut) {
     cut.markers.iter().chain(cut.addresses.iter().rev()).for_each(|&inst| body.erase(inst));
 }
 
-/// Does to one home what an instruction did to its bytes.
-fn redo(module: &Module, body: &mut Body, slice: &Slice, home: &Home<'_>) {
-    let (inst, own) = (slice.used.user, slice.used.index);
-    let start = slice.bytes.start.max(home.piece.bytes.start);
-    let length = slice.bytes.end.min(home.piece.bytes.end) - start;
-    let (inward, onward) = (start - home.piece.bytes.start, start - slice.bytes.start);
-    let mut cursor = Cursor::new(module, body, Place::Before(inst));
-    let (here, align) =
-        (advance(&mut cursor, home.local.into(), inward), home.align.at_offset(inward));
-    let mut other_end = None;
-    if slice.kind == Kind::Copy {
-        let known = match cursor.body.arg_attr(module, inst, 2 - own, AttrKind::Align) {
-            Some(Attr::Int(_, bytes)) => Align::new(bytes).unwrap_or_default(),
-            _ => Align::ONE,
-        };
-        let base = cursor.body.operand(inst, 3 - own);
-        other_end = Some((advance(&mut cursor, base, onward), known.at_offset(onward)));
-    }
-    match (slice.kind, home.piece.ty, other_end) {
-        (Kind::Fill(_), Some(ty), _) => drop(cursor.store(module.zero(ty), here, align)),
-        (Kind::Copy, Some(ty), Some(there)) => {
-            let [to, from] = if own == 1 { [(here, align), there] } else { [there, (here, align)] };
-            let value = cursor.load(ty, from.0, from.1, "");
-            cursor.store(value, to.0, to.1);
-        }
-        _ => {
-            let copy = body.duplicate(inst);
-            body.place(copy, Place::Before(inst));
-            body.set_operand(copy, own, here);
-            if let Op::Load(access) | Op::Store(access) = &mut body.op(inst) {
-                access.align = access.align.min(align);
-                body.set_op(copy, if own == 0 { Op::Load(*access) } else { Op::Store(*access) });
-                body.take_name(copy, inst);
-                return body.replace_all_uses(inst, copy);
-            }
-            if let Some((there, _)) = other_end {
-                body.set_operand(copy, 3 - own, there);
-            }
-            let ty = body.type_of(module, body.operand(copy, 3));
-            body.set_operand(copy, 3, module.int(ty, length.into()));
-            body.set_attachments(copy, Attachments::EMPTY);
-            body.edit_call(copy, |call| call.attrs = AttrList::EMPTY);
-        }
+/// Repeats a lifetime marker for another local. Before LLVM 22, the size comes first.
+fn copy_marker(module: &Module, body: &mut Body, marker: Inst, local: Inst) {
+    let copy = body.duplicate(marker);
+    body.place(copy, Place::Before(marker));
+    let last = body.call_args(copy).len() - 1;
+    body.set_call_arg(copy, last, local);
+    if last > 0 {
+        let size = body.alloca_size(module, local).map_or(-1, i128::from);
+        body.set_call_arg(copy, 0, module.int(Type::I64, size));
     }
 }
 
-fn advance(cursor: &mut Cursor<'_>, base: Value, bytes: u64) -> Value {
-    let operands = [base, cursor.module.int(Type::I64, bytes.into()).into()];
-    if bytes == 0 { base } else { cursor.gep(Type::I8, Flags::INBOUNDS, &operands, "").into() }
+#[derive(Clone, Copy)]
+struct Address {
+    pointer: Value,
+    align: Align,
+}
+
+impl Address {
+    fn of_argument(module: &Module, body: &Body, call: Inst, position: usize) -> Self {
+        let align = match body.arg_attr(module, call, position, AttrKind::Align) {
+            Some(Attr::Int(_, bytes)) => Align::new(bytes).unwrap_or_default(),
+            _ => Align::ONE,
+        };
+        Self { pointer: body.call_args(call)[position], align }
+    }
+
+    fn advance(self, cursor: &mut Cursor<'_>, bytes: u64) -> Self {
+        if bytes == 0 {
+            return self;
+        }
+        let operands = [self.pointer, cursor.module.int(Type::I64, bytes.into()).into()];
+        let pointer = cursor.gep(Type::I8, Flags::INBOUNDS, &operands, "").into();
+        Self { pointer, align: self.align.at_offset(bytes) }
+    }
+}
+
+/// Does to one home what an instruction did to its bytes.
+fn redo(module: &Module, body: &mut Body, slice: &Slice, home: &Home<'_>) {
+    let inst = slice.used.user;
+    let start = slice.bytes.start.max(home.piece.bytes.start);
+    let length = slice.bytes.end.min(home.piece.bytes.end) - start;
+    let mut cursor = Cursor::new(module, body, Place::Before(inst));
+    let own = Address { pointer: home.local.into(), align: home.align };
+    let here = own.advance(&mut cursor, start - home.piece.bytes.start);
+    let mut other_end = |position| {
+        let whole = Address::of_argument(module, cursor.body, inst, position);
+        whole.advance(&mut cursor, start - slice.bytes.start)
+    };
+    let (to, from) = match slice.kind {
+        Kind::Load(_) | Kind::Store(_) => return redo_access(body, slice.used, here),
+        Kind::CopyIn => (here, Some(other_end(SOURCE))),
+        Kind::CopyOut => (other_end(DESTINATION), Some(here)),
+        Kind::Clear | Kind::Fill => (here, None),
+    };
+    if let Some(ty) = home.piece.ty {
+        let value: Value = match from {
+            Some(from) => cursor.load(ty, from.pointer, from.align, "").into(),
+            None => module.zero(ty).into(),
+        };
+        cursor.store(value, to.pointer, to.align);
+        return;
+    }
+    let copy = body.duplicate(inst);
+    body.place(copy, Place::Before(inst));
+    body.set_call_arg(copy, DESTINATION, to.pointer);
+    if let Some(from) = from {
+        body.set_call_arg(copy, SOURCE, from.pointer);
+    }
+    let length_type = body.type_of(module, body.call_args(copy)[LENGTH]);
+    body.set_call_arg(copy, LENGTH, module.int(length_type, length.into()));
+    // What they said was about the whole range.
+    body.set_attachments(copy, Attachments::EMPTY);
+    body.edit_call(copy, |call| call.attrs = AttrList::EMPTY);
+}
+
+/// Repeats a load or a store at another address.
+fn redo_access(body: &mut Body, address: Use, new: Address) {
+    let (inst, copy) = (address.user, body.duplicate(address.user));
+    body.place(copy, Place::Before(inst));
+    body.set_operand(copy, address.index, new.pointer);
+    let mut op = body.op(inst);
+    if let Op::Load(access) | Op::Store(access) = &mut op {
+        access.align = access.align.min(new.align);
+    }
+    body.set_op(copy, op);
+    body.take_name(copy, inst);
+    body.replace_all_uses(inst, copy);
 }
 
 /// Declares a home as its fragment of each variable that is simply in `local`.

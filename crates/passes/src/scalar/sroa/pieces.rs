@@ -11,15 +11,38 @@ use crate::scalar::mem2reg::plain_access;
 /// A copy is cut into no more values than this.
 const MAX_FIELDS: usize = 16;
 
+/// A copy or a lifetime marker is repeated for each piece. A local stays whole if that would
+/// multiply the instructions that use it by more than this.
+const MAX_GROWTH: usize = 32;
+
+/// What an instruction does to some bytes of the local.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
-    /// A load or a store.
-    Typed(Type),
-    /// One end of a `memcpy` or a `memmove`.
-    Copy,
-    /// A `memset`, and whether it is to zero.
-    Fill(bool),
+    Load(Type),
+    Store(Type),
+    /// They are the source of a `memcpy` or a `memmove`.
+    CopyOut,
+    /// They are the destination of one.
+    CopyIn,
+    /// A `memset` to zero.
+    Clear,
+    /// Any other `memset`.
+    Fill,
 }
+
+impl Kind {
+    fn accessed_type(self) -> Option<Type> {
+        match self {
+            Self::Load(ty) | Self::Store(ty) => Some(ty),
+            _ => None,
+        }
+    }
+}
+
+/// The positions of the arguments of `memcpy`, `memmove` and `memset`.
+pub(super) const DESTINATION: usize = 0;
+pub(super) const SOURCE: usize = 1;
+pub(super) const LENGTH: usize = 2;
 
 pub(super) struct Slice {
     pub used: Use,
@@ -76,7 +99,10 @@ impl Cut {
         slices.sort_by_key(|slice| slice.bytes.start);
         let mut cut = Self { pieces: typed_pieces(&slices), slices, markers, addresses };
         cut.fill_gaps(module, ty);
-        cut.settle_types(module, body);
+        if cut.instructions_after() > MAX_GROWTH * (cut.slices.len() + cut.markers.len()) {
+            return None;
+        }
+        cut.settle_types(module);
         Some(cut)
     }
 
@@ -86,9 +112,14 @@ impl Cut {
         first..self.pieces.partition_point(|piece| piece.bytes.start < bytes.end)
     }
 
+    fn instructions_after(&self) -> usize {
+        let accesses: usize = self.slices.iter().map(|it| self.overlapping(&it.bytes).len()).sum();
+        accesses + self.markers.len() * self.pieces.len()
+    }
+
     /// Adds pieces for the bytes that are only copied or filled, by the local's declared fields.
     fn fill_gaps(&mut self, module: &Module, ty: Type) {
-        let bulk = self.slices.iter().filter(|slice| !matches!(slice.kind, Kind::Typed(_)));
+        let bulk = self.slices.iter().filter(|slice| slice.kind.accessed_type().is_none());
         let mut fields = Vec::new();
         if bulk.clone().next().is_none() {
             return;
@@ -114,17 +145,18 @@ impl Cut {
         self.pieces.sort_by_key(|piece| piece.bytes.start);
     }
 
-    fn settle_types(&mut self, module: &Module, body: &Body) {
-        for Slice { used, bytes, kind } in &self.slices {
+    fn settle_types(&mut self, module: &Module) {
+        for Slice { bytes, kind, .. } in &self.slices {
             let overlapping = self.overlapping(bytes);
             for piece in &mut self.pieces[overlapping] {
                 let is_whole = bytes.start <= piece.bytes.start && piece.bytes.end <= bytes.end;
-                piece.is_read |= matches!(body.op(used.user), Op::Load(_))
-                    || (*kind == Kind::Copy && used.index == 2);
+                piece.is_read |= matches!(kind, Kind::Load(_) | Kind::CopyOut);
                 piece.ty = piece.ty.filter(|&ty| match *kind {
-                    Kind::Typed(accessed) => is_whole && accessed == ty,
-                    Kind::Copy | Kind::Fill(true) => is_whole && keeps_every_bit(module, ty),
-                    Kind::Fill(false) => false,
+                    Kind::Load(accessed) | Kind::Store(accessed) => is_whole && accessed == ty,
+                    Kind::CopyOut | Kind::CopyIn | Kind::Clear => {
+                        is_whole && keeps_every_bit(module, ty)
+                    }
+                    Kind::Fill => false,
                 });
             }
         }
@@ -133,27 +165,31 @@ impl Cut {
 
 /// What a use does, and to how many bytes.
 fn classify(module: &Module, body: &Body, used: Use) -> Option<(Kind, u64)> {
-    if let Some(ty) = plain_access(module, body, used.user, used.index) {
-        return (!module.is_scalable(ty)).then(|| (Kind::Typed(ty), module.store_size(ty)));
+    if let Some(ty) = plain_access(module, body, used) {
+        let kind =
+            if body.as_store(used.user).is_some() { Kind::Store(ty) } else { Kind::Load(ty) };
+        return (!module.is_scalable(ty)).then(|| (kind, module.store_size(ty)));
     }
     let &[_, source, length, is_volatile] = body.call_args(used.user) else { return None };
-    let kind = match (body.intrinsic(module, used.user)?, used.index) {
-        (Intrinsic::Memcpy | Intrinsic::Memmove, 1 | 2) => Kind::Copy,
-        (Intrinsic::Memset, 1) => Kind::Fill(module.is_zero(source)),
+    let kind = match (body.intrinsic(module, used.user)?, body.arg_position(used)?) {
+        (Intrinsic::Memcpy | Intrinsic::Memmove, DESTINATION) => Kind::CopyIn,
+        (Intrinsic::Memcpy | Intrinsic::Memmove, SOURCE) => Kind::CopyOut,
+        (Intrinsic::Memset, DESTINATION) if body.type_of(module, source) == Type::I8 => {
+            if module.is_zero(source) { Kind::Clear } else { Kind::Fill }
+        }
         _ => return None,
     };
-    let is_plain = body.type_of(module, is_volatile) == Type::I1
-        && module.is_zero(is_volatile)
-        && matches!(body.op(used.user), Op::Call(_))
-        && (kind == Kind::Copy || body.type_of(module, source) == Type::I8);
-    Some((kind, module.as_u64(length).filter(|_| is_plain)?))
+    if is_volatile != module.bool(false).into() || !matches!(body.op(used.user), Op::Call(_)) {
+        return None;
+    }
+    Some((kind, module.as_u64(length)?))
 }
 
 /// One piece for each run of loads and stores that overlap.
 fn typed_pieces(slices: &[Slice]) -> Vec<Piece> {
     let mut pieces: Vec<Piece> = Vec::new();
     for Slice { bytes, kind, .. } in slices {
-        let &Kind::Typed(ty) = kind else { continue };
+        let Some(ty) = kind.accessed_type() else { continue };
         match pieces.last_mut().filter(|last| bytes.start < last.bytes.end) {
             Some(last) => last.bytes.end = last.bytes.end.max(bytes.end),
             None => pieces.push(Piece { bytes: bytes.clone(), ty: Some(ty), is_read: false }),
