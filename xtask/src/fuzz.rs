@@ -1,12 +1,13 @@
 //! `cargo xtask fuzz`: generated programs, through the passes and the oracle.
 //!
 //! Every generated program is valid and can be judged, so anything but "the same" is a failure.
-//! Only a pass's refusal, with an error, is counted apart.
+//! Only a pass's refusal, and a split that the prover cannot follow, are counted apart.
 
 mod choices;
 mod generate;
 mod judge;
 mod pipelines;
+mod proofs;
 
 use std::collections::BTreeMap;
 use std::env;
@@ -27,6 +28,8 @@ use judge::{Finding, Judge, Kind};
 const ONE_IN_AS_TEXT: u64 = 32;
 /// A run in which more programs than this are refused has shown too little to pass.
 const MAX_REFUSED_PERCENT: u64 = 2;
+/// Nor does one pass in which fewer splits than this are proved.
+const MIN_PROVED_PERCENT: u64 = 25;
 
 /// Judge the passes on generated programs, and shrink each failure to a small test
 #[derive(clap::Args)]
@@ -66,6 +69,9 @@ pub struct Flags {
     /// Take a pass's refusal for a failure, and so shrink it
     #[arg(long)]
     no_refusals: bool,
+    /// Take a proof that stops for a failure, if its reason has this text
+    #[arg(long, value_name = "TEXT", num_args = 0..=1, default_missing_value = "")]
+    no_unproved: Option<String>,
     /// How many threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<usize>,
@@ -80,6 +86,7 @@ struct Tally {
     failed: AtomicU64,
     /// The seeds that met each cause.
     refused: Mutex<BTreeMap<String, Vec<u64>>>,
+    proofs: proofs::Tally,
 }
 
 pub fn run(flags: &Flags) -> Result<bool> {
@@ -127,7 +134,15 @@ fn try_seed(flags: &Flags, seed: u64, tally: &Tally) -> Result<()> {
         None => (Judge::InMemory, pipelines::of(seed)),
     };
     let asked: Vec<_> = flags.passes.iter().map(|passes| vec![passes.clone()]).collect();
-    match judge.find(&program, if asked.is_empty() { &pipelines } else { &asked }) {
+    let pipelines = if asked.is_empty() { &pipelines } else { &asked };
+    let finding = judge.find(&program, pipelines, |obstacle| tally.proofs.add(seed, obstacle));
+    let is_wanted =
+        |report: &str| flags.no_unproved.as_ref().is_some_and(|text| report.contains(text));
+    let finding = finding.filter(|it| it.kind != Kind::Unproved || is_wanted(&it.report));
+    if finding.is_none() && flags.opt.is_none() {
+        test_prover(flags, seed, &program, tally)?;
+    }
+    match finding {
         None => match &flags.clang {
             Some(clang) if generate::runs_natively(&program) => judge::natively(clang, &program),
             _ => Ok(()),
@@ -151,11 +166,31 @@ fn try_seed(flags: &Flags, seed: u64, tally: &Tally) -> Result<()> {
     }
 }
 
+/// Fails the seed if the prover proves a fault that the interpreter finds.
+fn test_prover(flags: &Flags, seed: u64, program: &str, tally: &Tally) -> Result<()> {
+    let (passes, choices) = (pipelines::split_alone(seed), &mut Choices::seeded(!seed));
+    let Some(false_proof) = proofs::plant_faults(program, &passes, choices, &tally.proofs) else {
+        return Ok(());
+    };
+    tally.failed.fetch_add(1, Relaxed);
+    let before = write(&flags.out, &format!("seed-{seed}.before"), program)?;
+    let after = write(&flags.out, &format!("seed-{seed}.after"), &false_proof.result)?;
+    println!(
+        "seed {seed}: a fault that was planted after {passes} is proved\n{}",
+        false_proof.story
+    );
+    println!("replay: corolit verify --prove {} --against {}", before.display(), after.display());
+    Ok(())
+}
+
 /// A small program and a short pipeline that fail in the same way.
 fn shrunk(judge: Judge, choices: &Choices, mut finding: Finding) -> (String, Finding) {
     let kind = finding.kind;
+    let reason = if kind == Kind::Unproved { finding.report.lines().next() } else { None };
+    let reason = reason.unwrap_or_default().to_owned();
     let again = |judge: Judge, program: &str, passes: &[String]| {
-        judge.find(program, &[vec![passes.join(",")]]).filter(|other| other.kind == kind)
+        let other = judge.find(program, &[vec![passes.join(",")]], |_| {});
+        other.filter(|other| other.kind == kind && other.report.starts_with(&reason))
     };
     let attempt = |choices: &[u8]| {
         let mut choices = Choices::replaying(choices);
@@ -179,12 +214,18 @@ fn shrunk(judge: Judge, choices: &Choices, mut finding: Finding) -> (String, Fin
 }
 
 fn save(folder: &Path, seed: u64, finding: &Finding, program: &str) -> Result<PathBuf> {
-    let (path, passes) = (folder.join(format!("seed-{seed}.ll")), finding.passes.join(","));
+    let passes = finding.passes.join(",");
+    let prove = if finding.kind == Kind::Unproved { "--prove " } else { "" };
     let story = finding.report.lines().filter(|line| !line.trim_start().starts_with("replay:"));
     let story: String = story.map(|line| format!("; {line}\n")).collect();
-    let test = format!("{story}; RUN: corolit verify --passes='{passes}' %s\n{program}");
+    let test = format!("{story}; RUN: corolit verify {prove}--passes='{passes}' %s\n{program}");
+    write(folder, &format!("seed-{seed}.ll"), &test)
+}
+
+fn write(folder: &Path, name: &str, text: &str) -> Result<PathBuf> {
+    let path = folder.join(name);
     std::fs::create_dir_all(folder)
-        .and_then(|()| replace_file(&path, test.as_bytes()))
+        .and_then(|()| replace_file(&path, text.as_bytes()))
         .with_context(|| format!("cannot write {}", path.display()))?;
     Ok(path)
 }
@@ -197,8 +238,11 @@ impl Tally {
             println!("{} refused, such as seed {}: {cause}", seeds.len(), seeds[0]);
             refused += seeds.len() as u64;
         }
+        let proved_percent = self.proofs.report();
         println!("{tried} programs, {failed} failed, {refused} refused");
-        failed == 0 && refused <= (tried * MAX_REFUSED_PERCENT).div_ceil(100)
+        failed == 0
+            && proved_percent >= MIN_PROVED_PERCENT
+            && refused <= (tried * MAX_REFUSED_PERCENT).div_ceil(100)
     }
 }
 

@@ -4,6 +4,7 @@
 mod completions;
 mod links;
 mod tools;
+mod verify;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;

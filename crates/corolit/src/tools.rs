@@ -7,7 +7,7 @@ use corolit_shell::tools::{count, not, split_file};
 use corolit_tool::Tool;
 use corolit_update::EXTENSIONS;
 
-use crate::{completions, links};
+use crate::{completions, links, verify};
 
 pub static TOOLS: &[Tool] = &[
     // Running tests.
@@ -32,7 +32,7 @@ pub static TOOLS: &[Tool] = &[
     // Interpreting.
     Tool::new("run", corolit_interp::run::run, corolit_interp::run::Flags::command)
         .linked(&["lli"], corolit_interp::run::run),
-    Tool::new("verify", corolit_interp::verify::run, corolit_interp::verify::Flags::command),
+    Tool::new("verify", verify::run, corolit_interp::verify::Flags::command),
     // Installing.
     Tool::new("links", links::run, links::Flags::command),
     Tool::new("completions", completions::run, completions::Flags::command),

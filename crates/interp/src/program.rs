@@ -87,8 +87,13 @@ impl<'m> Program<'m> {
     /// `FILE:LINE in @function`
     pub fn place(&self, (function, inst): Site) -> String {
         let offset = self.module.body(function).and_then(|body| body.offset(inst)).unwrap_or(0);
-        let line = self.text.iter().take(offset as usize).filter(|&&b| b == b'\n').count() + 1;
-        format!("{}:{line} in {}", self.name, self.module.display_global(function))
+        format!("{} in {}", self.line(offset), self.module.display_global(function))
+    }
+
+    /// `FILE:LINE`
+    pub fn line(&self, offset: u32) -> String {
+        let before = self.text.get(..offset as usize).unwrap_or(self.text);
+        format!("{}:{}", self.name, memchr::memchr_iter(b'\n', before).count() + 1)
     }
 
     /// The place and the text of an instruction.

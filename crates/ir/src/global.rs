@@ -55,6 +55,11 @@ impl CallConv {
     pub const SWIFT: Self = Self(Symbol::at(3));
     /// `swifttailcc`
     pub const SWIFT_TAIL: Self = Self(Symbol::at(4));
+
+    /// How it is written, which is the same in every module. The default convention has no text.
+    pub fn spelling(self, module: &crate::Module) -> &[u8] {
+        module.text(self.0)
+    }
 }
 
 /// A global's definition or declaration.

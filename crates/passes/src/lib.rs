@@ -30,5 +30,5 @@ mod utils;
 pub use context::{Context, Remark, RemarkKind, SourceLocation, Statistic};
 pub use coro::{FieldReport, FrameReport};
 pub use options::Options;
-pub use pipeline::{ChangeStyle, Pass, PassInfo, Pipeline, Registry, Watch};
+pub use pipeline::{ChangeStyle, Observer, Pass, PassInfo, Pipeline, Registry, Watch};
 pub use target::Target;

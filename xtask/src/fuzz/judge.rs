@@ -3,17 +3,16 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result, ensure};
-use clap::CommandFactory;
-use corolit_interp::verify::Baseline;
-use corolit_ir::{Module, ReadOptions};
+use corolit_interp::verify::{self, Baseline, Splits};
+use corolit_ir::{ErrorKind, Module, ReadOptions};
 use corolit_passes::{Context, Pipeline, opt};
-use corolit_tool::{Invocation, Status, Tool, ToolFn, Toolbox};
+use corolit_tool::{Invocation, Status, ToolFn};
 
 use super::pipelines::Passes;
-
-static TOOLS: &[Tool] = &[Tool::new("opt", opt::run, opt::Flags::command)];
+use super::proofs;
 
 #[derive(Clone, Copy)]
 pub enum Judge<'a> {
@@ -28,7 +27,9 @@ pub enum Kind {
     /// The generator or the interpreter is at fault.
     BadProgram,
     Refused,
-    /// A panic, a crash, or a result that is not valid.
+    /// The result behaves the same, but a split is not proved.
+    Unproved,
+    /// A panic, a crash, an internal error, or a result that is not valid.
     Broken,
     Different,
 }
@@ -46,11 +47,31 @@ impl Judge<'_> {
         if let Self::InMemory = self { Self::Tools(None) } else { self }
     }
 
-    /// The first failure, or else the first refusal.
-    pub fn find(self, program: &str, pipelines: &[Passes]) -> Option<Finding> {
-        let (mut baseline, mut refusal) = (None, None);
+    /// The first failure, or else the first refusal, or else the first split that is not proved.
+    /// `note` is told of each proof, with its obstacle if it has one.
+    pub fn find(
+        self,
+        program: &str,
+        pipelines: &[Passes],
+        mut note: impl FnMut(Option<&str>),
+    ) -> Option<Finding> {
+        let (mut baseline, mut refusal, mut unproved) = (None, None, None);
         for passes in pipelines {
-            match self.try_pipeline(program, passes, &mut baseline) {
+            let splits = Arc::new(Splits::default());
+            let outcome = self.try_pipeline(program, passes, &mut baseline, &splits);
+            for (name, proof) in splits.take() {
+                note(proof.as_ref().err().map(|obstacle| obstacle.reason.as_str()));
+                if let (Err(obstacle), None) = (proof, &unproved) {
+                    let (source, result) = (obstacle.source.text, obstacle.result.text);
+                    let report = format!(
+                        "{}\nin {name}: {source}\nin {}: {result}",
+                        obstacle.reason, obstacle.result.function
+                    );
+                    unproved =
+                        Some(Finding { kind: Kind::Unproved, passes: passes.clone(), report });
+                }
+            }
+            match outcome {
                 Ok(()) => {}
                 Err(finding) if finding.kind == Kind::Refused => {
                     refusal = refusal.or(Some(finding))
@@ -58,7 +79,7 @@ impl Judge<'_> {
                 Err(finding) => return Some(finding),
             }
         }
-        refusal
+        refusal.or(unproved)
     }
 
     /// Judges the first pass alone, and then with the rest.
@@ -67,15 +88,20 @@ impl Judge<'_> {
         program: &str,
         passes: &[String],
         baseline: &mut Option<Baseline>,
+        splits: &Arc<Splits>,
     ) -> Result<(), Finding> {
         let mut module = None;
         for stage in [0..1, 1..passes.len()].into_iter().filter(|stage| !stage.is_empty()) {
             let so_far = &passes[..stage.end];
             let verdict = catch_unwind(AssertUnwindSafe(|| match self {
                 Self::Tools(opt) => with_tools(program, &so_far.join(","), opt),
-                Self::InMemory => {
-                    in_memory(program, &passes[stage].join(","), &mut module, baseline)
-                }
+                Self::InMemory => in_memory(
+                    program,
+                    &passes[stage].join(","),
+                    &mut module,
+                    baseline,
+                    splits.clone(),
+                ),
             }));
             let verdict = verdict.unwrap_or(Err((Kind::Broken, "a panic".into())));
             verdict.map_err(|(kind, report)| Finding { kind, passes: so_far.to_vec(), report })?;
@@ -90,6 +116,7 @@ fn in_memory(
     passes: &str,
     module: &mut Option<Module>,
     baseline: &mut Option<Baseline>,
+    splits: Arc<Splits>,
 ) -> Verdict {
     let blame = |kind| move |error: corolit_ir::Error| (kind, error.to_string());
     let module = match module {
@@ -106,8 +133,12 @@ fn in_memory(
             baseline.insert(Baseline::of(module).map_err(|why| (Kind::BadProgram, why))?)
         }
     };
-    let pipeline = Pipeline::parse(passes).map_err(blame(Kind::Broken))?;
-    pipeline.run(module, &mut Context::default()).map_err(blame(Kind::Refused))?;
+    let pipeline =
+        Pipeline::parse_with(passes, &proofs::registry(splits)).map_err(blame(Kind::Broken))?;
+    pipeline.run(module, &mut Context::default()).map_err(|error| match error.kind() {
+        ErrorKind::Internal => blame(Kind::Broken)(error),
+        _ => blame(Kind::Refused)(error),
+    })?;
     module.verify().map_err(blame(Kind::Broken))?;
     baseline.compare(module).map_err(|story| (Kind::Different, story))
 }
@@ -115,14 +146,18 @@ fn in_memory(
 fn with_tools(program: &str, passes: &str, opt: Option<&str>) -> Verdict {
     let mut args = vec!["-", "--passes", passes];
     args.extend(opt.into_iter().flat_map(|opt| ["--opt", opt]));
-    let (status, output, errors) = call(corolit_interp::verify::run, &args, program);
+    let verify: ToolFn =
+        |it| verify::run(it, |it, splits| opt::run_with(it, &proofs::registry(splits)));
+    let (status, output, errors) = call(verify, &args, program);
     match status {
         0 => Ok(()),
         1 => Err((Kind::Different, output)),
-        2 if opt.is_none() => match in_memory(program, passes, &mut None, &mut None) {
-            Err(refusal @ (Kind::Refused | Kind::BadProgram, _)) => Err(refusal),
-            _ => Err((Kind::Broken, errors)),
-        },
+        2 if opt.is_none() => {
+            match in_memory(program, passes, &mut None, &mut None, Arc::default()) {
+                Err(refusal @ (Kind::Refused | Kind::BadProgram, _)) => Err(refusal),
+                _ => Err((Kind::Broken, errors)),
+            }
+        }
         2 => Err((Kind::Broken, errors)),
         _ => Err((Kind::BadProgram, output)),
     }
@@ -132,7 +167,6 @@ fn with_tools(program: &str, passes: &str, opt: Option<&str>) -> Verdict {
 fn call(tool: ToolFn, args: &[&str], input: &str) -> (Status, String, String) {
     let (mut output, mut errors) = (Vec::new(), Vec::new());
     let mut invocation = Invocation::new("fuzz", args);
-    invocation.toolbox = Toolbox::new(TOOLS, None);
     invocation.cwd = std::env::current_dir().unwrap_or_default();
     std::env::vars_os().for_each(|(name, value)| invocation.env.set(name, value));
     invocation.stdin = Box::new(input.as_bytes());

@@ -60,6 +60,11 @@ pub fn of(seed: u64) -> Vec<Passes> {
     [standard(), vec![passes.into_iter().map(str::to_owned).collect()]].concat()
 }
 
+/// One that splits in each way in turn, and changes nothing else that a proof would not cover.
+pub fn split_alone(seed: u64) -> String {
+    format!("{EARLY},{}", SPLITS[(seed % SPLITS.len() as u64) as usize])
+}
+
 /// Whether a pipeline is still a fair one without this pass.
 pub fn is_optional(pass: &str) -> bool {
     ANYWHERE.contains(&pass)

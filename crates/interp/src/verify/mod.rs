@@ -1,7 +1,7 @@
 //! `corolit verify`: does a module behave after a pipeline as it did before?
 //!
 //! `judge` picks trials. A `trial` runs both modules in the same `world`, which sees `event`s, and
-//! in which the `driver` stands in for a missing `main`.
+//! in which the `driver` stands in for a missing `main`. `proofs` asks the prover, and `report` sums up both.
 
 mod baseline;
 mod conventions;
@@ -9,11 +9,14 @@ mod driver;
 mod event;
 mod judge;
 mod pipeline;
+mod proofs;
+mod report;
 mod trial;
 mod world;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::Parser;
 use corolit_shell::quote;
@@ -21,7 +24,9 @@ use corolit_tool::{Invocation, Status, describe_io_error, ignore_closed_pipe};
 
 use crate::program::Input;
 pub use baseline::Baseline;
-use judge::{Bounds, Judgement, Verdict, judge};
+use judge::{Bounds, judge};
+pub use proofs::Splits;
+use report::Report;
 pub(crate) use world::World;
 
 const SAME: Status = 0;
@@ -36,7 +41,7 @@ const UNDECIDED: Status = 3;
 #[derive(Parser)]
 #[command(after_help = "Examples:\n  corolit verify test/Coroutines/*.ll\n  \
                         corolit verify --opt build/bin/opt --passes 'default<O2>' task.ll\n  \
-                        corolit verify before.ll --against after.ll")]
+                        corolit verify --prove before.ll --against after.ll")]
 pub struct Flags {
     /// The modules, as text, or `-` for standard input
     #[arg(required = true)]
@@ -50,6 +55,9 @@ pub struct Flags {
     /// Judge this module as the result, and run no pipeline
     #[arg(long, value_name = "FILE", conflicts_with_all = ["passes", "opt"])]
     against: Option<PathBuf>,
+    /// Take nothing but a proof of every coroutine for the same, and say where a proof stops
+    #[arg(long)]
+    prove: bool,
     /// Exit with 0, and not with 3, if the verdict is undecided
     #[arg(long)]
     only_differences: bool,
@@ -57,8 +65,12 @@ pub struct Flags {
     bounds: Bounds,
 }
 
+/// Runs corolit's `opt`, and shows each split that it makes to the [`Splits`]. It comes from
+/// outside, since the oracle must not depend on the passes.
+pub type OwnOpt = fn(&mut Invocation, Arc<Splits>) -> Status;
+
 /// Runs the tool.
-pub fn run(invocation: &mut Invocation) -> Status {
+pub fn run(invocation: &mut Invocation, opt: OwnOpt) -> Status {
     let flags: Flags = match invocation.parse_llvm_flags(FAILED) {
         Ok(flags) => flags,
         Err(status) => return status,
@@ -74,7 +86,7 @@ pub fn run(invocation: &mut Invocation) -> Status {
         };
         let count = if flags.against.is_some() { 1 } else { flags.passes.len() };
         for passes in &flags.passes[..count] {
-            let judged = compare(invocation, &flags, file, &source, passes);
+            let judged = compare(invocation, &flags, file, &source, passes, opt);
             let (status, report) =
                 judged.unwrap_or_else(|it| (complain(invocation, &it), String::new()));
             statuses.push(status);
@@ -108,32 +120,31 @@ fn compare(
     file: &Path,
     source: &Input,
     passes: &str,
+    opt: OwnOpt,
 ) -> Result<(Status, String), String> {
     let word = |path: &Path| quote(&path.to_string_lossy()).into_owned();
+    let splits = Arc::new(Splits::default());
     let (result, how) = match &flags.against {
         Some(path) => (Input::read(invocation, path)?, format!("--against={}", word(path))),
         None => {
             let failed = |cause| format!("{}: error: {passes} failed\n{cause}", source.name);
-            let text = pipeline::lower(invocation, flags.opt.as_deref(), passes, &source.text);
+            let text = match &flags.opt {
+                Some(other) => pipeline::spawn(invocation, other, passes, &source.text),
+                None => pipeline::call(invocation, opt, &splits, passes, &source.text),
+            };
             let result = text.and_then(|text| Input::parse("<result>", text)).map_err(failed)?;
             let opt = flags.opt.as_ref().map(|opt| format!(" --opt={}", word(opt)));
             (result, format!("--passes={}{}", quote(passes), opt.unwrap_or_default()))
         }
     };
-    let Judgement { verdict, coroutines } =
-        judge(&source.program(), &result.program(), &flags.bounds, &invocation.cancellation);
-    let (status, text) = match verdict {
-        Verdict::Same(coverage) => (SAME, format!("same {coverage}")),
-        Verdict::Undecided(reason) => (UNDECIDED, format!("undecided: {reason}")),
-        Verdict::Different { story, flags } => (
-            DIFFERENT,
-            format!("different\n{story}\nreplay: corolit verify {} {how}{flags}", word(file)),
-        ),
+    let (before, after) = (source.program(), result.program());
+    let report = Report {
+        source: &before,
+        subject: if flags.against.is_some() { &result.name } else { passes },
+        command: &format!("corolit verify {} {how}", word(file)),
+        proofs: proofs::of_module(&before, &after, &splits),
+        judgement: judge(&before, &after, &flags.bounds, &invocation.cancellation),
+        demands_proof: flags.prove,
     };
-    let subject = if flags.against.is_some() { &result.name } else { passes };
-    let mut report = format!("{}: {subject}: {}\n", source.name, text.replace('\n', "\n  "));
-    for (function, coverage) in coroutines {
-        report += &format!("{}: {coverage}\n", source.module.display_global(function));
-    }
-    Ok((status, report))
+    Ok(report.render())
 }

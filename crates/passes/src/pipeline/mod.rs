@@ -16,7 +16,7 @@ use corolit_ir::{Error, Module};
 
 use crate::Context;
 pub use pass::{Pass, PassInfo};
-pub use registry::Registry;
+pub use registry::{Observer, Registry};
 use step::Step;
 pub(crate) use watch::statistics_report;
 pub use watch::{ChangeStyle, Watch};

@@ -123,7 +123,7 @@ fn leaf(name: &str, options: &str, registry: &Registry) -> Result<Vec<Step>, Err
         _ => {
             let info = *registry.find(name)?;
             options.split_terminator(';').try_for_each(|option| check_option(&info, option))?;
-            let pass = (info.build)(Options(options));
+            let pass = registry.build(&info, Options(options));
             let named = NamedPass { info, options: options.to_owned(), pass };
             Ok(vec![match named.pass.0 {
                 Scope::Function(_) => Step::Functions(vec![named]),

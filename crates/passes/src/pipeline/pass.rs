@@ -1,8 +1,10 @@
 //! What a pass is: a function of a module, of one of its functions, or of one body.
 
+use std::sync::Arc;
+
 use corolit_ir::{Body, Error, Global, Module};
 
-use crate::{Context, Options};
+use crate::{Context, Observer, Options};
 
 type ModulePass = dyn Fn(&mut Module, &mut Context) -> Result<(), Error> + Send + Sync;
 type CallGraphPass =
@@ -50,6 +52,15 @@ impl Pass {
         run: impl Fn(&Module, Global, &mut Body, &Context) -> Result<(), Error> + Send + Sync + 'static,
     ) -> Self {
         Self(Scope::Function(Box::new(run)))
+    }
+
+    pub(super) fn observed_by(self, observer: Arc<dyn Observer>) -> Self {
+        let Scope::CallGraph { run, takes_many } = self.0 else { return self };
+        let run = move |module: &mut Module, functions: &[Global], context: &mut Context| {
+            observer.before(module, functions);
+            run(module, functions, context).map(|()| observer.after(module))
+        };
+        Self(Scope::CallGraph { run: Box::new(run), takes_many })
     }
 }
 

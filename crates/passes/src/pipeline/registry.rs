@@ -1,10 +1,11 @@
 //! The passes that a pipeline can name.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
-use corolit_ir::Error;
+use corolit_ir::{Error, Global, Module};
 
-use super::pass::{PassInfo, Scope};
+use super::pass::{Pass, PassInfo, Scope};
 use super::table::{LEVELS, PASSES};
 use crate::Options;
 
@@ -13,11 +14,22 @@ const RESERVED: [&str; 6] = ["cgscc", "coro-cond", "default", "function", "modul
 
 /// A set of passes, by name. The default one has all of this crate's.
 #[derive(Clone)]
-pub struct Registry(Vec<PassInfo>);
+pub struct Registry {
+    passes: Vec<PassInfo>,
+    observers: Vec<(&'static str, Arc<dyn Observer>)>,
+}
+
+/// Sees the module on both sides of a call-graph pass, as a checker of that pass needs to.
+pub trait Observer: Send + Sync {
+    /// The pass is about to run on these functions.
+    fn before(&self, module: &Module, functions: &[Global]);
+    /// It has run, without an error.
+    fn after(&self, module: &Module);
+}
 
 impl Default for Registry {
     fn default() -> Self {
-        Self(PASSES.to_vec())
+        Self { passes: PASSES.to_vec(), observers: Vec::new() }
     }
 }
 
@@ -29,17 +41,30 @@ impl Registry {
         if name.is_empty() || !name.chars().all(is_plain) {
             return Err(Error::new(None, format!("a pipeline cannot spell the name '{name}'")));
         }
-        if RESERVED.contains(&name) || self.0.iter().any(|known| known.name == name) {
+        if RESERVED.contains(&name) || self.passes.iter().any(|known| known.name == name) {
             return Err(Error::new(None, format!("the name '{name}' is taken")));
         }
-        self.0.push(pass);
+        self.passes.push(pass);
         Ok(())
+    }
+
+    /// Shows each run of the call-graph pass with this name to an observer.
+    pub fn observe(&mut self, name: &'static str, observer: Arc<dyn Observer>) {
+        self.observers.push((name, observer));
+    }
+
+    /// Makes a pass from its options.
+    pub(super) fn build(&self, info: &PassInfo, options: Options<'_>) -> Pass {
+        let observers = self.observers.iter().filter(|(name, _)| *name == info.name);
+        observers
+            .fold((info.build)(options), |pass, (_, observer)| pass.observed_by(observer.clone()))
     }
 
     /// The pass with this name, or else an error that lists the names.
     pub(crate) fn find(&self, name: &str) -> Result<&PassInfo, Error> {
-        self.0.iter().find(|pass| pass.name == name).ok_or_else(|| {
-            let names = listing(self.0.iter().map(|pass| pass.name).chain(["default", "verify"]));
+        self.passes.iter().find(|pass| pass.name == name).ok_or_else(|| {
+            let names =
+                listing(self.passes.iter().map(|pass| pass.name).chain(["default", "verify"]));
             Error::new(None, format!("unknown pass name '{name}'; there are: {names}"))
         })
     }
@@ -50,7 +75,7 @@ impl Registry {
             LEVELS.iter().map(|it| format!("default<{}>", it.0)).collect();
         module.push("verify".to_owned());
         let (mut call_graph, mut function) = (Vec::new(), Vec::new());
-        for pass in &self.0 {
+        for pass in &self.passes {
             let list = match (pass.build)(Options::default()).0 {
                 Scope::Module(_) => &mut module,
                 Scope::CallGraph { .. } => &mut call_graph,

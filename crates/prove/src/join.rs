@@ -1,0 +1,376 @@
+//! The weakest thing that two states both say.
+//!
+//! Where they hold different terms in one place, the join holds their *anti-unifier*: what the two
+//! have in common, with a symbol for each pair of subterms that differ. A pair always gets the same
+//! symbol, so two places that are equal in both states stay equal.
+//!
+//! ```text
+//!          %i    %next    the result's field
+//! old      0     0 + 1    0 + 1
+//! new      x     x + 1    x + 1
+//! joined   y     y + 1    y + 1
+//! ```
+//!
+//! Only the source makes symbols. A place of the result that tracks nothing of it is dropped.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::function::Register;
+use crate::memory::{Address, Memory, Object, Piece};
+use crate::prover::Prover;
+use crate::state::{Escape, State, Thread};
+use crate::term::{MAX_DEPTH, Node, Operands, Operator, Origin, Placement, Term, Terms};
+
+/// What one place holds in the old state, and in the new one.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Pair {
+    old: Term,
+    new: Term,
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    Value(Register),
+    Bytes { start: Address, len: u64 },
+}
+
+struct Joiner<'p, 'm> {
+    prover: &'p mut Prover<'m>,
+    /// The symbols from this one on belong to the junction, and may stand for something else now.
+    first_symbol: Term,
+    reused: FxHashSet<Term>,
+    joined: FxHashMap<Pair, Term>,
+    /// The same, by normal forms in the result's terms. An undefined half matches anything.
+    by_meaning: FxHashMap<Pair, Term>,
+    /// The pairs of the result that differ, and the pairs of their subterms.
+    result_pairs: Vec<Pair>,
+    untracked: FxHashSet<Pair>,
+}
+
+impl Prover<'_> {
+    /// Weakens `old` until it covers `new` too. Returns whether that changed it.
+    pub fn join(&mut self, old: &mut State, new: &mut State, first_symbol: Term) -> bool {
+        let has_new_locals = self.join_locals(old, new);
+        let source = pairs(&mut self.terms, &old.source, &new.source);
+        let result = pairs(&mut self.terms, &old.result, &new.result);
+        let mut joiner = Joiner::new(self, first_symbol, &result);
+
+        let source: Vec<_> =
+            source.into_iter().map(|(place, pair)| (place, joiner.source(pair, 0))).collect();
+        let has_new_source = replace(&mut old.source, source);
+
+        let mut old_result = old.result.clone();
+        joiner.uncut(&mut old_result.memory, &mut new.result.memory);
+        let result = pairs(&mut joiner.prover.terms, &old_result, &new.result).into_iter();
+        let result =
+            result.map(|(place, pair)| (place, joiner.result(pair, 0).unwrap_or(Term::UNDEFINED)));
+        let has_new_result = replace(&mut old.result, result.collect());
+        has_new_locals || has_new_source || has_new_result
+    }
+
+    /// Makes both states agree on which locals are alive, have escaped and are settled.
+    fn join_locals(&mut self, old: &mut State, new: &mut State) -> bool {
+        if (&old.escaped, &old.unsettled, &old.source.toggled, &old.result.toggled)
+            == (&new.escaped, &new.unsettled, &new.source.toggled, &new.result.toggled)
+        {
+            return false;
+        }
+        let before = (
+            old.escaped.clone(),
+            old.unsettled.clone(),
+            old.source.toggled.clone(),
+            old.result.toggled.clone(),
+        );
+        join_slots(old, new);
+        let toggled = old.source.toggled.symmetric_difference(&new.source.toggled);
+        let locals = toggled.chain(old.escaped.keys()).chain(new.escaped.keys());
+        for local in locals.copied().collect::<BTreeSet<_>>() {
+            let is_alive = old.source.is_alive(local) || new.source.is_alive(local);
+            let escape = match (old.escaped.get(&local), new.escaped.get(&local)) {
+                (Some(one), Some(other)) => Some(Escape {
+                    kind: one.kind.max(other.kind),
+                    home: one.home.filter(|_| one.home == other.home),
+                }),
+                (one, other) => one.or(other).copied(),
+            };
+            let was_unsettled = old.unsettled.contains(&local);
+            self.adopt(old, local, escape, is_alive);
+            self.adopt(new, local, escape, is_alive);
+            // The old state is never settled again, or the junction might not come to rest.
+            match (self.is_settled(old, local), self.is_settled(new, local)) {
+                (true, false) if !self.try_to_settle(new, local) => self.unsettle(old, local),
+                (false, true) if was_unsettled || !self.try_to_settle(old, local) => {
+                    self.unsettle(new, local);
+                }
+                _ => {}
+            }
+        }
+        (&old.escaped, &old.unsettled, &old.source.toggled, &old.result.toggled)
+            != (&before.0, &before.1, &before.2, &before.3)
+    }
+
+    fn adopt(
+        &mut self,
+        state: &mut State,
+        local: Register,
+        escape: Option<Escape>,
+        is_alive: bool,
+    ) {
+        let home = |escape: Option<&Escape>| escape.map(|it| it.home);
+        if home(state.escaped.get(&local)) != home(escape.as_ref())
+            || state.source.is_alive(local) != is_alive
+        {
+            self.unsettle(state, local);
+            if is_alive && escape.is_some() {
+                state.unsettled.insert(local);
+            }
+        }
+        state.source.set_alive(local, is_alive);
+        state.escaped.extend(escape.map(|escape| (local, escape)));
+    }
+}
+
+/// A local of the result that is alive on one path alone stays usable if one of the source's is
+/// like that too. Both are then used only on that path.
+fn join_slots(old: &mut State, new: &State) {
+    let differing = |one: &Thread, other: &Thread| -> Vec<Register> {
+        one.toggled.symmetric_difference(&other.toggled).copied().collect()
+    };
+    let locals = differing(&old.source, &new.source);
+    for slot in differing(&old.result, &new.result) {
+        let was_alive = old.result.is_alive(slot);
+        let is_mirrored = locals.iter().any(|&local| old.source.is_alive(local) == was_alive);
+        old.result.set_alive(slot, is_mirrored);
+    }
+}
+
+/// Every place that either thread knows something of. Memory is cut wherever either has a seam.
+fn pairs(terms: &mut Terms, old: &Thread, new: &Thread) -> Vec<(Place, Pair)> {
+    let value = |thread: &Thread, register| {
+        thread.values.get(&register).copied().unwrap_or(Term::UNDEFINED)
+    };
+    let only_new = new.values.keys().filter(|register| !old.values.contains_key(register));
+    let pair = |&register| {
+        (Place::Value(register), Pair { old: value(old, register), new: value(new, register) })
+    };
+    let mut pairs: Vec<_> = old.values.keys().chain(only_new).map(pair).collect();
+
+    let place = |start, piece: Piece| Place::Bytes { start, len: piece.len };
+    let is_aligned =
+        |memory: &Memory, start, len| memory.pieces.get(&start).is_some_and(|it| it.len == len);
+    for (&start, &piece) in &old.memory.pieces {
+        let mut skip = 0;
+        for other in new.memory.read(terms, start.span(piece.len)) {
+            let pair = Pair { old: piece.slice(terms, skip, other.len).bytes, new: other.bytes };
+            pairs.push((place(start.plus(skip as i64), other), pair));
+            skip += other.len;
+        }
+    }
+    for (&start, &piece) in
+        new.memory.pieces.iter().filter(|it| !is_aligned(&old.memory, *it.0, it.1.len))
+    {
+        let mut skip = 0;
+        for other in old.memory.read(terms, start.span(piece.len)) {
+            if other.bytes == Term::UNDEFINED {
+                let pair =
+                    Pair { old: other.bytes, new: piece.slice(terms, skip, other.len).bytes };
+                pairs.push((place(start.plus(skip as i64), other), pair));
+            }
+            skip += other.len;
+        }
+    }
+    pairs
+}
+
+/// Gives a thread these contents and no others. Returns whether it had different ones.
+fn replace(thread: &mut Thread, mut contents: Vec<(Place, Term)>) -> bool {
+    contents.retain(|&(_, term)| term != Term::UNDEFINED);
+    let (mut values, mut pieces) = (Vec::new(), Vec::new());
+    for (place, term) in contents {
+        match place {
+            Place::Value(register) => values.push((register, term)),
+            Place::Bytes { start, len } => pieces.push((start, Piece { len, bytes: term })),
+        }
+    }
+    let (values, memory) =
+        (values.into_iter().collect(), Memory { pieces: pieces.into_iter().collect() });
+    let is_different = thread.values != values || thread.memory != memory;
+    (thread.values, thread.memory) = (values, memory);
+    is_different
+}
+
+impl<'p, 'm> Joiner<'p, 'm> {
+    fn new(prover: &'p mut Prover<'m>, first_symbol: Term, result: &[(Place, Pair)]) -> Self {
+        let (reused, joined, by_meaning, result_pairs, untracked) = Default::default();
+        let mut joiner =
+            Self { prover, first_symbol, reused, joined, by_meaning, result_pairs, untracked };
+        let mut pending: Vec<Pair> = result.iter().rev().map(|&(_, pair)| pair).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(pair) = pending.pop() {
+            if pair.old != pair.new && seen.insert(pair) {
+                joiner.result_pairs.push(joiner.meaning(pair));
+                pending.extend(joiner.operands(pair).into_iter().flat_map(|(_, pairs)| pairs));
+            }
+        }
+        joiner
+    }
+
+    fn meaning(&self, Pair { old, new }: Pair) -> Pair {
+        Pair { old: self.prover.terms.normal(old), new: self.prover.terms.normal(new) }
+    }
+
+    /// The term itself, if both halves are one that means the same as before.
+    fn unchanged(&self, Pair { old, new }: Pair) -> Option<Term> {
+        (old == new && !self.prover.terms.has_symbol_since(old, self.first_symbol)).then_some(old)
+    }
+
+    /// The operator that both halves have, and the pairs of their operands.
+    fn operands(&self, pair: Pair) -> Option<(Operator, Vec<Pair>)> {
+        let undefined = Term::UNDEFINED;
+        match (self.prover.terms.node(pair.old), self.prover.terms.node(pair.new)) {
+            (Node::Apply(operator, old), Node::Apply(other, new))
+                if operator == other && old.len() == new.len() =>
+            {
+                let pairs = old.iter().zip(new).map(|(&old, &new)| Pair { old, new });
+                Some((operator.clone(), pairs.collect()))
+            }
+            (Node::Apply(operator @ Operator::Encode(..), old), Node::Undefined) => {
+                Some((operator.clone(), vec![Pair { old: old[0], new: undefined }]))
+            }
+            (Node::Undefined, Node::Apply(operator @ Operator::Encode(..), new)) => {
+                Some((operator.clone(), vec![Pair { old: undefined, new: new[0] }]))
+            }
+            _ => None,
+        }
+    }
+
+    fn source(&mut self, pair: Pair, depth: u32) -> Term {
+        if let Some(term) = self.unchanged(pair).or_else(|| self.joined.get(&pair).copied()) {
+            return term;
+        }
+        let meaning = self.meaning(pair);
+        let term = match self.operands(pair) {
+            Some((operator, pairs)) if depth < MAX_DEPTH => {
+                let operands: Operands =
+                    pairs.into_iter().map(|it| self.source(it, depth + 1)).collect();
+                self.prover.terms.apply(operator, &operands)
+            }
+            _ => match self.unchanged(meaning).or_else(|| self.by_meaning.get(&meaning).copied()) {
+                Some(term) => term,
+                None => self.generalize(pair),
+            },
+        };
+        self.joined.insert(pair, term);
+        self.by_meaning.entry(meaning).or_insert(term);
+        term
+    }
+
+    /// A term for a pair of the source whose halves have nothing in common.
+    fn generalize(&mut self, pair: Pair) -> Term {
+        let meaning = self.meaning(pair);
+        let terms = &self.prover.terms;
+        let mut origins = [terms.origins(pair.old), terms.origins(pair.new)].concat();
+        let has_local = terms.mentions_local(pair.old) || terms.mentions_local(pair.new);
+        let counterpart = if has_local { self.counterpart(meaning) } else { None };
+        if let Some((_, placements)) = &counterpart {
+            origins.retain(|origin| !matches!(origin, Origin::Object(Object::Local(_))));
+            origins.extend(placements.iter().copied().map(Origin::Placed));
+        }
+        let terms = &mut self.prover.terms;
+        let may_reuse = *terms.node(pair.old) == Node::Symbol
+            && pair.old >= self.first_symbol
+            && origins.iter().all(|origin| terms.origins(pair.old).contains(origin));
+        let symbol = if may_reuse && self.reused.insert(pair.old) {
+            pair.old
+        } else {
+            terms.symbol_with(origins)
+        };
+        if let Some((other, _)) = counterpart {
+            self.by_meaning.insert(other, symbol);
+        }
+        symbol
+    }
+
+    /// The pair of the result that stands for a pair with addresses of locals in it. Any that fits
+    /// will do for soundness, since its placements are checked wherever the symbol is used.
+    fn counterpart(&mut self, pair: Pair) -> Option<(Pair, Vec<Placement>)> {
+        let mut best: Option<(usize, Pair, Vec<Placement>)> = None;
+        for index in 0..self.result_pairs.len() {
+            let mut other = self.result_pairs[index];
+            if pair.old == Term::UNDEFINED {
+                other.old = Term::UNDEFINED;
+            } else if pair.new == Term::UNDEFINED {
+                other.new = Term::UNDEFINED;
+            }
+            if self.by_meaning.contains_key(&other) {
+                continue;
+            }
+            let Some(mut placements) = self.prover.placements(pair.old, other.old) else {
+                continue;
+            };
+            let Some(more) = self.prover.placements(pair.new, other.new) else { continue };
+            placements.extend(more);
+            placements.sort_unstable();
+            placements.dedup();
+            if placements.array_windows().any(|[one, other]| one.local == other.local) {
+                continue;
+            }
+            let unseen =
+                placements.iter().filter(|it| !self.prover.guesses.homes.contains(it)).count();
+            if best.as_ref().is_none_or(|(fewest, ..)| unseen < *fewest) {
+                best = Some((unseen, other, placements));
+            }
+        }
+        let (unseen, other, placements) = best?;
+        self.prover.guesses.has_guessed_a_home |= unseen > 0;
+        Some((other, placements))
+    }
+
+    /// The source's term for something that is `half` on one path, and undefined on the other.
+    fn half_defined(&self, half: Pair) -> Option<Term> {
+        self.by_meaning.get(&self.meaning(half)).copied()
+    }
+
+    /// Where the source is undefined on one path, the result may have anything there, with seams
+    /// anywhere. That is cleared, so that it does not cut up what the other path has.
+    fn uncut(&mut self, old: &mut Memory, new: &mut Memory) {
+        self.clear_leftovers(old, new, |bytes| Pair { old: bytes, new: Term::UNDEFINED });
+        self.clear_leftovers(new, old, |bytes| Pair { old: Term::UNDEFINED, new: bytes });
+    }
+
+    fn clear_leftovers(&mut self, kept: &Memory, other: &mut Memory, half: impl Fn(Term) -> Pair) {
+        for (&start, piece) in &kept.pieces {
+            let is_aligned = other.pieces.get(&start).is_some_and(|it| it.len == piece.len);
+            if !is_aligned && self.half_defined(half(piece.bytes)).is_some() {
+                other.clear(&mut self.prover.terms, start.span(piece.len));
+            }
+        }
+    }
+
+    fn result(&mut self, pair: Pair, depth: u32) -> Option<Term> {
+        let meaning = self.meaning(pair);
+        let known = self.joined.get(&pair).or_else(|| self.by_meaning.get(&meaning));
+        if let Some(term) = self.unchanged(pair).or(known.copied()) {
+            return Some(term);
+        } else if self.untracked.contains(&pair) {
+            return None;
+        }
+        let operands = self.operands(pair).filter(|_| depth < MAX_DEPTH);
+        let rebuilt = operands.and_then(|(operator, pairs)| {
+            let operands = pairs.into_iter().map(|it| self.result(it, depth + 1));
+            let operands = operands.collect::<Option<Operands>>()?;
+            Some(self.prover.terms.apply(operator, &operands))
+        });
+        let term = rebuilt
+            .or_else(|| self.unchanged(meaning))
+            .or_else(|| self.half_defined(Pair { new: Term::UNDEFINED, ..pair }))
+            .or_else(|| self.half_defined(Pair { old: Term::UNDEFINED, ..pair }));
+        match term {
+            Some(term) => drop(self.joined.insert(pair, term)),
+            None => drop(self.untracked.insert(pair)),
+        }
+        term
+    }
+}

@@ -1,0 +1,338 @@
+//! Values, as hash-consed terms over symbols. Both sides share one table, so a value that is
+//! computed again, or somewhere else, is the same term.
+//!
+//! A term keeps the shape in which it was computed, and also knows its *normal form*, in which
+//! constants are folded. Comparisons go by the normal form. Joins need the shape: `0 + 1` and
+//! `x + 1` have `y + 1` in common, where `1` and `x + 1` have nothing.
+
+mod simplify;
+
+use std::rc::Rc;
+
+use corolit_ir::{BinaryOp, CastOp, Flags, Inst, IntPredicate};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::function::Register;
+use crate::memory::{Address, Object};
+use crate::vocabulary::{Name, Padding};
+
+/// How far a walk goes down into a term. What lies deeper counts as unknown.
+pub const MAX_DEPTH: u32 = 48;
+
+/// Terms are ordered by age.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Term(u32);
+
+impl Term {
+    /// `undef`, `poison`, or bytes that were never written. The result may have anything for it.
+    pub const UNDEFINED: Self = Self(0);
+}
+
+pub type Operands = SmallVec<[Term; 3]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    Undefined,
+    /// Some value. It equals no other term, as far as anyone knows.
+    Symbol,
+    /// An argument of the ramp.
+    Argument(u32),
+    Int {
+        bits: u32,
+        value: u128,
+    },
+    Null(Name),
+    Global {
+        name: Name,
+        identity: Identity,
+    },
+    /// The address of memory whose contents are tracked.
+    Object(Object),
+    Choice(Choice),
+    /// Bytes of the result that equal those of a local of the source, whatever they are.
+    Mirror(Register),
+    Apply(Operator, Operands),
+}
+
+/// What is known of the address of a global.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Identity {
+    MayBeNull,
+    NotNull,
+    /// A function that the module has to itself, so that it differs from any other such.
+    OwnFunction,
+}
+
+/// A constant of the source that the lowering chooses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Choice {
+    FrameSize,
+    FrameAlign,
+    /// What an `llvm.coro.async.resume` stands for.
+    Continuation(Inst),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Operator {
+    /// A pointer plus some bytes.
+    Offset(i64),
+    /// A pointer plus an index times some bytes.
+    Index(i64),
+    Binary(BinaryOp),
+    Compare(IntPredicate),
+    Cast {
+        op: CastOp,
+        to: Name,
+        bits: Option<u32>,
+    },
+    Select,
+    Aggregate(Name),
+    Extract(u32),
+    Insert(u32),
+    /// The bytes of a value of some type.
+    Encode(Name, Padding),
+    /// The value of some type that some bytes hold.
+    Decode(Name),
+    Slice {
+        skip: u64,
+        len: u64,
+    },
+    /// Pieces of these lengths, one after the other.
+    Concat(Rc<[u64]>),
+    /// Any other function of its operands.
+    Other(Name),
+    /// An operator that gives poison where its flags do not hold.
+    Flagged(Flags, Box<Operator>),
+}
+
+impl Operator {
+    pub fn with_flags(self, flags: Flags) -> Self {
+        if flags.is_empty() { self } else { Self::Flagged(flags, Box::new(self)) }
+    }
+
+    pub fn split_flags(&self) -> (Flags, &Self) {
+        match self {
+            Self::Flagged(flags, operator) => (*flags, operator),
+            _ => (Flags::empty(), self),
+        }
+    }
+}
+
+/// That a local of the source is at some address of the result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Placement {
+    pub local: Register,
+    pub home: Address,
+}
+
+/// Memory whose address may have gone into a term.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Origin {
+    Object(Object),
+    /// The term is a symbol that both sides hold. It means the same on both only while the local
+    /// is at that address.
+    Placed(Placement),
+    /// Stack that was allocated at run time, or a saved stack pointer.
+    DynamicStack,
+    /// No memory, but the size or the alignment of the frame, while that is not known.
+    Layout,
+}
+
+impl Origin {
+    /// Whether the memory ends with the activation of the result.
+    pub fn is_on_stack(self) -> bool {
+        match self {
+            Self::Object(object) => matches!(object, Object::Slot(_)),
+            Self::Placed(placement) => matches!(placement.home.object, Object::Slot(_)),
+            Self::DynamicStack => true,
+            Self::Layout => false,
+        }
+    }
+}
+
+struct Entry {
+    node: Node,
+    normal: Term,
+    /// `UNDEFINED` if it has no symbol.
+    newest_symbol: Term,
+    /// Sorted.
+    origins: Rc<[Origin]>,
+}
+
+pub struct Terms {
+    entries: Vec<Entry>,
+    by_node: FxHashMap<Node, Term>,
+    no_origins: Rc<[Origin]>,
+}
+
+impl Terms {
+    pub fn new() -> Self {
+        let mut terms =
+            Self { entries: Vec::new(), by_node: FxHashMap::default(), no_origins: Rc::new([]) };
+        terms.leaf(Node::Undefined);
+        terms
+    }
+
+    /// The term that will be made next. All that exist are older.
+    pub fn next(&self) -> Term {
+        Term(self.entries.len() as u32)
+    }
+
+    pub fn symbol(&mut self) -> Term {
+        self.symbol_with(Vec::new())
+    }
+
+    pub fn symbol_with(&mut self, origins: Vec<Origin>) -> Term {
+        let (term, origins) = (self.next(), self.origin_set(origins));
+        self.entries.push(Entry { node: Node::Symbol, normal: term, newest_symbol: term, origins });
+        term
+    }
+
+    /// A term without operands.
+    pub fn leaf(&mut self, node: Node) -> Term {
+        if let Some(&term) = self.by_node.get(&node) {
+            return term;
+        }
+        let origins = match node {
+            Node::Object(object) => vec![Origin::Object(object)],
+            Node::Choice(Choice::FrameSize | Choice::FrameAlign) => vec![Origin::Layout],
+            _ => Vec::new(),
+        };
+        self.add(node, Term::UNDEFINED, origins)
+    }
+
+    pub fn int(&mut self, bits: u32, value: u128) -> Term {
+        self.leaf(Node::Int { bits, value: value & u128::MAX >> (128 - bits) })
+    }
+
+    pub fn bool(&mut self, value: bool) -> Term {
+        self.int(1, value.into())
+    }
+
+    pub fn object(&mut self, object: Object) -> Term {
+        self.leaf(Node::Object(object))
+    }
+
+    pub fn apply(&mut self, operator: Operator, operands: &[Term]) -> Term {
+        let node = Node::Apply(operator.clone(), operands.into());
+        if let Some(&term) = self.by_node.get(&node) {
+            return term;
+        }
+        let newest_symbol = operands.iter().map(|&it| self.entry(it).newest_symbol).max();
+        let origins = operands.iter().flat_map(|&it| self.origins(it)).copied().collect();
+        let term = self.add(node, newest_symbol.unwrap_or(Term::UNDEFINED), origins);
+
+        let normal_operands: Operands = operands.iter().map(|&it| self.normal(it)).collect();
+        let simpler = match normal_operands[..] == *operands {
+            true => self.simplify(&operator, operands).unwrap_or(term),
+            false => self.apply(operator, &normal_operands),
+        };
+        self.entries[term.0 as usize].normal = self.normal(simpler);
+        term
+    }
+
+    fn add(&mut self, node: Node, newest_symbol: Term, origins: Vec<Origin>) -> Term {
+        let (term, origins) = (self.next(), self.origin_set(origins));
+        self.by_node.insert(node.clone(), term);
+        self.entries.push(Entry { node, normal: term, newest_symbol, origins });
+        term
+    }
+
+    fn origin_set(&self, mut origins: Vec<Origin>) -> Rc<[Origin]> {
+        origins.sort_unstable();
+        origins.dedup();
+        if origins.is_empty() { self.no_origins.clone() } else { origins.into() }
+    }
+
+    fn entry(&self, term: Term) -> &Entry {
+        &self.entries[term.0 as usize]
+    }
+
+    pub fn node(&self, term: Term) -> &Node {
+        &self.entry(term).node
+    }
+
+    pub fn normal(&self, term: Term) -> Term {
+        self.entry(term).normal
+    }
+
+    pub fn normal_node(&self, term: Term) -> &Node {
+        self.node(self.normal(term))
+    }
+
+    pub fn origins(&self, term: Term) -> &[Origin] {
+        &self.entry(term).origins
+    }
+
+    pub fn newest_symbol(&self, term: Term) -> Option<Term> {
+        Some(self.entry(term).newest_symbol).filter(|&symbol| symbol != Term::UNDEFINED)
+    }
+
+    pub fn has_symbol_since(&self, term: Term, oldest: Term) -> bool {
+        self.entry(term).newest_symbol >= oldest
+    }
+
+    pub fn mentions_local(&self, term: Term) -> bool {
+        self.origins(term).iter().any(|it| matches!(it, Origin::Object(Object::Local(_))))
+    }
+
+    pub fn as_int(&self, term: Term) -> Option<u128> {
+        match *self.normal_node(term) {
+            Node::Int { value, .. } => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The object and the offset, if both are known.
+    pub fn as_address(&self, term: Term) -> Option<Address> {
+        match self.normal_node(term) {
+            &Node::Object(object) => Some(Address::of(object)),
+            Node::Apply(Operator::Offset(offset), base) => match *self.node(base[0]) {
+                Node::Object(object) => Some(Address { object, offset: *offset }),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The pointer without the offsets that were added to it.
+    pub fn base(&self, pointer: Term) -> &Node {
+        let mut node = self.normal_node(pointer);
+        for _ in 0..MAX_DEPTH {
+            let Node::Apply(operator, operands) = node else { break };
+            if !matches!(operator.split_flags().1, Operator::Offset(_) | Operator::Index(_)) {
+                break;
+            }
+            node = self.node(operands[0]);
+        }
+        node
+    }
+
+    /// Calls `visit` with a term and, wherever that returns `true`, with its operands.
+    pub fn walk(&self, term: Term, mut visit: impl FnMut(Term) -> bool) {
+        let mut pending: SmallVec<[Term; 8]> = SmallVec::from_slice(&[term]);
+        while let Some(term) = pending.pop() {
+            if let (true, Node::Apply(_, operands)) = (visit(term), self.node(term)) {
+                pending.extend_from_slice(operands);
+            }
+        }
+    }
+
+    /// Puts `new` for `old` near the top of a term. The two must be equal in value, so it does no
+    /// harm that `old` stays further down.
+    pub fn substitute(&mut self, term: Term, old: Term, new: Term, depth: u32) -> Term {
+        if self.normal(term) == self.normal(old) {
+            return new;
+        }
+        match self.node(term).clone() {
+            Node::Apply(operator, mut operands) if depth > 0 => {
+                for operand in &mut operands {
+                    *operand = self.substitute(*operand, old, new, depth - 1);
+                }
+                self.apply(operator, &operands)
+            }
+            _ => term,
+        }
+    }
+}
