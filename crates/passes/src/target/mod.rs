@@ -35,6 +35,12 @@ impl<'a> Target<'a> {
             && self.module.data_layout().pointer_bits(0) == 64
     }
 
+    /// Whether loading and storing a floating-point number may change its bits. The x87 makes a
+    /// signalling NaN quiet.
+    pub fn may_change_moved_floats(self) -> bool {
+        self.triple.arch() == Some(Arch::X86)
+    }
+
     /// Whether an indirect `musttail` call in `caller`, with `convention` and its arguments in
     /// registers, becomes a jump. Elsewhere `llc` refuses it, or makes an ordinary call.
     pub fn has_guaranteed_tail_call(self, caller: Global, convention: CallConv) -> bool {

@@ -5,9 +5,9 @@
 //! A part that needs any other value has found a fault in the frame, and that is an error.
 
 use corolit_ir::{
-    AttrKind, AttrList, AttrSet, Block, Body, CallConv, Const, ConstKind, Cursor, Error, Flags,
-    Global, GlobalData, GlobalKind, IdMap, Inst, Intrinsic, Linkage, Module, Node, Op, Place, Type,
-    Value,
+    Attr, AttrKind, AttrList, AttrSet, Block, Body, CallConv, Const, ConstKind, Cursor, Error,
+    Flags, Global, GlobalData, GlobalKind, IdMap, Inst, Intrinsic, Linkage, Module, Node, Op,
+    Place, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -61,7 +61,13 @@ pub(super) fn inherited_attributes(module: &Module, coroutine: Global) -> AttrSe
     use AttrKind::*;
     let untrue =
         [NoReturn, Memory, ArgMemOnly, ReadNone, ReadOnly, WriteOnly, AllocSize, AllocKind];
-    module.without_attrs(module.function_attributes(coroutine).function, &untrue)
+    let inherited = module.without_attrs(module.function_attributes(coroutine).function, &untrue);
+    // `-finstrument-functions` reports the call of a coroutine, and not each resume.
+    let is_hook = |attr: &Attr| {
+        matches!(attr, Attr::String(key, _)
+            if matches!(module.text(*key), b"instrument-function-entry" | b"instrument-function-exit"))
+    };
+    module.attr_set(module.attrs(inherited).iter().copied().filter(|attr| !is_hook(attr)))
 }
 
 /// The coroutine that parts are copied from.

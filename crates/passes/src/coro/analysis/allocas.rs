@@ -418,7 +418,12 @@ impl<'a> AllocaClassifier<'a> {
         // The call that takes an `inalloca` block ends its life.
         let (consumers, escapes): (Vec<Inst>, Vec<Inst>) =
             uses.escapes.iter().copied().partition(takes_block);
-        let ends = [self.deallocations(&uses), consumers].concat();
+        let mut ends = [self.deallocations(&uses), consumers].concat();
+        // An exception abandons the call, and Clang does not restore the stack after one.
+        if body.flags(alloca).contains(Flags::INALLOCA) {
+            let firsts = body.blocks().map(|block| body.first_non_phi(block));
+            ends.extend(firsts.filter(|&first| body.op(first).is_pad()));
+        }
         let escaped = Walk::forward(body).until(&ends).from(&escapes);
         !cfg.crossing.suspends_in(&escaped).is_empty()
             || cfg.crossing.crosses(body, alloca.into())

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::pointer_uses::PointerUses;
 use crate::scalar::mem2reg::plain_access;
+use crate::target::Target;
 
 /// A copy is cut into no more values than this.
 const MAX_FIELDS: usize = 16;
@@ -198,8 +199,11 @@ fn typed_pieces(slices: &[Slice]) -> Vec<Piece> {
     pieces
 }
 
+/// Whether any bytes can be copied by a load and a store of this type.
 fn keeps_every_bit(module: &Module, ty: Type) -> bool {
-    !module.is_aggregate(ty) && module.size_in_bits(ty) == module.store_size(ty) * 8
+    let is_float = module.float_kind(module.scalar_type(ty)).is_some();
+    let may_change = is_float && Target::of(module).may_change_moved_floats();
+    !may_change && !module.is_aggregate(ty) && module.size_in_bits(ty) == module.store_size(ty) * 8
 }
 
 /// Lists the scalars in a type with their bytes. Returns whether they are few enough.
