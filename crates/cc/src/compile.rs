@@ -10,7 +10,7 @@ use memchr::memmem;
 use crate::Flags;
 use crate::job::Job;
 use crate::plan::Plan;
-use crate::process::{self, Finished};
+use crate::process;
 use crate::scratch::Scratch;
 
 /// The releases that `opt` knows. It takes a later one for the last of these.
@@ -77,16 +77,18 @@ struct Compilation<'a, 'io> {
 
 impl Compilation<'_, '_> {
     fn run(&mut self) -> io::Result<Status> {
-        let Finished { status, stdout: ir } = self.run_clang(self.plan.job.front_end())?;
+        let emitted = Scratch::new(b"")?;
+        let status = self.run_clang(self.plan.job.front_end(&emitted.path()))?;
         if status != 0 {
             return Ok(status);
         }
+        let ir = emitted.into_contents()?;
         if memmem::find(&ir, b"@llvm.coro.id(").is_none() {
             // Instrumentation numbers its symbols with a counter that the text of a module loses.
             if self.plan.job.is_instrumented()
                 && self.invocation.resolve(self.plan.job.source()).is_file()
             {
-                return self.write_object(self.plan.job.whole_again());
+                return self.run_clang(self.plan.job.whole_again());
             }
             return self.generate_code(&ir);
         }
@@ -155,15 +157,10 @@ impl Compilation<'_, '_> {
             }
             None => job.back_end(OsStr::new(&module.path()), &more),
         };
-        self.write_object(words)
+        self.run_clang(words)
     }
 
-    fn write_object(&mut self, words: Vec<OsString>) -> io::Result<Status> {
-        let Finished { status, stdout } = self.run_clang(words)?;
-        Ok(self.invocation.finish(&stdout, status))
-    }
-
-    fn run_clang(&mut self, words: Vec<OsString>) -> io::Result<Finished> {
+    fn run_clang(&mut self, words: Vec<OsString>) -> io::Result<Status> {
         if words.iter().map(|word| word.len()).sum::<usize>() <= MAX_COMMAND_BYTES {
             return process::run(self.invocation, &words);
         }

@@ -98,12 +98,14 @@ impl Job {
         words
     }
 
-    /// Prints the IR before any pass, and gives the diagnostics and the dependency file.
-    pub fn front_end(&self) -> Vec<OsString> {
+    /// Writes the IR before any pass to `output`, and gives the diagnostics and the dependency file.
+    pub fn front_end(&self, output: &str) -> Vec<OsString> {
         let mut words = self.common.clone();
         // The order of uses steers some of LLVM's choices, so the text has to keep it.
-        let action = ["-emit-llvm", "-emit-llvm-uselists", "-disable-llvm-passes", "-o", "-", "-x"];
-        words.extend(action.map(OsString::from));
+        words.extend(
+            ["-emit-llvm", "-emit-llvm-uselists", "-disable-llvm-passes"].map(OsString::from),
+        );
+        words.extend(["-fno-temp-file", "-o", output, "-x"].map(OsString::from));
         words.extend([self.language.clone(), self.source.clone()]);
         words
     }

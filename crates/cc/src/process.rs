@@ -1,17 +1,11 @@
 //! Runs the compiler with the streams, the folder and the environment of an invocation.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus, Output, Stdio};
+use std::process::{Command, ExitStatus, Output};
 
 use corolit_tool::{Invocation, Status};
-
-/// What a program that has ended gives.
-pub(crate) struct Finished {
-    pub status: Status,
-    pub stdout: Vec<u8>,
-}
 
 fn command(invocation: &Invocation<'_>, words: &[OsString]) -> Command {
     let mut command = Command::new(&words[0]);
@@ -27,23 +21,21 @@ pub(crate) fn hand_over(invocation: &mut Invocation<'_>, words: &[OsString]) -> 
     if invocation.owns_process {
         return Err(command(invocation, words).exec());
     }
-    let Finished { status, stdout } = run(invocation, words)?;
-    Ok(invocation.finish(&stdout, status))
+    run(invocation, words)
 }
 
-/// Runs a command for its output. It reads the user's input, and its diagnostics go to the user.
-pub(crate) fn run(invocation: &mut Invocation<'_>, words: &[OsString]) -> io::Result<Finished> {
+/// Runs a command on the user's streams.
+pub(crate) fn run(invocation: &mut Invocation<'_>, words: &[OsString]) -> io::Result<Status> {
     let mut command = command(invocation, words);
-    let output = if invocation.owns_process {
-        command.stdin(Stdio::inherit()).stderr(Stdio::inherit()).output()?
-    } else {
-        let mut input = tempfile::tempfile()?;
-        io::copy(&mut invocation.stdin, &mut input)?;
-        io::Seek::rewind(&mut input)?;
-        command.stdin(input).output()?
-    };
+    if invocation.owns_process {
+        return command.status().map(status_of);
+    }
+    let mut input = tempfile::tempfile()?;
+    io::copy(&mut invocation.stdin, &mut input)?;
+    input.rewind()?;
+    let output = command.stdin(input).output()?;
     let _ = invocation.stderr.write_all(&output.stderr);
-    Ok(Finished { status: status_of(output.status), stdout: output.stdout })
+    Ok(invocation.finish(&output.stdout, status_of(output.status)))
 }
 
 /// Runs a command that the user is not to notice. `None` unless it succeeds.

@@ -172,7 +172,7 @@ pub(super) fn merge(module: &mut Module, caller: Global, callee: Global) {
     for Difference { attr, caller, callee } in differences(module, outer, inner) {
         let wanted = match rule_for(module, attr) {
             Rule::Gain => callee.or(caller),
-            Rule::Lose => None,
+            Rule::Lose if caller.is_some() && value_of(module, caller) != b"false" => callee,
             Rule::Least(default) => {
                 let bound = |attr| number_in(module, attr).unwrap_or(default);
                 if bound(callee) < bound(caller) { callee } else { caller }

@@ -122,8 +122,7 @@ impl Simplifier<'_> {
             self.body.erase_with_poison(self.module, inst);
             changed = true;
         }
-        let is_pad = |inst| matches!(self.body.op(inst), Op::LandingPad | Op::CleanupPad);
-        if !self.body.previous(end).is_none_or(is_pad) {
+        if !self.body.previous(end).is_none_or(|inst| self.only_cleans_up(inst)) {
             return changed;
         }
         let edges = self.body.users(block).filter(|&user| self.body.op(user).is_terminator());

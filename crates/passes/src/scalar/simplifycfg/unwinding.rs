@@ -22,6 +22,15 @@ impl Simplifier<'_> {
         })
     }
 
+    /// Whether a pad is no handler. A handler matters even if it does nothing, since the cleanups
+    /// on the way to it run only because the unwinder has found it.
+    pub fn only_cleans_up(&self, pad: Inst) -> bool {
+        match self.body.op(pad) {
+            Op::LandingPad => self.body.operands(pad).is_empty(),
+            op => op == Op::CleanupPad,
+        }
+    }
+
     /// The `cleanuppad` of a `cleanupret`.
     fn cleanup_left_by(&self, exit: Inst) -> Option<Inst> {
         self.body.operands(exit).first()?.as_inst()
@@ -43,6 +52,7 @@ impl Simplifier<'_> {
         let is_idle_pad = |&(value, source): &(Value, Block)| {
             value.as_inst().is_some_and(|pad| {
                 body.op(pad) == Op::LandingPad
+                    && self.only_cleans_up(pad)
                     && body.block_of(pad) == source
                     && (source == block || body.single_successor(source) == Some(block))
                     && self.is_idle_after(pad)

@@ -180,7 +180,9 @@ fn classify(module: &Module, body: &Body, used: Use) -> Option<(Kind, u64)> {
         }
         _ => return None,
     };
-    if is_volatile != module.bool(false).into() || !matches!(body.op(used.user), Op::Call(_)) {
+    let has_bundle = body.call_bundles(module, used.user).any(|(tag, _)| tag != b"funclet");
+    let is_call = matches!(body.op(used.user), Op::Call(_));
+    if is_volatile != module.bool(false).into() || has_bundle || !is_call {
         return None;
     }
     Some((kind, module.as_u64(length)?))
