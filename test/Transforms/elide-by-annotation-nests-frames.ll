@@ -1,6 +1,10 @@
 ; A coro_elide_safe call in a coroutine puts the callee's frame in the caller's, though no destroy
 ; is in sight. The promise does not travel with inlined code.
 ; RUN: opt -S -O2 -verify-each -pass-remarks=coro %s 2>&1 | FileCheck %s --implicit-check-not="elided in"
+; A callee that the linker may replace is left alone.
+; RUN: sed 's/^define ptr @counter/define weak ptr @counter/' %s \
+; RUN:   | opt -disable-output -O2 -pass-remarks=coro 2>&1 | FileCheck %s --check-prefix=WEAK --implicit-check-not=elided
+; WEAK: Split 'parent'
 
 ; CHECK: 'counter' elided in 'parent' (frame_size=24, align=8)
 ; CHECK: Split 'parent' (frame_size=40, align=8)

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
-use corolit_ir::{Body, Global, Id, Inst, Intrinsic, Module, ReadOptions};
+use corolit_ir::{Body, Global, Id, Inst, Intrinsic, MAX_TEXT_BYTES, Module, ReadOptions};
 use corolit_tool::{Invocation, describe_io_error};
 
 use crate::code::Code;
@@ -20,7 +20,7 @@ impl Input {
     /// Like [`Self::parse`], for a file or standard input.
     pub fn read(invocation: &mut Invocation, path: &Path) -> Result<Self, String> {
         let name = if path == "-" { "<stdin>".into() } else { path.to_string_lossy() };
-        let text = invocation.read_text(path);
+        let text = invocation.read_text_within(path, MAX_TEXT_BYTES);
         Self::parse(&name, text.map_err(|e| format!("{name}: error: {}\n", describe_io_error(&e)))?)
     }
 
@@ -29,7 +29,7 @@ impl Input {
         let mut options = ReadOptions::default();
         options.opaque_pointers = true;
         let module = Module::read(&text, &options)
-            .and_then(|module| module.verify().map(|()| module))
+            .and_then(|module| module.verify().and(module.check_data_layout()).map(|()| module))
             .map_err(|error| error.render(name, &text))?;
         Ok(Self { module, name: name.to_owned(), text })
     }

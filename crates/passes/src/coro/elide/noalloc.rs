@@ -35,7 +35,8 @@ fn marked_callees(module: &Module) -> FxHashSet<Global> {
 /// The variant of a ramp, which is made if the module lacks it.
 pub(in crate::coro) fn variant_of(module: &mut Module, ramp: Global) -> Option<Global> {
     let signature = module.signature(module[ramp].ty).clone();
-    if signature.variadic {
+    // A call of the variant would miss a definition that the linker or the loader puts in its place.
+    if signature.variadic || module.is_interposable(ramp) {
         return None;
     }
     let frame_position = signature.params.len();
