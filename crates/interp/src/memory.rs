@@ -4,9 +4,11 @@
 //! reach only the object that it was derived from.
 
 use std::collections::VecDeque;
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use corolit_ir::{Block, Global, Inst};
+use rustc_hash::FxBuildHasher;
 
 use crate::seed::mix;
 use crate::stop::{Result, Stop};
@@ -28,7 +30,9 @@ pub enum Kind {
     Function(Global),
     /// A function of the library that the module need not declare.
     Builtin(u32),
-    Label(Block),
+    Label(Global, Block),
+    /// Another name for a local of a coroutine, which a callee was given and which may be revoked.
+    Loan,
     /// What continues an unsplit coroutine.
     Continuation {
         coroutine: u32,
@@ -44,7 +48,7 @@ pub enum Life {
     /// Outside its lifetime markers.
     Dormant,
     Dead,
-    /// A promise, which now lives in its frame.
+    /// A promise, which now lives in its frame, or a loan.
     Moved(Pointer),
 }
 
@@ -62,6 +66,8 @@ pub enum Fill {
     Undefined,
     Zero,
     Seeded(u64),
+    /// Whatever the library that defines it has put there, and that library is missing.
+    Missing,
 }
 
 pub struct Object {
@@ -88,6 +94,7 @@ const QUARANTINE: usize = 1 << 14;
 const GAP: u64 = 16;
 /// What an object counts against the limit before anything is written to it.
 const OVERHEAD: u64 = 16;
+const MAX_DIGESTED: u64 = 1 << 16;
 /// How many bytes of a copy are held at a time.
 const COPY_PIECE: u64 = 4096;
 const UNWRITTEN: Byte = Byte { origin: Origin::UNWRITTEN, ..Byte::UNDEFINED };
@@ -111,13 +118,25 @@ impl Object {
     pub fn byte(&self, offset: u64) -> Byte {
         match (self.written(offset), self.fill) {
             (Some(byte), _) => byte,
-            (None, Fill::Undefined) => Byte::UNDEFINED,
+            (None, Fill::Undefined | Fill::Missing) => Byte::UNDEFINED,
+            (None, Fill::Seeded(seed)) if mix(seed, 0) % 4 == 3 => {
+                Byte::known(mix(seed, offset) as u8)
+            }
             // Small numbers make for short loops, and for branches that go both ways.
             (None, Fill::Seeded(seed)) if offset.is_multiple_of(4) => {
                 Byte::known(mix(seed, offset) as u8 % 4)
             }
             (None, _) => Byte::known(0),
         }
+    }
+
+    fn check_is_present(&self, mut offsets: Range<u64>) -> Result {
+        if self.fill == Fill::Missing && offsets.any(|offset| self.written(offset).is_none()) {
+            return Err(Stop::Unable(
+                "a variable is read that is neither defined nor built in".to_owned(),
+            ));
+        }
+        Ok(())
     }
 
     pub fn written(&self, offset: u64) -> Option<Byte> {
@@ -205,6 +224,16 @@ impl Memory {
         }
     }
 
+    /// A digest of all live objects, unless there is too much to look at often.
+    pub fn digest(&self) -> Option<u64> {
+        if self.used > MAX_DIGESTED {
+            return None;
+        }
+        let live = self.objects.iter().filter(|object| object.life == Life::Live);
+        let contents: Vec<_> = live.map(|object| (object.base, &object.bytes)).collect();
+        Some(FxBuildHasher.hash_one(contents))
+    }
+
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
         self.objects.iter()
     }
@@ -216,14 +245,23 @@ impl Memory {
             origin if origin.0 >= Origin::FIRST_OBJECT => origin,
             _ => self.object_at(pointer.address)?,
         };
-        let offset = pointer.address.wrapping_sub(self[origin].base);
-        match self[origin].life {
-            Life::Moved(home) => Some((
-                home.origin,
-                home.offset(offset).address.wrapping_sub(self[home.origin].base),
-            )),
-            _ => Some((origin, offset)),
+        let (mut origin, mut offset) = (origin, pointer.address.wrapping_sub(self[origin].base));
+        // A loan may be of a promise.
+        for _ in 0..2 {
+            let Life::Moved(home) = self[origin].life else { break };
+            (origin, offset) =
+                (home.origin, home.offset(offset).address.wrapping_sub(self[home.origin].base));
         }
+        Some((origin, offset))
+    }
+
+    /// Makes a name for an object that has the same address, and that can end on its own.
+    pub fn lend(&mut self, object: Origin, at: Option<Site>) -> Result<Origin> {
+        let loan = self.allocate(Kind::Loan, 0, 1, at)?.origin;
+        let base = self[object].base;
+        (self[loan].base, self[loan].is_successor) = (base, false);
+        self[loan].life = Life::Moved(Pointer { address: base, origin: object });
+        Ok(loan)
     }
 
     fn object_at(&self, address: u64) -> Option<Origin> {
@@ -272,6 +310,9 @@ impl Memory {
         }
         let cause = match (object.life, object.kind) {
             (Life::Dead, Kind::Stack(_)) => format!("{verb} of a local after its function ended"),
+            (_, Kind::Loan) => format!(
+                "{verb} of a coroutine's local, through an address that a callee kept too long"
+            ),
             (Life::Dead, _) => format!("{verb} after free"),
             (Life::Dormant, _) => format!("{verb} of a local outside its lifetime"),
             _ if offset > object.size || size > object.size - offset => format!(
@@ -372,6 +413,7 @@ impl Memory {
         let (origin, offset) = self.locate(at, size, align, "read")?;
         self.check_room(size)?;
         let object = &self[origin];
+        object.check_is_present(offset..offset + size)?;
         into.clear();
         into.extend((offset..offset + size).map(|offset| object.byte(offset)));
         Ok(())
@@ -415,6 +457,7 @@ impl Memory {
         let mut text = Vec::new();
         for index in 0..limit {
             let (origin, offset) = self.locate(at.offset(index), 1, 1, "read")?;
+            self[origin].check_is_present(offset..offset + 1)?;
             match self[origin].byte(offset) {
                 Byte { undefined: 1.., .. } => undefined!("a string has an undefined byte"),
                 Byte { bits, .. } if Some(bits) == end => break,

@@ -63,7 +63,7 @@ pub fn run(invocation: &mut Invocation) -> Status {
 
     let mut output = BufWriter::new(&mut invocation.stdout);
     let mut machine = Machine::new(&program, flags.limits, &invocation.cancellation, &mut output);
-    let outcome = machine.load_globals().and_then(|()| machine.run_main(main, &arguments));
+    let outcome = machine.load_globals().and_then(|()| machine.run_main(Some(main), &arguments));
     invocation.has_hit_limit =
         matches!(outcome, Err(Stop::Unable(_) | Stop::OutOfSteps | Stop::StackOverflow));
     let mut errors = std::mem::take(&mut machine.runtime.errors);

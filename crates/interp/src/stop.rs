@@ -15,6 +15,8 @@ pub enum Stop {
     StackOverflow,
     /// The program used up its steps.
     OutOfSteps,
+    /// The program is in a loop that it will not leave. Only the oracle looks for that.
+    Endless,
     /// Nothing is known to be wrong with the program, but the interpreter cannot go on.
     Unable(String),
     /// The run has left the trace that it was following, or has come to its end.
@@ -32,6 +34,7 @@ impl std::fmt::Display for Stop {
             Self::Undefined(cause) => write!(f, "undefined behaviour: {cause}"),
             Self::StackOverflow => f.write_str("calls nest too deeply (see --max-depth)"),
             Self::OutOfSteps => f.write_str("too many steps (see --max-steps)"),
+            Self::Endless => f.write_str("a loop does not end"),
             Self::Unable(cause) => f.write_str(cause),
             Self::OffTrace => f.write_str("behaves differently"),
         }

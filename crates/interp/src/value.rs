@@ -1,7 +1,7 @@
 //! Values at run time, and their bytes in memory.
 //!
-//! Each bit is either known or undefined, so padding can travel in an integer. `undef` and
-//! `poison` are not told apart.
+//! Each bit is either known or undefined, so padding can travel in an integer. Poison is a whole
+//! scalar of undefined bits that has an origin of its own.
 
 use std::rc::Rc;
 
@@ -20,7 +20,31 @@ impl Origin {
     pub const LAYOUT: Self = Self(1);
     /// A byte that has not been written since its object was made.
     pub const UNWRITTEN: Self = Self(2);
-    pub const FIRST_OBJECT: u32 = 3;
+    /// Poison, which unlike `undef` no operation can mask.
+    pub const POISON: Self = Self(3);
+    /// A number that another correct compilation may compute differently, as under fast-math.
+    pub const OPEN: Self = Self(4);
+    /// The result of `strcmp`, of which only the sign is specified.
+    pub const SIGN: Self = Self(5);
+    pub const FIRST_OBJECT: u32 = 6;
+
+    #[inline]
+    pub fn is_open(self) -> bool {
+        self == Self::OPEN || self == Self::SIGN
+    }
+
+    pub fn is_object(self) -> bool {
+        self.0 >= Self::FIRST_OBJECT
+    }
+
+    /// That of a number which is put together from two.
+    fn merge(self, other: Self) -> Self {
+        match [self, other] {
+            _ if self == other => self,
+            both if both.iter().any(|&it| it.is_open() || it == Self::POISON) => Self::OPEN,
+            _ => Self::LAYOUT,
+        }
+    }
 }
 
 /// An integer of up to 128 bits, a float or a pointer. Undefined bits are 0 in `bits`.
@@ -39,7 +63,7 @@ pub struct Word {
     pub origin: Origin,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Byte {
     pub bits: u8,
     pub undefined: u8,
@@ -52,7 +76,7 @@ pub struct Pointer {
     pub origin: Origin,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Val {
     Word(Word),
     /// A scalar that is no word.
@@ -79,7 +103,26 @@ pub fn signed(bits: u128, width: u32) -> i128 {
 
 impl Scalar {
     pub fn poison(width: u32) -> Self {
-        Self { undefined: mask(width), ..Self::default() }
+        Self { bits: 0, undefined: mask(width), origin: Origin::POISON }
+    }
+
+    /// What an operation gives that has an undefined operand: poison only if one of these is.
+    pub fn unknown(width: u32, operands: impl IntoIterator<Item = Self>) -> Self {
+        let is_poison = operands.into_iter().any(Self::is_poison);
+        Self {
+            origin: if is_poison { Origin::POISON } else { Origin::NONE },
+            ..Self::poison(width)
+        }
+    }
+
+    #[inline]
+    pub fn is_poison(self) -> bool {
+        self.origin == Origin::POISON
+    }
+
+    /// The same bits, as one of several results that would be right.
+    pub fn open_if(self, is_open: bool) -> Self {
+        if is_open && self.undefined == 0 { Self { origin: Origin::OPEN, ..self } } else { self }
     }
 
     pub fn known(bits: u128) -> Self {
@@ -91,7 +134,7 @@ impl Scalar {
         bytes.iter().rfold(Scalar { origin: first, ..Scalar::default() }, |high, byte| Scalar {
             bits: high.bits << 8 | u128::from(byte.bits),
             undefined: high.undefined << 8 | u128::from(byte.undefined),
-            origin: if byte.origin == high.origin { high.origin } else { Origin::LAYOUT },
+            origin: byte.origin.merge(high.origin),
         })
     }
 
@@ -239,12 +282,31 @@ impl Val {
             Self::List(members) => members.iter().map(Self::freeze).collect(),
             _ if self.scalar().undefined == 0 => self.clone(),
             // Whoever looks at the result must not count on the choice.
-            _ => Scalar { undefined: 0, origin: Origin::LAYOUT, ..self.scalar() }.into(),
+            _ => Scalar { undefined: 0, origin: Origin::OPEN, ..self.scalar() }.into(),
         }
     }
 
     pub fn poison(module: &Module, ty: Type) -> Result<Self> {
-        Self::filled(module, ty, Byte::UNDEFINED)
+        Self::filled(module, ty, Byte { origin: Origin::POISON, ..Byte::UNDEFINED })
+    }
+
+    /// The same value, as one of several results that would be right.
+    pub fn opened(&self) -> Self {
+        match self {
+            Self::List(members) => members.iter().map(Self::opened).collect(),
+            Self::Wide(bytes) => {
+                Self::Wide(bytes.iter().map(|&it| Byte { origin: Origin::OPEN, ..it }).collect())
+            }
+            _ => self.scalar().open_if(true).into(),
+        }
+    }
+
+    /// Whether another correct compilation may have other bits anywhere in it.
+    pub fn is_open(&self) -> bool {
+        match self {
+            Self::List(members) => members.iter().any(Self::is_open),
+            _ => self.scalar().origin.is_open(),
+        }
     }
 
     /// The value of type `ty` that is all `byte`.
@@ -263,6 +325,7 @@ impl Val {
                     let at = index as usize * width + bit;
                     lane.bits |= u128::from(bytes[at / 8].bits >> (at % 8) & 1) << bit;
                     lane.undefined |= u128::from(bytes[at / 8].undefined >> (at % 8) & 1) << bit;
+                    lane.origin = bytes[at / 8].origin;
                     lane
                 })
             };
@@ -285,6 +348,9 @@ impl Val {
             bytes[..size].fill(Byte::default());
             for at in 0..module.size_in_bits(ty) as usize {
                 let lane = self.member(at / width).scalar();
+                if lane.is_poison() || lane.origin.is_open() {
+                    bytes[at / 8].origin = Origin::OPEN;
+                }
                 bytes[at / 8].bits |= ((lane.bits >> (at % width)) as u8 & 1) << (at % 8);
                 bytes[at / 8].undefined |= ((lane.undefined >> (at % width)) as u8 & 1) << (at % 8);
             }

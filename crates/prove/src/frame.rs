@@ -1,5 +1,7 @@
 //! Which of its own bytes the result may touch, and when.
 
+use std::ops::RangeInclusive;
+
 use corolit_ir::{AttrKind, ModRef};
 use smallvec::{SmallVec, smallvec};
 
@@ -7,7 +9,7 @@ use crate::abi::{Elision, Kind};
 use crate::execute::{Effect, EffectKind};
 use crate::function::{Extent, Register};
 use crate::locals::{Handout, Reach};
-use crate::memory::{Address, Memory, Object, Piece, Span};
+use crate::memory::{Address, Area, Memory, Object, Piece, Span};
 use crate::obstacle::{Result, Stuck, stuck, stuck_on};
 use crate::prover::Prover;
 use crate::state::{Activation, AllocationStatus, EscapeKind, FrameStatus, Handover, State};
@@ -38,9 +40,9 @@ impl Prover<'_> {
 
     /// Checks that some bytes exist now, and are aligned.
     pub fn check_span(&self, state: &State, span: Span, align: u64) -> Result {
-        let mut bounds = 0..self.frame_extent().size;
-        let object_align = match span.start.object {
-            Object::Local(_) => return stuck("the result has no such memory"),
+        let (footprint, mut bounds) =
+            (self.footprint(span), self.abi.header..self.frame_extent().size);
+        let object_align = match footprint.start.object {
             Object::Slot(slot) if !state.result.is_alive(slot) => {
                 return stuck("the result uses a local of its own outside its lifetime");
             }
@@ -56,22 +58,25 @@ impl Prover<'_> {
                 bounds = 0..size;
                 self.abi.allocation_align
             }
-            _ if self.elision == Elision::Entirely => return stuck("the result has no frame"),
-            _ if state.phase.frame == FrameStatus::Released => {
+            Object::Frame if self.elision == Elision::Entirely => {
+                return stuck("the result has no frame");
+            }
+            Object::Frame if state.phase.frame == FrameStatus::Released => {
                 return stuck("the result uses the frame after it may have been freed");
             }
-            _ if state.phase.frame == FrameStatus::Abandoned => {
+            Object::Frame if state.phase.frame == FrameStatus::Abandoned => {
                 return stuck(
                     "the result uses the frame after others may have resumed the coroutine",
                 );
             }
-            Object::Frame => {
-                bounds.start = self.abi.header;
-                self.frame_extent().align
-            }
-            Object::Realigned { align, .. } => align,
+            Object::Frame => self.frame_extent().align,
+            _ => return stuck("the result has no such memory"),
         };
-        let footprint = self.footprint(span);
+        let object_align = if let Object::Realigned { align, .. } = span.start.object {
+            align
+        } else {
+            object_align
+        };
         let start = u64::try_from(footprint.start.offset).ok().filter(|&it| it >= bounds.start);
         if start.is_none_or(|start| start.saturating_add(footprint.len) > bounds.end) {
             return stuck("the result goes out of the bounds of its memory");
@@ -121,38 +126,54 @@ impl Prover<'_> {
         state.result.memory.write(&mut self.terms, at, pieces);
     }
 
-    /// How far from its place in the layout a realigned field may lie.
-    fn slack(&self, offset: i64, align: u64) -> u64 {
-        align.saturating_sub(alignment_at(self.frame_extent().align, offset))
+    /// How far from its offset a realigned object may start.
+    fn slack(&self, area: Area, offset: i64, align: u64) -> RangeInclusive<i64> {
+        let area_align = match area {
+            Area::Frame => self.frame_extent().align,
+            Area::Allocation => self.abi.allocation_align,
+        };
+        let unit = area_align.min(align);
+        let least = offset.wrapping_neg().rem_euclid(unit as i64);
+        least..=least + (align - unit) as i64
     }
 
     /// All the bytes that a span may come to lie on.
     pub fn footprint(&self, span: Span) -> Span {
-        let Object::Realigned { offset, align } = span.start.object else { return span };
-        let start = Address { object: Object::Frame, offset }.plus(span.start.offset);
-        start.span(span.len + self.slack(offset, align))
+        let Object::Realigned { area, offset, align } = span.start.object else { return span };
+        let (least, most) = self.slack(area, offset, align).into_inner();
+        let start = Address { object: area.into(), offset }.plus(least).plus(span.start.offset);
+        start.span(span.len + (most - least) as u64)
     }
 
     /// The span, and then the spans of other objects that may be the same bytes.
     pub fn aliases(&self, memory: &Memory, span: Span) -> SmallVec<[Span; 1]> {
         let (mut spans, footprint) = (smallvec![span], self.footprint(span));
-        if footprint.start.object != Object::Frame {
-            return spans;
-        } else if footprint != span {
+        if footprint != span {
             spans.push(footprint);
         }
-        let first = Address::of(Object::Realigned { offset: i64::MIN, align: 0 });
+        let first =
+            Address::of(Object::Realigned { area: Area::Frame, offset: i64::MIN, align: 0 });
         let mut realigned: Vec<Object> =
             memory.pieces.range(first..).map(|it| it.0.object).collect();
         realigned.dedup();
         for object in realigned.into_iter().filter(|&object| object != span.start.object) {
-            if let Object::Realigned { offset, align } = object {
-                let slack = self.slack(offset, align);
-                let offset = footprint.start.offset - offset - slack as i64;
-                spans.push(Address { object, offset }.span(footprint.len + slack));
+            let Object::Realigned { area, offset, align } = object else { continue };
+            if let Some(start) = relative_to(span.start, object) {
+                spans.push(start.span(span.len));
+            } else if footprint.start.object == area.into() {
+                let (least, most) = self.slack(area, offset, align).into_inner();
+                let offset = footprint.start.offset - offset - most;
+                spans.push(Address { object, offset }.span(footprint.len + (most - least) as u64));
             }
         }
         spans
+    }
+
+    pub fn may_overlap(&self, one: Span, other: Span) -> bool {
+        match relative_to(one.start, other.start.object) {
+            Some(start) => start.span(one.len).overlaps(other),
+            None => self.footprint(one).overlaps(self.footprint(other)),
+        }
     }
 
     /// From `llvm.coro.free` on, no callee uses an address in the frame that it has kept.
@@ -202,6 +223,11 @@ impl Prover<'_> {
         }
         if needs_frame && !effect.is_exit() {
             self.note_frame_is_needed(state);
+        }
+        if effect.kind == EffectKind::Return {
+            handouts.extend(
+                self.error_slot(state).map(|it| Handout { access: ModRef::READ, ..it.into() }),
+            );
         }
         Ok(if effect.is_exit() { Reach::FRAME } else { Reach { access, is_frame_only: false } })
     }
@@ -301,4 +327,18 @@ impl Prover<'_> {
 
 pub fn alignment_at(align: u64, offset: i64) -> u64 {
     if offset == 0 { align } else { align.min(1 << offset.trailing_zeros()) }
+}
+
+/// The same address in terms of another realigned object, if the two are a fixed distance apart.
+fn relative_to(address: Address, object: Object) -> Option<Address> {
+    let (
+        Object::Realigned { area, offset, align },
+        Object::Realigned { area: other_area, offset: other, align: other_align },
+    ) = (address.object, object)
+    else {
+        return None;
+    };
+    let is_in_step =
+        (area, align) == (other_area, other_align) && offset.abs_diff(other).is_multiple_of(align);
+    is_in_step.then(|| Address { object, ..address.plus(offset - other) })
 }

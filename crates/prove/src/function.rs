@@ -2,7 +2,8 @@
 //! values are live where.
 
 use corolit_ir::{
-    AttrKind, Block, Body, ConstKind, Flags, Global, IdMap, Inst, Intrinsic, Module, Op, Value,
+    AttrKind, Block, Body, ConstKind, Flags, Global, IdMap, Inst, Intrinsic, Module, Op, Type,
+    Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -17,7 +18,7 @@ pub enum Side {
 }
 
 /// An SSA value. A *local* goes by the register that holds its address: an alloca of a constant
-/// size, or a `byval` argument.
+/// size, a `byval` argument, or the slot that a `swifterror` argument is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Register {
     Argument(u32),
@@ -155,7 +156,8 @@ impl<'m> Function<'m> {
         match register {
             Register::Argument(index) => {
                 let attrs = module.function_attributes(self.global).param(index as usize);
-                let ty = module.type_attr(attrs, AttrKind::ByVal)?;
+                let error = module.has_attr(attrs, AttrKind::SwiftError).then_some(Type::PTR);
+                let ty = module.type_attr(attrs, AttrKind::ByVal).or(error)?;
                 let align = module.align_attr(attrs).unwrap_or(module.abi_align(ty));
                 Some(Extent { size: module.alloc_size(ty), align: align.bytes() })
             }
@@ -167,6 +169,14 @@ impl<'m> Function<'m> {
                 Some(Extent { size, align: align.bytes() })
             }
         }
+    }
+
+    /// Its `swifterror` parameter.
+    pub fn error_slot(&self) -> Option<Register> {
+        let attrs = self.module.function_attributes(self.global);
+        let is_slot =
+            |&index: &usize| self.module.has_attr(attrs.param(index), AttrKind::SwiftError);
+        (0..self.body.args().len()).find(is_slot).map(|index| Register::Argument(index as u32))
     }
 
     pub fn is_marked(&self, local: Register) -> bool {

@@ -198,15 +198,19 @@ impl Prover<'_> {
                 return stuck_on(first.placement.local, "the result has it in two places");
             }
         }
-        let footprint = |it: &Handout| (self.footprint(self.home_span(it.placement)), it.placement);
-        let mut spans: Vec<_> = handouts.iter().map(footprint).filter(|it| it.0.len > 0).collect();
-        spans.sort_unstable_by_key(|(span, _)| span.start);
-        match spans.array_windows().find(|[first, second]| first.0.overlaps(second.0)) {
-            Some([_, (_, later)]) => {
-                stuck_on(later.local, "it shares bytes with a local that is in use")
+        let mut spans: Vec<_> =
+            handouts.iter().map(|it| (self.home_span(it.placement), it.placement.local)).collect();
+        spans.sort_unstable_by_key(|&(span, _)| self.footprint(span).start);
+        for (index, &(span, _)) in spans.iter().enumerate() {
+            let end = self.footprint(span).end();
+            let mut near = spans[index + 1..]
+                .iter()
+                .take_while(|(other, _)| self.footprint(*other).start < end);
+            if let Some(&(_, local)) = near.find(|(other, _)| self.may_overlap(span, *other)) {
+                return stuck_on(local, "it shares bytes with a local that is in use");
             }
-            None => Ok(()),
         }
+        Ok(())
     }
 
     /// Checks that a home holds what its local does. Returns the locals whose addresses are in it.

@@ -19,7 +19,23 @@ pub enum Object {
     /// A retcon frame that does not fit its buffer.
     Allocation,
     /// The first address in the frame, from `offset` on, that has this alignment.
-    Realigned { offset: i64, align: u64 },
+    Realigned { area: Area, offset: i64, align: u64 },
+}
+
+/// Where the fields of a frame are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Area {
+    Frame,
+    Allocation,
+}
+
+impl From<Area> for Object {
+    fn from(area: Area) -> Self {
+        match area {
+            Area::Frame => Self::Frame,
+            Area::Allocation => Self::Allocation,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

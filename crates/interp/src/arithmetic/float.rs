@@ -59,6 +59,20 @@ pub fn convert(bits: u128, from: Option<FloatKind>, to: Option<FloatKind>) -> Re
     Ok(with_format!(to, F => FloatConvert::<F>::convert(exact, &mut false).value.to_bits()))
 }
 
+/// The sign and the payload of a NaN that an operation gives are not specified.
+pub fn is_nan(bits: u128, kind: Option<FloatKind>) -> bool {
+    kind.is_some()
+        && convert(bits, kind, Some(FloatKind::Fp128)).is_ok_and(|it| Quad::from_bits(it).is_nan())
+}
+
+/// Whether all correct implementations of a function round in the same way.
+pub fn is_exact(name: &str) -> bool {
+    let is_transcendental = ["exp", "log", "pow", "sin", "cos", "tan", "asin", "acos", "atan"]
+        .iter()
+        .any(|it| name.starts_with(it));
+    !is_transcendental && !matches!(name, "cbrt" | "hypot" | "fmuladd")
+}
+
 fn operate<F: Float>(op: Op, width: usize, x: F, y: F) -> Option<u128> {
     let integer = match op {
         Op::FCmp(predicate) => return Some(holds(predicate, x.partial_cmp(&y)).into()),

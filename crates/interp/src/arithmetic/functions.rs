@@ -1,6 +1,6 @@
 //! The operations that go by a name: intrinsics, those of `atomicrmw`, and `<math.h>`.
 //!
-//! One undefined bit in an operand makes a whole lane of the result poison.
+//! One undefined bit in an operand makes a whole lane of the result undefined.
 
 use corolit_ir::{BinaryOp, Flags, Module, Op, Type};
 use num_bigint::{BigInt, Sign};
@@ -9,7 +9,7 @@ use num_traits::{One, Signed, ToPrimitive, Zero};
 use super::wide::{Big, fits, ones};
 use super::{Typed, evaluate, float, is_vector, lane_of, width};
 use crate::stop::Result;
-use crate::value::{Origin, Val, Word};
+use crate::value::{Byte, Origin, Val, Word};
 
 /// The result, of type `ty`, of the operation with this name, if there is one. As in the name of
 /// an intrinsic, dots and types may follow.
@@ -93,8 +93,20 @@ fn scalar(module: &Module, name: (&str, &str), ty: Type, args: &[Typed]) -> Resu
         None
     };
     let has_layout = args.iter().any(|(value, _)| value.scalar().origin != Origin::NONE);
+    let is_open = |result: &Val| {
+        let is_inexact = module.float_kind(args[0].1).is_some() && !float::is_exact(name.0);
+        is_inexact
+            || args.iter().any(|it| it.0.is_open())
+            || float::is_nan(result.scalar().bits, module.float_kind(ty))
+    };
     Ok(match result {
-        Some(_) if !args.iter().all(|arg| arg.0.is_defined()) => Some(Val::poison(module, ty)?),
+        Some(_) if args.iter().any(|arg| arg.0.scalar().is_poison()) => {
+            Some(Val::poison(module, ty)?)
+        }
+        Some(_) if !args.iter().all(|arg| arg.0.is_defined()) => {
+            Some(Val::filled(module, ty, Byte::UNDEFINED)?)
+        }
+        Some(result) if is_open(&result) => Some(result.opened()),
         Some(Val::Word(it)) if has_layout => Some(Val::Word(Word { origin: Origin::LAYOUT, ..it })),
         result => result,
     })

@@ -23,6 +23,9 @@ pub fn binary(op: BinaryOp, flags: Flags, width: u32, a: Scalar, b: Scalar) -> R
     }
     let poison = Ok(Scalar::poison(width));
     let unknown = a.undefined | b.undefined;
+    if unknown != 0 && (a.is_poison() || b.is_poison() || !flags.is_empty() && op != Or) {
+        return poison;
+    }
     let (bits, undefined) = match op {
         And => (x & y, unknown & (x | a.undefined) & (y | b.undefined)),
         Or => (x | y, unknown & !(x | y)),
@@ -35,7 +38,7 @@ pub fn binary(op: BinaryOp, flags: Flags, width: u32, a: Scalar, b: Scalar) -> R
         Add => (x.wrapping_add(y), unknown | unknown.wrapping_neg()),
         Sub => (x.wrapping_sub(y), unknown | unknown.wrapping_neg()),
         Mul => (x.wrapping_mul(y), unknown | unknown.wrapping_neg()),
-        _ if unknown != 0 => return poison,
+        _ if unknown != 0 => return Ok(Scalar::unknown(width, [])),
         UDiv => (x / y, 0),
         URem => (x % y, 0),
         SDiv => ((sx / sy) as u128, 0),
@@ -58,7 +61,10 @@ pub fn binary(op: BinaryOp, flags: Flags, width: u32, a: Scalar, b: Scalar) -> R
         _ => false,
     };
     let origin = match (op, a.origin != Origin::NONE, b.origin != Origin::NONE) {
-        (_, false, false) | (Sub, true, true) => Origin::NONE,
+        (_, false, false) => Origin::NONE,
+        _ if a.origin.is_open() || b.origin.is_open() => Origin::OPEN,
+        (Mul | Xor, ..) => Origin::OPEN,
+        (Sub, true, true) => Origin::NONE,
         (And | URem, true, false) if y <= MAX_ALIGNMENT => Origin::NONE,
         _ => Origin::LAYOUT,
     };
@@ -82,12 +88,26 @@ fn overflows(op: BinaryOp, is_signed: bool, width: u32, x: u128, y: u128) -> boo
 pub fn compare(predicate: IntPredicate, flags: Flags, width: u32, a: Scalar, b: Scalar) -> Scalar {
     let unknown = a.undefined | b.undefined;
     let is_equality = matches!(predicate, IntPredicate::Eq | IntPredicate::Ne);
-    let is_open = unknown != 0 && !(is_equality && (a.bits ^ b.bits) & !unknown != 0);
-    if is_open || flags.contains(Flags::SAMESIGN) && signed(a.bits ^ b.bits, width) < 0 {
+    let differs_anyway = is_equality && (a.bits ^ b.bits) & !unknown != 0;
+    if unknown != 0 && !differs_anyway {
+        return Scalar::unknown(1, [a, b]);
+    } else if flags.contains(Flags::SAMESIGN) && signed(a.bits ^ b.bits, width) < 0 {
         return Scalar::poison(1);
     }
     let signed_order = signed(a.bits, width).cmp(&signed(b.bits, width));
-    Scalar::known(holds(predicate, a.bits.cmp(&b.bits), signed_order).into())
+    let result = Scalar::known(holds(predicate, a.bits.cmp(&b.bits), signed_order).into());
+    if a.origin == Origin::NONE && b.origin == Origin::NONE {
+        return result;
+    }
+    let tests_sign = match (predicate, signed(b.bits, width)) {
+        (IntPredicate::Sgt, -1) | (IntPredicate::Slt, 1) | (_, 0) => b.origin == Origin::NONE,
+        _ => false,
+    };
+    let orders_objects =
+        !is_equality && a.origin != b.origin && a.origin.is_object() && b.origin.is_object();
+    let is_open =
+        a.origin.is_open() && !(a.origin == Origin::SIGN && tests_sign) || b.origin.is_open();
+    result.open_if(is_open || orders_objects)
 }
 
 /// A cast between integers and pointers of the given widths, if that is what `op` is.
@@ -104,8 +124,23 @@ pub fn cast(op: CastOp, flags: Flags, from: u32, to: u32, value: Scalar) -> Opti
         CastOp::ZExt if flags.contains(Flags::NNEG) && extend(value.bits) != value.bits => {
             Scalar::poison(to)
         }
+        CastOp::Trunc
+        | CastOp::ZExt
+        | CastOp::SExt
+        | CastOp::PtrToInt
+        | CastOp::PtrToAddr
+        | CastOp::IntToPtr
+            if value.is_poison() =>
+        {
+            Scalar::poison(to)
+        }
+        CastOp::Trunc | CastOp::ZExt if value.origin.is_open() => value.open_if(true),
+        CastOp::Trunc | CastOp::ZExt if value.origin.is_object() => {
+            Scalar { origin: Origin::LAYOUT, ..value }
+        }
         CastOp::Trunc | CastOp::ZExt | CastOp::IntToPtr | CastOp::AddrSpaceCast => value,
-        CastOp::PtrToInt | CastOp::PtrToAddr if value.origin == Origin::NONE => value,
+        CastOp::PtrToInt | CastOp::PtrToAddr if !value.origin.is_object() => value,
+        CastOp::PtrToInt | CastOp::PtrToAddr if to < from => value.open_if(true),
         CastOp::PtrToInt | CastOp::PtrToAddr => Scalar { origin: Origin::LAYOUT, ..value },
         CastOp::SExt => {
             Scalar { bits: extend(value.bits), undefined: extend(value.undefined), ..value }

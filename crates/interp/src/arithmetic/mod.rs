@@ -8,13 +8,24 @@ mod wide;
 use corolit_ir::{CastOp, Flags, Module, Op, Type, TypeKind, Value};
 
 use crate::stop::Result;
-use crate::value::{Scalar, Val, signed};
+use crate::value::{Byte, Scalar, Val, signed};
 
 /// A value with its type.
 pub type Typed = (Val, Type);
 
 /// The result, of type `ty`, of an operation that touches no memory.
 pub fn evaluate(module: &Module, op: Op, flags: Flags, ty: Type, args: &[Typed]) -> Result<Val> {
+    let result = compute(module, op, flags, ty, args)?;
+    let chooses = |index: usize| args[index].0.is_open();
+    let is_open = match op {
+        Op::Select => chooses(0),
+        Op::ExtractElement | Op::InsertElement => chooses(args.len() - 1),
+        _ => matches!(result, Val::Wide(_)) && (0..args.len()).any(chooses),
+    };
+    Ok(if is_open || flags.intersects(Flags::FAST) { result.opened() } else { result })
+}
+
+fn compute(module: &Module, op: Op, flags: Flags, ty: Type, args: &[Typed]) -> Result<Val> {
     let value = |index: usize| &args[index].0;
     let poison = || Val::poison(module, ty);
     let lane_index = |index: usize| {
@@ -46,7 +57,8 @@ pub fn evaluate(module: &Module, op: Op, flags: Flags, ty: Type, args: &[Typed])
             Ok(Val::decode(module, ty, &value(0).to_bytes(module, args[0].1)?))
         }
         Op::Select if args[0].1 == Type::I1 => match value(0).scalar() {
-            Scalar { undefined: 1.., .. } => poison(),
+            condition if condition.is_poison() => poison(),
+            Scalar { undefined: 1.., .. } => Val::filled(module, ty, Byte::UNDEFINED),
             Scalar { bits, .. } => Ok(value(if bits != 0 { 1 } else { 2 }).clone()),
         },
         _ if is_vector(module, ty) => {
@@ -97,11 +109,13 @@ fn address(module: &Module, source: Type, result: Type, args: &[Typed]) -> Resul
     }
     let (base, result_width) = (args[0].0.scalar(), width(module, result));
     if args.iter().any(|(value, _)| value.scalar().undefined != 0) {
-        return Ok(Scalar::poison(result_width));
+        return Ok(Scalar::unknown(result_width, args.iter().map(|it| it.0.scalar())));
     }
     let indices = args[1..].iter().map(|(it, ty)| signed(it.scalar().bits, width(module, *ty)));
     let bits = base.bits.wrapping_add(offset(module, source, indices) as u128);
-    Ok(Scalar { bits, ..base }.truncate(result_width))
+    Ok(Scalar { bits, ..base }
+        .truncate(result_width)
+        .open_if(args[1..].iter().any(|it| it.0.is_open())))
 }
 
 /// What a `getelementptr` adds to its base, if its indices are constant.
@@ -143,9 +157,14 @@ fn scalar(
         Op::Binary(op) if !op.is_float() => integer::binary(op, flags, to_width, left, right)?,
         Op::ICmp(predicate) => integer::compare(predicate, flags, from_width, left, right),
         Op::Cast(op) if let Some(it) = integer::cast(op, flags, from_width, to_width, left) => it,
-        _ if left.undefined | right.undefined != 0 => Scalar::poison(to_width),
-        _ => float::evaluate(module, op, ty, from, left.bits, right.bits)?
-            .map_or(Scalar::poison(to_width), Scalar::known),
+        _ if left.undefined | right.undefined != 0 => Scalar::unknown(to_width, [left, right]),
+        _ => match float::evaluate(module, op, ty, from, left.bits, right.bits)? {
+            Some(bits) => {
+                let is_open = left.origin.is_open() || right.origin.is_open();
+                Scalar::known(bits).open_if(is_open || float::is_nan(bits, module.float_kind(ty)))
+            }
+            None => Scalar::poison(to_width),
+        },
     };
     Ok(result.truncate(to_width))
 }

@@ -35,10 +35,13 @@ impl Code {
             is_unsplit: module.is_presplit_coroutine(function),
             transient_locals: Vec::new(),
             promise: None,
+            runs_on_after_free: false,
         };
         let mut decoder = Decoder { module, body, registers, code };
         body.blocks().for_each(|block| decoder.block(block));
         decoder.mark_locals();
+        decoder.code.runs_on_after_free =
+            decoder.code.is_unsplit && runs_on_after_free(module, body);
         decoder.code
     }
 }
@@ -98,7 +101,7 @@ impl Decoder<'_> {
     /// The width of an integer or a pointer that fits a machine word.
     fn word(&self, ty: Type) -> Option<u32> {
         match *self.module.type_kind(ty) {
-            TypeKind::Int(bits) => Some(bits),
+            TypeKind::Int(bits) | TypeKind::Byte(bits) => Some(bits),
             TypeKind::Ptr { .. } => Some(self.module.size_in_bits(ty) as u32),
             _ => None,
         }
@@ -116,10 +119,13 @@ impl Decoder<'_> {
             Op::Cast(op) => {
                 Action::Cast { op, flags: body.flags(inst), from: first()?, to: result()? }
             }
-            Op::Select => first().map(|_| Action::Select)?,
+            Op::Select if body.flags(inst).is_empty() => first().map(|_| Action::Select)?,
             Op::Gep(source) => {
                 let indices = &body.operands(inst)[1..];
                 Action::Offset(constant_offset(module, source, indices)?, result()?)
+            }
+            Op::Load(_) if module.attachment(body.attachments(inst), "range").is_some() => {
+                return None;
             }
             Op::Load(access) => Action::Load { width: result()?, align: access.align.bytes() },
             Op::Store(access) => Action::Store { width: first()?, align: access.align.bytes() },
@@ -210,4 +216,30 @@ impl Decoder<'_> {
             }
         }
     }
+}
+
+/// Whether a coroutine may touch memory between the call that frees its frame and `llvm.coro.end`.
+fn runs_on_after_free(module: &Module, body: &Body) -> bool {
+    let frees =
+        body.all_insts().filter(|&it| body.intrinsic(module, it) == Some(Intrinsic::CoroFree));
+    let mut pending: Vec<(Inst, bool)> = frees.map(|free| (free, false)).collect();
+    let mut seen = rustc_hash::FxHashSet::default();
+    while let Some((inst, mut has_called)) = pending.pop() {
+        let intrinsic = body.intrinsic(module, inst);
+        if !seen.insert((inst, has_called)) || intrinsic == Some(Intrinsic::CoroEnd) {
+            continue;
+        }
+        let is_call = body.op(inst).as_call().is_some() && intrinsic.is_none();
+        if has_called && (is_call || matches!(body.op(inst), Op::Load(_) | Op::Store(_))) {
+            return true;
+        }
+        has_called |= is_call;
+        match body.next(inst) {
+            Some(next) => pending.push((next, has_called)),
+            None => pending.extend(
+                body.successors(body.block_of(inst)).map(|it| (body.first_non_phi(it), has_called)),
+            ),
+        }
+    }
+    false
 }

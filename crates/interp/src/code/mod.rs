@@ -25,6 +25,7 @@ pub struct Code {
     /// The allocas marked `!coro.outside.frame`, which do not survive a suspend.
     pub transient_locals: Vec<(Register, Extent)>,
     pub promise: Option<Extent>,
+    pub runs_on_after_free: bool,
 }
 
 #[derive(Clone, Copy)]

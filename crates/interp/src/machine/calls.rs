@@ -1,13 +1,14 @@
 //! Calls and returns.
 
-use corolit_ir::{AttrKind, AttrList, Call, Global, Inst, Tail, Type};
+use corolit_ir::{AttrKind, AttrList, Call, CallConv, Global, Inst, Tail, Type};
 
 use super::{Activation, Args, Machine};
 use crate::arithmetic::Typed;
-use crate::code::{Extent, Register};
+use crate::code::{Action, Extent, Register};
 use crate::memory::Kind;
 use crate::stop::{Result, Stop};
 use crate::value::{Pointer, Val};
+use crate::verify::Reading;
 
 /// How many sets of registers are kept for later calls.
 const SPARE_REGISTERS: usize = 32;
@@ -19,11 +20,13 @@ pub struct CallSite {
     pub attrs: AttrList,
     pub is_invoke: bool,
     pub(super) tail: Option<Tail>,
+    /// `None` for a call that the interpreter makes by itself.
+    convention: Option<CallConv>,
 }
 
 impl CallSite {
     pub fn plain(result: Type) -> Self {
-        Self { result, attrs: AttrList::EMPTY, is_invoke: false, tail: None }
+        Self { result, attrs: AttrList::EMPTY, is_invoke: false, tail: None, convention: None }
     }
 }
 
@@ -35,6 +38,8 @@ impl<'m> Machine<'m> {
         CallSite {
             result: body.result_type(at),
             attrs: call.attrs,
+            convention: Some(call.convention)
+                .filter(|_| !matches!(code.step(at).action, Action::Intrinsic(_))),
             is_invoke: code.step(at).next.is_none(),
             // The locals of a coroutine are not on the stack.
             tail: call.tail.filter(|_| !code.is_unsplit),
@@ -50,8 +55,42 @@ impl<'m> Machine<'m> {
                 undefined!("a `noundef` argument is undef or poison");
             }
         }
-        let site = self.call_site(call);
-        self.call(operands[0].0.pointer()?, args, site)
+        if call.attrs != AttrList::EMPTY {
+            for (index, arg) in args.iter().enumerate() {
+                let attrs = module.attributes(call.attrs).param(index);
+                self.check_claims(attrs, arg);
+                if module.has_attr(attrs, AttrKind::InAlloca)
+                    && !self.is_on_own_stack(arg.0.pointer()?)
+                {
+                    undefined!("an `inalloca` block is not on the stack");
+                }
+            }
+        }
+        let (callee, site) = (operands[0].0.pointer()?, self.call_site(call));
+        match self.lend_locals(args)? {
+            Some(args) => self.call(callee, &args, site),
+            None => self.call(callee, args, site),
+        }
+    }
+
+    /// Whether a pointer is into a local of the running function.
+    pub(super) fn is_on_own_stack(&mut self, pointer: Pointer) -> bool {
+        let own = self.kind_of_local();
+        self.memory.resolve(pointer).is_some_and(|(object, _)| self.memory[object].kind == own)
+    }
+
+    fn check_convention(&self, callee: Global, site: CallSite) -> Result {
+        let own = self.module.function(callee).convention;
+        let Some(used) = site.convention.filter(|&used| used != own) else { return Ok(()) };
+        // The source has called it through an intrinsic, whose convention the lowering chooses.
+        let name = self.module.global_name(callee);
+        let is_handmade =
+            self.world.as_ref().is_some_and(|it| it.conventions.handmade_parts.contains(name));
+        if !is_handmade || ![own, used].iter().all(|&it| it == CallConv::C || it == CallConv::FAST)
+        {
+            undefined!("a call has another convention than {}", self.module.display_global(callee));
+        }
+        Ok(())
     }
 
     /// Starts a call. Its result goes to [`Self::deliver`], now or later.
@@ -62,6 +101,7 @@ impl<'m> Machine<'m> {
         let kind = self.memory[object].kind;
         if let Kind::Function(function) = kind {
             if self.module.body(function).is_some() {
+                self.check_convention(function, site)?;
                 return self.enter(function, args, site);
             }
             if let Some(name) = self.module.global_name(function).strip_prefix(b"llvm.") {
@@ -81,7 +121,7 @@ impl<'m> Machine<'m> {
         };
         match result {
             Some(result) => self.deliver(result),
-            None => self.unwind(),
+            None => self.throw_from_call(),
         }
     }
 
@@ -102,11 +142,13 @@ impl<'m> Machine<'m> {
         let mut registers = self.spare_registers.pop().unwrap_or_default();
         registers.resize_with(code.registers, || Val::VOID);
         let mut copies = Vec::new();
-        for (index, (value, _)) in fixed.iter().enumerate() {
+        for (index, arg @ (value, _)) in fixed.iter().enumerate() {
+            self.check_claims(self.module.function_attributes(function).param(index), arg);
             registers[Register::of_argument(index)] = match code.copied_params[index] {
                 None => value.clone(),
                 Some(Extent { size, align }) => {
                     let copy = self.allocate(Kind::Stack(None), size, align)?;
+                    self.invent(value.pointer()?, size, Reading::Bytes)?;
                     self.memory.copy(copy, value.pointer()?, size)?;
                     copies.push(copy.origin);
                     copy.into()
@@ -143,6 +185,8 @@ impl<'m> Machine<'m> {
             transient_locals: Vec::new(),
             variadic_area: Vec::new(),
             part: None,
+            loans: Vec::new(),
+            is_elided: false,
             awaits_handle: false,
         });
         Ok(())
@@ -178,6 +222,7 @@ impl<'m> Machine<'m> {
         } else if self.end_call() {
             self.transfer_to(result.pointer()?)
         } else {
+            self.check_result(&result);
             self.complete(result)
         }
     }

@@ -11,6 +11,10 @@ use crate::value::{Byte, Pointer, Val, members_of, size_of_value};
 
 /// The room given to a variable that is defined elsewhere, whose declared type may be a stub.
 const EXTERNAL_SIZE: u64 = 4096;
+/// LLVM gives this alignment to a variable that is larger, and that states none.
+const LARGE_ALIGN: u64 = 16;
+/// How deeply constants may nest through aliases.
+const MAX_CONSTANT_DEPTH: u32 = 256;
 
 impl Machine<'_> {
     /// Gives each global its address and its initial value.
@@ -26,17 +30,23 @@ impl Machine<'_> {
                 _ if data.linkage == Linkage::ExternWeak => Pointer::NULL,
                 GlobalKind::Function(_) => self.allocate(Kind::Function(global), 0, 16)?,
                 GlobalKind::Variable(variable) if variable.initializer.is_some() => {
-                    let align = align.unwrap_or(module.preferred_align(data.ty).bytes());
+                    let least =
+                        if module.alloc_size(data.ty) > LARGE_ALIGN { LARGE_ALIGN } else { 1 };
+                    let align = align.unwrap_or(module.preferred_align(data.ty).bytes().max(least));
                     self.allocate(Kind::Global(global), module.alloc_size(data.ty), align)?
                 }
-                GlobalKind::Variable(_) => {
+                GlobalKind::Variable(variable) => {
                     let size = module.is_sized(data.ty).then(|| module.alloc_size(data.ty));
                     let size = size.unwrap_or(0).max(EXTERNAL_SIZE);
                     let pointer = self.allocate(Kind::Global(global), size, align.unwrap_or(64))?;
                     self.memory[pointer.origin].fill = match &self.world {
+                        _ if name == b"__libc_single_threaded" => Fill::Zero,
                         Some(world) => Fill::Seeded(mix_text(world.seed, name)),
-                        None => Fill::Zero,
+                        None => Fill::Missing,
                     };
+                    // The library fills in its own constants when a program starts.
+                    self.memory[pointer.origin].is_constant =
+                        variable.is_constant && !name.starts_with(b"_Z");
                     if matches!(name, b"stdout" | b"stderr") {
                         self.store_pointer(pointer, pointer)?;
                     }
@@ -63,7 +73,12 @@ impl Machine<'_> {
     fn initialize(&mut self, at: Pointer, constant: Const) -> Result {
         let (module, ty) = (self.module, self.module.const_type(constant));
         match module.const_kind(constant) {
-            ConstKind::Zero | ConstKind::Undef | ConstKind::Poison => Ok(()),
+            ConstKind::Zero => Ok(()),
+            ConstKind::Undef | ConstKind::Poison
+                if self.world.is_none() || module.store_size(ty) > EXTERNAL_SIZE =>
+            {
+                Ok(())
+            }
             ConstKind::Bytes(text) => self.memory.write_text(at, text),
             ConstKind::Aggregate(members) if !is_vector(module, ty) => {
                 let mut places = members.iter().zip(members_of(module, ty).into_iter().flatten());
@@ -91,6 +106,26 @@ impl Machine<'_> {
     }
 
     fn first_use_of(&mut self, constant: Const) -> Result<Val> {
+        if self.constant_depth == MAX_CONSTANT_DEPTH {
+            unsupported!("a constant that nests this deeply");
+        }
+        self.constant_depth += 1;
+        let value = self.evaluate_constant(constant);
+        self.constant_depth -= 1;
+        value
+    }
+
+    /// What an alias stands for, past all the aliases that merely name one another.
+    fn aliasee(&self, mut target: Const) -> Const {
+        for _ in self.module.globals() {
+            let ConstKind::Global(global) = *self.module.const_kind(target) else { break };
+            let GlobalKind::Alias(next) = self.module[global].kind else { break };
+            target = next;
+        }
+        target
+    }
+
+    fn evaluate_constant(&mut self, constant: Const) -> Result<Val> {
         // An alias of itself finds this, and not the end of the stack.
         self.constants[constant] = Some(Val::VOID);
         let (module, ty) = (self.module, self.module.const_type(constant));
@@ -98,7 +133,8 @@ impl Machine<'_> {
             ConstKind::Int(bits) | ConstKind::Float(bits) => Val::int(*bits),
             ConstKind::WideInt(number) => Val::from_big(module, ty, number),
             ConstKind::Zero => Val::filled(module, ty, Byte::known(0))?,
-            ConstKind::Undef | ConstKind::Poison => Val::poison(module, ty)?,
+            ConstKind::Undef => Val::filled(module, ty, Byte::UNDEFINED)?,
+            ConstKind::Poison => Val::poison(module, ty)?,
             ConstKind::Bytes(text) => text.iter().map(|&byte| Val::int(byte)).collect(),
             ConstKind::Aggregate(members) => {
                 members.iter().map(|&member| self.constant(member)).collect::<Result<_>>()?
@@ -109,7 +145,7 @@ impl Machine<'_> {
                 std::iter::repeat_n(self.constant(*lane)?, count).collect()
             }
             &ConstKind::Global(global) => match module[global].kind {
-                GlobalKind::Alias(target) => self.constant(target)?,
+                GlobalKind::Alias(target) => self.constant(self.aliasee(target))?,
                 GlobalKind::IFunc(_) => unsupported!("an ifunc"),
                 _ => self.addresses[global].into(),
             },
@@ -120,7 +156,7 @@ impl Machine<'_> {
             &ConstKind::BlockAddress(function, key) => {
                 let block = module.body(function).and_then(|body| body.addressed_block(key));
                 let Some(block) = block else { undefined!("the address of a missing block") };
-                self.allocate(Kind::Label(block), 0, 1)?.into()
+                self.allocate(Kind::Label(function, block), 0, 1)?.into()
             }
             ConstKind::Expr(expr) => {
                 let typed = |&c: &Const| Ok((self.constant(c)?, module.const_type(c)));

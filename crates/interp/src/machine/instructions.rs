@@ -9,6 +9,9 @@ use crate::memory::{Kind, Life};
 use crate::stop::Result;
 use crate::value::{Origin, Pointer, Val};
 
+/// The operand of a `catchpad` that is the object to fill in, under Microsoft's personality.
+const CATCH_OBJECT: usize = 3;
+
 impl Machine<'_> {
     pub(super) fn step(&mut self) -> Result {
         let &mut Activation { body, code, at: inst, .. } = self.top();
@@ -41,8 +44,17 @@ impl Machine<'_> {
     fn terminate(&mut self, body: &Body, inst: Inst, args: &[Typed]) -> Result {
         let operands = body.operands(inst);
         let block = |index: usize| operands[index].as_block().expect("the module is verified");
+        if matches!(body.op(inst), Op::Br | Op::Switch) && args[0].0.is_open() {
+            self.doubt("a branch depends on a value that is not specified");
+        }
         match body.op(inst) {
-            Op::Ret => self.leave(args.first().map_or(Val::VOID, |arg| arg.0.clone())),
+            Op::Ret => {
+                let (function, result) = (self.top().function, args.first());
+                if let Some(result) = result {
+                    self.check_claims(self.module.function_attributes(function).result, result);
+                }
+                self.leave(result.map_or(Val::VOID, |result| result.0.clone()))
+            }
             Op::Br if operands.len() == 1 => self.jump(block(0)),
             Op::Br => {
                 let condition = args[0].0.defined("the condition of a branch")?;
@@ -65,7 +77,12 @@ impl Machine<'_> {
             Op::IndirectBr => {
                 let address = args[0].0.pointer()?;
                 match self.memory.resolve(address).map(|(object, _)| self.memory[object].kind) {
-                    Some(Kind::Label(to)) if operands.contains(&Value::Block(to)) => self.jump(to),
+                    Some(Kind::Label(function, to))
+                        if function == self.top().function
+                            && operands.contains(&Value::Block(to)) =>
+                    {
+                        self.jump(to)
+                    }
                     _ => undefined!("an indirect branch to none of its targets"),
                 }
             }
@@ -82,7 +99,8 @@ impl Machine<'_> {
         let ty = body.result_type(inst);
         let result = match body.op(inst) {
             Op::LandingPad => return self.land(args, body.flags(inst).contains(Flags::CLEANUP)),
-            Op::CatchPad | Op::CleanupPad => self.runtime.exceptions.in_flight.into(),
+            Op::CatchPad => self.catch_into(args.get(CATCH_OBJECT))?,
+            Op::CleanupPad => self.runtime.exceptions.in_flight.into(),
             Op::Alloca(..) => unsupported!("a scalable vector"),
             Op::ICmp(_) if args.iter().any(|it| self.memory.has_moved(it.0.scalar().origin)) => {
                 let moved = [self.as_moved(&args[0])?, self.as_moved(&args[1])?];
@@ -116,12 +134,16 @@ impl Machine<'_> {
             Op::VaArg => self.va_arg(args[0].0.pointer()?, ty)?,
             op => evaluate(self.module, op, body.flags(inst), ty, args)?,
         };
+        self.check_instruction(body, inst, args, &result);
         self.complete(result)
     }
 
     /// A pointer to a promise stands for its place in the frame, even one that was made before.
     fn as_moved(&self, (pointer, ty): &Typed) -> Result<Typed> {
-        Ok((self.memory.with_origin(pointer.pointer()?).into(), *ty))
+        match pointer.is_defined() {
+            true => Ok((self.memory.with_origin(pointer.pointer()?).into(), *ty)),
+            false => Ok((pointer.clone(), *ty)),
+        }
     }
 
     fn modify(&self, op: RmwOp, args: [Typed; 2]) -> Result<Val> {

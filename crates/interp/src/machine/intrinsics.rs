@@ -1,12 +1,13 @@
 //! The intrinsics that are not about coroutines.
 
-use corolit_ir::{Global, Intrinsic, Tail, Type};
+use corolit_ir::{Flags, Global, Intrinsic, Tail, Type};
 
 use super::{Args, CallSite, Machine};
 use crate::arithmetic::{functions, width};
 use crate::memory::{Kind, Life};
 use crate::stop::{Result, Stop};
 use crate::value::{Byte, Pointer, Scalar, Val, mask};
+use crate::verify::Reading;
 
 impl Machine<'_> {
     /// Calls `llvm.NAME`.
@@ -27,7 +28,13 @@ impl Machine<'_> {
             _ => {
                 let name = str::from_utf8(name).unwrap_or_default();
                 self.leave_for(site.tail.filter(|&tail| tail == Tail::May));
-                self.plain_intrinsic(name, args, site.result).and_then(|it| self.deliver(it))
+                let result = self.plain_intrinsic(name, args, site.result)?;
+                let (body, at) = (self.top().body, self.top().at);
+                self.deliver(if body.flags(at).intersects(Flags::FAST) {
+                    result.opened()
+                } else {
+                    result
+                })
             }
         }
     }
@@ -64,10 +71,10 @@ impl Machine<'_> {
             "trap" | "debugtrap" | "ubsantrap" => return Err(Stop::Abort("a trap")),
             "expect" | "threadlocal" | "launder" | "strip" | "annotation" | "ptr" | "ssa"
             | "arithmetic" => return args.value(0).cloned(),
-            "is" if variant == "constant" => return Ok(false.into()),
-            "allow" => return Ok(true.into()),
-            "objectsize" if args.number(1)? != 0 => return Ok(Val::int(0_u8)),
-            "objectsize" => return Ok(Val::int(mask(width(self.module, ty)))),
+            "is" if variant == "constant" => return Ok(Val::from(false).opened()),
+            "allow" => return Ok(Val::from(true).opened()),
+            "objectsize" if args.number(1)? != 0 => return Ok(Val::int(0_u8).opened()),
+            "objectsize" => return Ok(Val::int(mask(width(self.module, ty))).opened()),
             "load" if variant == "relative" => {
                 let table = args.pointer(0)?;
                 let distance = self.load(table.offset(args.number(1)?), Type::I32, 4)?.size()?;
@@ -112,11 +119,12 @@ impl Machine<'_> {
         }
         let to = args.pointer(0)?;
         if name == "memset" {
-            let Scalar { bits, undefined, .. } = args.value(1)?.scalar();
-            let byte = Byte { undefined: undefined as u8, ..Byte::known(bits as u8) };
+            let Scalar { bits, undefined, origin } = args.value(1)?.scalar();
+            let byte = Byte { bits: bits as u8, undefined: undefined as u8, origin };
             return self.memory.write(to, size, 1).map(|bytes| bytes.fill(byte));
         }
         let from = args.pointer(1)?;
+        self.invent(from, size, Reading::Bytes)?;
         self.memory.copy(to, from, size)?;
         if name == "memcpy" && (1..size).contains(&to.address.abs_diff(from.address)) {
             undefined!("the ranges of a memcpy overlap");

@@ -1,8 +1,10 @@
 //! The machine: a stack of activations on the heap, stepped one instruction at a time.
 
 mod calls;
+mod claims;
 mod constants;
 mod coroutines;
+mod endless;
 mod instructions;
 mod intrinsics;
 mod report;
@@ -25,7 +27,7 @@ use crate::program::Program;
 use crate::runtime::Runtime;
 use crate::stop::{Result, Stop};
 use crate::value::{Byte, Origin, Pointer, Val, size_of_value};
-use crate::verify::World;
+use crate::verify::{Reading, World};
 
 /// Bounds on one run.
 #[derive(Clone, Copy, Debug, clap::Args)]
@@ -62,6 +64,10 @@ struct Activation<'m> {
     transient_locals: Vec<Origin>,
     variadic_area: Vec<Byte>,
     part: Option<coroutines::Part>,
+    /// What it has lent to callees before `llvm.coro.begin`. After that its coroutine has them.
+    loans: Vec<coroutines::Loan>,
+    /// Whether `llvm.coro.alloc` has said that the frame needs no memory.
+    is_elided: bool,
     /// Whether the pending call returns a handle to resume.
     awaits_handle: bool,
 }
@@ -83,6 +89,11 @@ pub struct Machine<'m> {
     /// The depth at which each unfinished [`Self::run`] began.
     floors: Vec<usize>,
     returned: Option<Val>,
+    /// Whether the outermost call is one of a whole program, so that nobody above it catches.
+    is_in_main: bool,
+    constant_depth: u32,
+    /// The step at which to look for an endless loop next.
+    next_look: u64,
     addresses: IdMap<Global, Pointer>,
     constants: IdMap<Const, Option<Val>>,
     /// Buffers that are kept, so that a step allocates nothing.
@@ -114,6 +125,9 @@ impl<'m> Machine<'m> {
             stack: Vec::new(),
             floors: Vec::new(),
             returned: None,
+            is_in_main: false,
+            constant_depth: 0,
+            next_look: endless::FIRST_LOOK,
             addresses: IdMap::default(),
             constants: IdMap::default(),
             spare_registers: Vec::new(),
@@ -122,8 +136,8 @@ impl<'m> Machine<'m> {
         }
     }
 
-    /// Runs the constructors, `main` and the destructors, and returns the exit status.
-    pub fn run_main(&mut self, main: Global, arguments: &[&[u8]]) -> Result<u8> {
+    /// Runs the constructors, any `main` and the destructors, and returns the exit status.
+    pub fn run_main(&mut self, main: Option<Global>, arguments: &[&[u8]]) -> Result<u8> {
         let list = self.allocate_zeroed((arguments.len() as u64 + 1) * self.pointer_size)?;
         for (argument, index) in arguments.iter().zip(0..) {
             let text = self.allocate_text(argument)?;
@@ -132,20 +146,31 @@ impl<'m> Machine<'m> {
         let environment = list.offset(arguments.len() as u64 * self.pointer_size);
         let count = (Val::int(arguments.len() as u64), Type::I32);
         let args = [count, (list.into(), Type::PTR), (environment.into(), Type::PTR)];
-        let result = self.module.signature(self.module[main].ty).result;
+        let result =
+            main.map_or(Type::VOID, |main| self.module.signature(self.module[main].ty).result);
+        self.is_in_main = true;
         self.start_runtime()?;
         for constructor in self.listed_in("llvm.global_ctors")? {
             self.run(constructor, &[], Type::VOID)?;
         }
-        let status = match self.run(self.addresses[main], &args, result) {
+        let outcome =
+            main.map_or(Ok(Val::VOID), |main| self.run(self.addresses[main], &args, result));
+        let status = match outcome {
             Ok(_) if result == Type::VOID => 0,
-            Ok(status) => status.defined("the result of main")? as u8,
+            Ok(status) => {
+                if status.is_open() {
+                    self.doubt("the result of `main` is not specified");
+                }
+                status.defined("the result of main")? as u8
+            }
             Err(Stop::Exit(status)) => status,
             Err(stop) => return Err(stop),
         };
         if self.runtime.skips_destructors {
             return Ok(status);
         }
+        self.is_in_main = false;
+        self.call_back()?;
         while let Some((function, argument)) = self.runtime.at_exit.pop() {
             self.run(function, &[argument], Type::VOID)?;
         }
@@ -180,6 +205,8 @@ impl<'m> Machine<'m> {
                 return Err(Stop::OutOfSteps);
             } else if self.cancellation.is_cancelled() {
                 return Err(Stop::Unable("cancelled".to_owned()));
+            } else if self.world.is_some() && self.steps >= self.next_look {
+                self.look_for_endless_loop()?;
             }
         }
     }
@@ -258,13 +285,8 @@ impl Machine<'_> {
 
     pub fn load(&mut self, at: Pointer, ty: Type, align: u64) -> Result<Val> {
         let size = size_of_value(self.module, ty)? as u64;
+        self.invent(at, size, Reading::of(self.module, ty))?;
         self.memory.read(at, size, align, &mut self.spare_bytes)?;
-        if self.world.is_some()
-            && self.module.is_pointer(ty)
-            && let Some(pointer) = self.foreign_pointer_at(at)?
-        {
-            return Ok(pointer.into());
-        }
         Ok(Val::decode(self.module, ty, &self.spare_bytes))
     }
 

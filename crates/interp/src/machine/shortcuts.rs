@@ -54,6 +54,7 @@ impl Shortcuts<'_> {
         let operands = self.code.operands(step);
         let word = |index: usize| self.word(operands[index].0);
         let defined = |index| word(index).filter(|word| word.undefined == 0);
+        let certain = |index| defined(index).filter(|word| !word.origin.is_open());
         let scalar = |index| word(index).map(Scalar::from);
         let result = match step.action {
             Action::Binary(op, flags, width) => {
@@ -69,7 +70,7 @@ impl Shortcuts<'_> {
             Action::Cast { op, flags, from, to } => {
                 integer::cast(op, flags, from, to, scalar(0)?)?.low_word()
             }
-            Action::Select => word(if defined(0)?.bits != 0 { 1 } else { 2 })?,
+            Action::Select => word(if certain(0)?.bits != 0 { 1 } else { 2 })?,
             Action::Extreme(test, width) => {
                 let plain = |index| defined(index).filter(|word| word.origin == Origin::NONE);
                 let (left, right, next) = (plain(1)?, plain(2)?, step.next?);
@@ -92,10 +93,10 @@ impl Shortcuts<'_> {
             }
             Action::Jump(edge) => return self.follow(edge),
             Action::Branch(yes, no) => {
-                return self.follow(if defined(0)?.bits != 0 { yes } else { no });
+                return self.follow(if certain(0)?.bits != 0 { yes } else { no });
             }
             Action::Switch => {
-                let (bits, mut target) = (defined(0)?.bits, operands[1].0);
+                let (bits, mut target) = (certain(0)?.bits, operands[1].0);
                 for case in operands[2..].chunks_exact(2) {
                     if self.word(case[0].0)?.bits == bits {
                         target = case[1].0;

@@ -106,7 +106,7 @@ impl Machine<'_> {
             unsupported!("a field this wide");
         }
         let bits = value.defined("a printed value")?;
-        self.runtime.printed_layout |= !is_text && value.scalar().origin != Origin::NONE;
+        self.runtime.has_formatted_layout |= !is_text && value.scalar().origin != Origin::NONE;
         let has = |flag| spec.flags.contains(&flag);
         let sign = |is_negative| match () {
             () if is_negative => "-",

@@ -30,11 +30,16 @@ pub struct Runtime {
     pub errors: Vec<u8>,
     /// How many bytes it wrote to `stdout`.
     pub printed: usize,
-    /// Whether it has printed an address, or the size of a frame.
-    pub printed_layout: bool,
+    /// Whether the text that is about to be printed has an address in it, or any other number that
+    /// a correct compilation may change.
+    has_formatted_layout: bool,
+    /// Where such text is in `stdout`.
+    pub open_output: Vec<std::ops::Range<usize>>,
+    /// How many calls have gone to functions that the module only declares.
+    pub calls: u64,
     /// Without a `main`, objects are seeded and not constructed. Functions that would look inside
     /// them are then left to the world.
-    has_main: bool,
+    pub has_main: bool,
     /// Those that have been set up, by their names.
     variables: FxHashMap<String, Pointer>,
     /// The functions whose addresses the library itself has handed out.
@@ -65,8 +70,15 @@ impl<'m> Machine<'m> {
         site: CallSite,
     ) -> Result<Option<Val>> {
         let name = str::from_utf8(self.module.global_name(function)).unwrap_or_default();
+        self.runtime.calls += 1;
         match self.call_library(name, args, site.result) {
             Ok(None) => self.call_world(Some(function), args.0, site),
+            Ok(Some(result))
+                if !name.contains("printf") && args.0.iter().any(|it| it.0.is_open()) =>
+            {
+                self.doubt("a value that is not specified goes into the library");
+                Ok(Some(result))
+            }
             Err(Stop::Uncaught) => Ok(None),
             outcome => outcome,
         }

@@ -22,6 +22,9 @@ impl Machine<'_> {
             self.runtime.errors.extend(text);
             return self.memory.check_room(self.runtime.errors.len() as u64);
         }
+        if std::mem::take(&mut self.runtime.has_formatted_layout) {
+            self.runtime.open_output.push(self.runtime.printed..self.runtime.printed + text.len());
+        }
         self.runtime.printed += text.len();
         self.output.write_all(text).map_err(|error| match error.kind() {
             std::io::ErrorKind::BrokenPipe => Stop::Exit(CLOSED_PIPE),
@@ -66,10 +69,11 @@ impl Machine<'_> {
         let stream = stream.map(|index| args.pointer(index)).transpose()?;
         let is_stderr = stream.is_some_and(|stream| Some(stream.address) == stderr);
         self.print(if is_stderr { Stream::Errors } else { Stream::Output }, &text)?;
-        Ok(Some(Val::int(match name {
-            "fwrite" => args.number(2)?,
-            "putchar" | "fputc" | "putc" => text[0].into(),
-            _ => text.len() as u64,
-        })))
+        Ok(Some(match name {
+            "fwrite" => Val::int(args.number(2)?),
+            "putchar" | "fputc" | "putc" => Val::int(text[0]),
+            "puts" | "fputs" => Val::int(text.len() as u64).opened(),
+            _ => Val::int(text.len() as u64),
+        }))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::machine::{Args, Machine};
 use crate::stop::Result;
-use crate::value::{Pointer, Val};
+use crate::value::{Origin, Pointer, Scalar, Val};
 
 impl Machine<'_> {
     pub(super) fn string(&mut self, at: Pointer) -> Result<Vec<u8>> {
@@ -27,7 +27,8 @@ impl Machine<'_> {
                 Val::int(self.span(args.pointer(0)?, args.pointer(1)?, name == "strspn")?)
             }
             "strcmp" | "strncmp" | "strcasecmp" | "strncasecmp" | "memcmp" | "bcmp" => {
-                Val::int(self.compare_texts(name, args)? as i128 as u128)
+                let bits = self.compare_texts(name, args)? as i128 as u128;
+                Scalar { origin: Origin::SIGN, ..Scalar::known(bits) }.into()
             }
             "strcpy" | "strncpy" | "stpcpy" | "strcat" | "strncat" => {
                 self.copy_text(name, args)?.into()

@@ -20,7 +20,7 @@ impl Baseline {
         let source = Program::new(source, "<source>", b"");
         let main = source.defined("main").ok_or("there is no @main")?;
         let conventions = Conventions::of(&source);
-        let mut record = trial(&conventions, &Cancellation::default()).record(&source, main);
+        let mut record = trial(&conventions, &Cancellation::default()).record(&source, Some(main));
         record.cut_short.take().map_or(Ok(Self { conventions, record }), Err)
     }
 
@@ -28,8 +28,11 @@ impl Baseline {
     pub fn compare(&self, result: &Module) -> Result<(), String> {
         let result = Program::new(result, "<result>", b"");
         let main = result.defined("main").ok_or("the result has no @main")?;
-        match trial(&self.conventions, &Cancellation::default()).replay(&self.record, &result, main)
-        {
+        match trial(&self.conventions, &Cancellation::default()).replay(
+            &self.record,
+            &result,
+            Some(main),
+        ) {
             Outcome::Same => Ok(()),
             Outcome::Different(story) | Outcome::Undecided(story) => Err(story),
         }
@@ -37,5 +40,5 @@ impl Baseline {
 }
 
 fn trial<'a>(conventions: &'a Conventions, cancellation: &'a Cancellation) -> Trial<'a> {
-    Trial { conventions, cancellation, limits: Limits::DEFAULT, seed: 0, resumes: None }
+    Trial::new(conventions, cancellation, Limits::DEFAULT, 0)
 }

@@ -20,6 +20,10 @@ pub struct Conventions {
     pub roles: FxHashMap<Vec<u8>, Role>,
     /// Whether a frame is allocated without asking for its size, as terse tests do.
     pub guesses_frame_size: bool,
+    /// The source's functions that may stand in the header of a frame that it makes by hand.
+    pub handmade_parts: FxHashSet<Vec<u8>>,
+    /// Whether the program can tell that a frame is allocated.
+    pub has_own_allocator: bool,
 }
 
 impl Conventions {
@@ -60,6 +64,19 @@ impl Conventions {
             }
             conventions.guesses_frame_size |=
                 has_frame && !asks_size && source.is_unsplit(function);
+        }
+        let is_defined = |name: &Vec<u8>| source.defined(name).is_some();
+        conventions.has_own_allocator = conventions
+            .roles
+            .iter()
+            .any(|(name, &role)| role != Role::WritesNothing && is_defined(name))
+            || source.defined("malloc").is_some();
+        let resumers =
+            [Intrinsic::CoroResume, Intrinsic::CoroDestroy, Intrinsic::CoroAwaitSuspendHandle];
+        if resumers.into_iter().any(|intrinsic| module.may_call(intrinsic)) {
+            let functions = module.bodies().filter(|(_, body)| body.args().len() == 1);
+            conventions.handmade_parts =
+                functions.map(|(it, _)| module.global_name(it).to_vec()).collect();
         }
         conventions
     }

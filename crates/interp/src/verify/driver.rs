@@ -13,8 +13,11 @@ use crate::seed::mix;
 use crate::stop::{Result, Stop};
 use crate::value::{Origin, Pointer, Val};
 
-/// How far into an object the driver looks for the continuation of an async function.
+/// How far into an object the driver looks for the place of a continuation.
 const SEARCHED_BYTES: u64 = 256;
+
+/// The label of the coroutine from outside that awaits a task.
+const AWAITER: u64 = 1;
 
 /// How to find the same place in either run.
 #[derive(Clone, Debug)]
@@ -37,6 +40,11 @@ pub enum Move {
     Async {
         continuation: Place,
         context: Place,
+    },
+    /// Stores the handle of a coroutine from outside in the promise, as awaiting a lazy task does.
+    Await {
+        frame: Place,
+        offset: u64,
     },
     /// Looks at whether a coroutine is done, and at its promise.
     Inspect {
@@ -131,6 +139,24 @@ impl<'a, 'm> Driver<'a, 'm> {
         Some(Move::Inspect { frame, promise: coroutine.promise.map(|(offset, _)| offset) })
     }
 
+    /// A move for each word of the promise that is null or undefined, and so may be waiting for the
+    /// handle of whoever awaits the coroutine.
+    pub fn ways_to_await(&mut self) -> Vec<Move> {
+        let Some(Move::Switch { frame, .. }) = self.choose(false) else { return Vec::new() };
+        let coroutine = self.machine.coroutines.all.iter().find(|it| it.function == self.function);
+        let Some((handle, (start, size))) = coroutine.and_then(|it| Some((it.handle, it.promise?)))
+        else {
+            return Vec::new();
+        };
+        let word = self.machine.pointer_size;
+        let mut offsets: Vec<u64> =
+            (0..size.min(SEARCHED_BYTES) / word).map(|it| start + it * word).collect();
+        offsets.retain(|&it| {
+            self.machine.load(handle.offset(it), Type::PTR, 1).is_ok_and(|it| it.scalar().bits == 0)
+        });
+        offsets.into_iter().map(|offset| Move::Await { frame: frame.clone(), offset }).collect()
+    }
+
     pub fn make(&mut self, next: &Move) -> Result {
         let verb = |destroys: bool| if destroys { "destroy" } else { "resume" }.to_owned();
         match next {
@@ -139,6 +165,12 @@ impl<'a, 'm> Driver<'a, 'm> {
                 let mut values = vec![(self.machine.slot(frame, 0)?.is_null().into(), Type::I1)];
                 values.extend(promise.map(|offset| (frame.offset(offset).into(), Type::PTR)));
                 self.record(if promise.is_some() { "done, promise" } else { "done" }, &values)
+            }
+            Move::Await { frame, offset } => {
+                let (place, awaiter) =
+                    (self.frame_at(frame)?.offset(*offset), self.machine.foreign_object(AWAITER)?);
+                self.record("is awaited by", &[(awaiter.into(), Type::PTR)])?;
+                self.machine.store_pointer(place, awaiter)
             }
             Move::Switch { frame, destroys } => {
                 let frame = self.frame_at(frame)?;

@@ -37,6 +37,11 @@ pub struct Event {
     /// The bytes that the callee fills in: which value points at them, and how far behind.
     pub fills: Vec<(usize, u64)>,
     pub unwinds: bool,
+    /// The functions that the callee learns of: which value leads to each, and through the pointers
+    /// at which offsets.
+    pub callbacks: Vec<(usize, Vec<u64>)>,
+    /// Whether undefined behaviour that comes later may excuse it, as it is sure to lead there.
+    pub is_excusable: bool,
 }
 
 impl Seen {

@@ -4,9 +4,11 @@
 //! in which the `driver` stands in for a missing `main`. `proofs` asks the prover, and `report` sums up both.
 
 mod baseline;
+mod callbacks;
 mod conventions;
 mod driver;
 mod event;
+mod invention;
 mod judge;
 mod pipeline;
 mod proofs;
@@ -25,9 +27,10 @@ use corolit_tool::{Invocation, Status, describe_io_error, ignore_closed_pipe};
 use crate::program::Input;
 pub use baseline::Baseline;
 use judge::{Bounds, judge};
+use proofs::Proof;
 pub use proofs::Splits;
 use report::Report;
-pub(crate) use world::World;
+pub(crate) use {invention::Reading, world::World};
 
 const SAME: Status = 0;
 const DIFFERENT: Status = 1;
@@ -138,12 +141,15 @@ fn compare(
         }
     };
     let (before, after) = (source.program(), result.program());
+    let proofs = proofs::of_module(&before, &after, &splits);
+    let proved =
+        proofs.iter().filter(|(_, it)| matches!(it, Proof::Complete)).map(|it| it.0).collect();
     let report = Report {
         source: &before,
         subject: if flags.against.is_some() { &result.name } else { passes },
         command: &format!("corolit verify {} {how}", word(file)),
-        proofs: proofs::of_module(&before, &after, &splits),
-        judgement: judge(&before, &after, &flags.bounds, &invocation.cancellation),
+        proofs,
+        judgement: judge(&before, &after, &flags.bounds, &proved, &invocation.cancellation),
         demands_proof: flags.prove,
     };
     Ok(report.render())

@@ -1,6 +1,7 @@
 //! One run of the source, and the same run of the result.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use corolit_ir::{Global, Type};
 use corolit_tool::Cancellation;
@@ -9,7 +10,8 @@ use rustc_hash::FxHashSet;
 use super::conventions::Conventions;
 use super::driver::{Driver, Move};
 use super::event::Event;
-use super::world::World;
+use super::invention::Words;
+use super::world::{Doubt, Progress, World};
 use crate::machine::{Limits, Machine};
 use crate::memory::{Kind, Life, Site};
 use crate::program::Program;
@@ -31,8 +33,12 @@ pub struct Trial<'a> {
     pub cancellation: &'a Cancellation,
     pub limits: Limits,
     pub seed: u64,
-    /// How often to resume before destroying. Without it, the function is run as `main`.
+    /// How often to resume before destroying. Without it, the module is run as a program.
     pub resumes: Option<u32>,
+    /// Which of the [ways to await](Driver::ways_to_await) the coroutine to take first.
+    pub way_to_await: Option<usize>,
+    /// The calls of coroutines whose frames the source does not allocate.
+    pub elided: &'a [Site],
 }
 
 /// What the source did, as far as its behaviour is defined.
@@ -44,11 +50,19 @@ pub struct Record {
     pub begun: FxHashSet<Global>,
     /// How often the coroutine could be resumed.
     pub resumes: u32,
+    pub ways_to_await: usize,
+    pub elidable: Vec<Site>,
     /// Why the record ends early.
     pub cut_short: Option<String>,
+    /// Whether that is for want of steps or of stack.
+    pub is_exhausted: bool,
+    /// Whether the first call, or the program, ran to its end.
+    pub has_returned: bool,
     moves: Vec<Move>,
+    words: Words,
+    doubt: Option<Doubt>,
     output: Vec<u8>,
-    output_has_layout: bool,
+    open_output: Vec<Range<usize>>,
     steps: u64,
     leaves_nothing: bool,
 }
@@ -59,35 +73,51 @@ pub enum Outcome {
     Undecided(String),
 }
 
-/// How much of a run is settled, in counts.
-#[derive(Clone, Copy, Default)]
-struct Progress {
-    events: usize,
-    printed: usize,
-    suspends: usize,
-}
-
-impl Progress {
-    fn of(machine: &mut Machine) -> Self {
+impl<'a> Trial<'a> {
+    /// One that runs a module as a program.
+    pub fn new(
+        conventions: &'a Conventions,
+        cancellation: &'a Cancellation,
+        limits: Limits,
+        seed: u64,
+    ) -> Self {
         Self {
-            events: machine.world().events.len(),
-            printed: machine.runtime.printed,
-            suspends: machine.coroutines.reached.len(),
+            conventions,
+            cancellation,
+            limits,
+            seed,
+            resumes: None,
+            way_to_await: None,
+            elided: &[],
         }
     }
-}
 
-impl Trial<'_> {
+    fn world(&self, expected: Option<&'a [Event]>) -> Option<World<'a>> {
+        Some(World { elided: self.elided, ..World::new(self.seed, self.conventions, expected) })
+    }
+
+    /// Makes a move, with as many steps for it as for the first call.
+    fn make(&self, driver: &mut Driver, next: &Move) -> Result {
+        driver.machine.limits.max_steps =
+            driver.machine.steps.saturating_add(self.limits.max_steps);
+        driver.make(next)
+    }
+
     /// Resumes the source's coroutine for as long as that may reach a new suspend. Returns each
     /// suspend with the number of resumes that first led to it.
     pub fn explore(&self, source: &Program, function: Global) -> Vec<(Site, u32)> {
         let (mut found, mut output) = (Vec::new(), Vec::new());
         let mut machine = Machine::new(source, self.limits, self.cancellation, &mut output);
-        machine.world = Some(World::new(self.seed, self.conventions, None));
+        machine.world = self.world(None);
         let mut missing = source.suspends_of(function).len();
         let mut outcome = machine.load_globals();
         let mut driver = Driver::new(&mut machine, function);
         outcome = outcome.and_then(|()| driver.start());
+        if let Some(next) =
+            self.way_to_await.and_then(|index| driver.ways_to_await().into_iter().nth(index))
+        {
+            outcome = outcome.and_then(|()| driver.make(&next));
+        }
         for resumes in 0.. {
             for &site in &driver.machine.coroutines.reached[found.len()..] {
                 missing -= usize::from(site.0 == function);
@@ -98,60 +128,73 @@ impl Trial<'_> {
                 break;
             }
             let Some(next) = driver.choose(false) else { break };
-            driver.machine.limits.max_steps =
-                driver.machine.steps.saturating_add(self.limits.max_steps);
-            outcome = driver.make(&next);
+            outcome = self.make(&mut driver, &next);
         }
         found
     }
 
-    pub fn record(&self, source: &Program, function: Global) -> Record {
-        let (mut record, mut output, mut settled) =
-            (Record::default(), Vec::new(), Progress::default());
+    /// Runs the source. A program needs no `function`: it may consist of its constructors.
+    pub fn record(&self, source: &Program, function: Option<Global>) -> Record {
+        let (mut record, mut output) = (Record::default(), Vec::new());
         let mut machine = Machine::new(source, self.limits, self.cancellation, &mut output);
-        machine.world = Some(World::new(self.seed, self.conventions, None));
-        let outcome = machine.load_globals().and_then(|()| {
-            let Some(resumes) = self.resumes else { return run_main(&mut machine, function) };
-            let mut driver = Driver::new(&mut machine, function);
-            driver.start()?;
-            for destroys in std::iter::repeat_n(false, resumes as usize).chain([true]) {
-                settled = Progress::of(driver.machine);
-                let Some(next) = driver.choose(destroys) else { break };
-                driver.machine.limits.max_steps =
-                    driver.machine.steps.saturating_add(self.limits.max_steps);
-                record.resumes += u32::from(!destroys);
-                for next in driver.inspection().into_iter().chain([next]) {
-                    record.moves.push(next.clone());
-                    driver.make(&next)?;
-                }
+        machine.world = self.world(None);
+        let outcome = machine.load_globals().and_then(|()| match self.resumes.zip(function) {
+            Some((resumes, function)) => {
+                self.drive(Driver::new(&mut machine, function), resumes, &mut record)
             }
-            Ok(())
+            None => run_main(&mut machine, function),
         });
-        match conclude(&mut machine, outcome) {
-            Ok(()) => settled = Progress::of(&mut machine),
-            // Undefined behaviour excuses all that the same call did before it.
-            Err(stop) => record.cut_short = Some(machine.explain(&stop)),
-        }
+        record.is_exhausted = matches!(outcome, Err(Stop::OutOfSteps | Stop::StackOverflow));
+        record.cut_short = conclude(&mut machine, outcome).err().map(|stop| machine.explain(&stop));
+        let world = machine.world.take().expect("the machine runs for the oracle");
+        record.has_returned |= record.cut_short.is_none() || world.before_callbacks.is_some();
         let is_finished = machine.coroutines.all.iter().all(|coroutine| coroutine.is_finished());
         record.leaves_nothing = is_finished && leak(&machine).is_none();
         record.begun = machine.coroutines.all.iter().map(|it| it.function).collect();
-        (record.steps, record.output_has_layout) = (machine.steps, machine.runtime.printed_layout);
-        record.events = machine.world().events.drain(..settled.events).collect();
-        record.reached = machine.coroutines.reached.drain(..settled.suspends).collect();
-        record.output = output.drain(..settled.printed).collect();
+        (record.steps, record.open_output) = (machine.steps, machine.runtime.open_output);
+        (record.events, record.reached) = (world.events, machine.coroutines.reached);
+        (record.words, record.doubt, record.elidable) = (world.words, world.doubt, world.elidable);
+        record.output = output;
+        // A fault excuses what is sure to lead to it, but no call that might not have returned.
+        while record.cut_short.is_some() && record.events.pop_if(|it| it.is_excusable).is_some() {}
         record
     }
 
+    fn drive(&self, mut driver: Driver, resumes: u32, record: &mut Record) -> Result {
+        driver.start()?;
+        record.has_returned = true;
+        let ways = driver.ways_to_await();
+        record.ways_to_await = ways.len();
+        if let Some(next) = self.way_to_await.and_then(|index| ways.get(index)) {
+            record.moves.push(next.clone());
+            driver.make(next)?;
+        }
+        for destroys in std::iter::repeat_n(false, resumes as usize).chain([true]) {
+            let Some(next) = driver.choose(destroys) else { break };
+            record.resumes += u32::from(!destroys);
+            for next in driver.inspection().into_iter().chain([next]) {
+                record.moves.push(next.clone());
+                self.make(&mut driver, &next)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Runs `function` of `result` as the source was run, and compares.
-    pub fn replay(&self, record: &Record, result: &Program, function: Global) -> Outcome {
-        let max_steps = record.steps.saturating_mul(SLOWDOWN).saturating_add(SPARE_STEPS);
+    pub fn replay(&self, record: &Record, result: &Program, function: Option<Global>) -> Outcome {
+        let is_partial = record.cut_short.is_some();
+        // Past the end of a partial record, nothing is known to be wrong, however long it takes.
+        let slowdown = if is_partial { 1 } else { SLOWDOWN };
+        let max_steps =
+            record.steps.saturating_mul(slowdown).saturating_add(SPARE_STEPS / SLOWDOWN * slowdown);
         let (limits, mut output) = (Limits { max_steps, ..self.limits }, Vec::new());
         let mut machine = Machine::new(result, limits, self.cancellation, &mut output);
-        machine.world = Some(World::new(self.seed, self.conventions, Some(&record.events)));
+        machine.world = self.world(Some(&record.events));
+        machine.world().words.clone_from(&record.words);
         let outcome = machine.load_globals().and_then(|()| {
-            if self.resumes.is_none() {
+            let Some(function) = function.filter(|_| self.resumes.is_some()) else {
                 return run_main(&mut machine, function);
-            }
+            };
             let mut driver = Driver::new(&mut machine, function);
             driver.start()?;
             record.moves.iter().try_for_each(|next| driver.make(next))
@@ -160,46 +203,74 @@ impl Trial<'_> {
         let (seen, expected) = (std::mem::take(&mut machine.world().events), &record.events);
         let agreed =
             expected.iter().zip(&seen).take_while(|(own, other)| own.allows(other)).count();
-        let is_partial = record.cut_short.is_some();
+        let has_printed_all = machine.runtime.printed >= record.output.len();
         let instead = match outcome {
-            _ if is_partial && agreed == expected.len() => None,
+            _ if is_partial && agreed == expected.len() && has_printed_all => None,
+            Err(Stop::OutOfSteps | Stop::Endless) if is_partial => None,
             Err(stop @ Stop::Unable(_)) => return Outcome::Undecided(machine.explain(&stop)),
             Err(Stop::OffTrace) => Some(match machine.site() {
                 Some(site) => format!("{}\n  at {}", seen[agreed], result.describe(site)),
                 None => seen[agreed].to_string(),
             }),
-            Err(Stop::OutOfSteps) => Some("goes on without end".to_owned()),
+            Err(Stop::OutOfSteps | Stop::Endless) => Some("goes on without end".to_owned()),
             Err(stop) => Some(machine.explain(&stop)),
             Ok(()) if agreed < expected.len() => Some("nothing more".to_owned()),
             Ok(()) => leak(&machine)
                 .filter(|_| record.leaves_nothing)
                 .map(|site| format!("leaks the memory allocated at {}", result.describe(site))),
         };
-        record.compare_output(output, instead.is_some()).unwrap_or_else(|| match instead {
-            Some(instead) => Outcome::Different(story(expected, agreed, &instead)),
-            None => Outcome::Same,
-        })
+        let by_output = record.compare_output(&output, is_partial || instead.is_some());
+        match (by_output, instead) {
+            (different @ Outcome::Different(_), _) => different,
+            (_, Some(instead)) => {
+                record.unless_in_doubt(story(expected, agreed, &instead), |it| it.events <= agreed)
+            }
+            (outcome, None) => outcome,
+        }
     }
 }
 
 impl Record {
-    /// The outcome, if what the result printed decides it.
-    fn compare_output(&self, mut output: Vec<u8>, stopped_early: bool) -> Option<Outcome> {
-        if self.cut_short.is_some() {
-            output.truncate(self.output.len());
+    fn unless_in_doubt(&self, story: String, has_begun: impl Fn(Progress) -> bool) -> Outcome {
+        match self.doubt.as_ref().filter(|doubt| has_begun(doubt.since)) {
+            Some(doubt) => Outcome::Undecided(format!("the runs differ, but {}", doubt.reason)),
+            None => Outcome::Different(story),
         }
-        if output == self.output || stopped_early && self.output.starts_with(&output) {
-            return None;
+    }
+
+    /// Compares line by line. A line with an address in it, or the like, may differ.
+    fn compare_output(&self, output: &[u8], may_end_early: bool) -> Outcome {
+        let lines = |text| <[u8]>::split_inclusive(text, |&byte| byte == b'\n');
+        let (mut before, mut after) = (lines(&self.output), lines(output));
+        let (mut start, mut outcome) = (0, Outcome::Same);
+        for number in 1.. {
+            let (own, other) =
+                (before.next().unwrap_or_default(), after.next().unwrap_or_default());
+            let end = start + own.len();
+            let is_cut = may_end_early && own.starts_with(other) && own != other
+                || self.cut_short.is_some() && other.starts_with(own) && own != other;
+            if is_cut || own.is_empty() && other.is_empty() {
+                break;
+            } else if own != other {
+                let story = format!(
+                    "at line {number} of the output\nbefore: {}\nafter:  {}",
+                    printing(own),
+                    printing(other)
+                );
+                if !self.open_output.iter().any(|open| open.start < end && start < open.end) {
+                    return self.unless_in_doubt(story, |it| it.printed <= end);
+                }
+                outcome = Outcome::Undecided(format!(
+                    "it prints addresses, or numbers that are not specified\n{story}"
+                ));
+            }
+            start = end;
         }
-        let story = output_story(&self.output, &output);
-        Some(match self.output_has_layout {
-            true => Outcome::Undecided(format!("it prints addresses or frame sizes\n{story}")),
-            false => Outcome::Different(story),
-        })
+        outcome
     }
 }
 
-fn run_main(machine: &mut Machine, main: Global) -> Result {
+fn run_main(machine: &mut Machine, main: Option<Global>) -> Result {
     Err(Stop::Exit(machine.run_main(main, &[b"main"])?))
 }
 
@@ -230,17 +301,9 @@ fn story(expected: &[Event], agreed: usize, instead: &str) -> String {
     format!("{text}before: {next}\nafter:  {instead}")
 }
 
-fn output_story(before: &[u8], after: &[u8]) -> String {
-    let lines = |text| <[u8]>::split_inclusive(text, |&byte| byte == b'\n');
-    let index = lines(before).zip(lines(after)).take_while(|(own, other)| own == other).count();
-    let show = |text| match lines(text).nth(index) {
-        Some(line) => format!("prints \"{}\"", line.escape_ascii()),
-        None => "prints nothing more".to_owned(),
-    };
-    format!(
-        "at line {} of the output\nbefore: {}\nafter:  {}",
-        index + 1,
-        show(before),
-        show(after)
-    )
+fn printing(line: &[u8]) -> String {
+    match line {
+        [] => "prints nothing more".to_owned(),
+        _ => format!("prints \"{}\"", line.escape_ascii()),
+    }
 }

@@ -5,17 +5,17 @@
 
 use std::collections::BTreeMap;
 
-use corolit_ir::{AttrKind, FloatKind, Global, Type};
+use corolit_ir::{AttrKind, Global, Module, Type};
 
 use super::conventions::{Conventions, Role};
 use super::event::{Event, Name, Seen};
-use crate::arithmetic::{Typed, float, width};
+use super::invention::Words;
+use crate::arithmetic::Typed;
 use crate::machine::{CallSite, Machine};
-use crate::memory::{Fill, Kind, Life};
-use crate::runtime::{UNKNOWN_ALIGN, UNKNOWN_SIZE};
+use crate::memory::{Kind, Life, Site};
 use crate::seed::{mix, mix_text};
 use crate::stop::{Result, Stop};
-use crate::value::{Byte, Origin, Pointer, Scalar, Val, members_of, size_of_value};
+use crate::value::{Byte, Origin, Pointer, Scalar, Val};
 
 const MAX_EVENTS: usize = 100_000;
 /// How many bytes behind a pointer are observed.
@@ -31,12 +31,48 @@ pub struct World<'m> {
     pub expected: Option<&'m [Event]>,
     pub foreign: BTreeMap<u64, Pointer>,
     pub allocations: Vec<Pointer>,
+    /// Whether each word of invented memory that the source has read is a pointer.
+    pub words: Words,
+    /// The functions that have been handed out, to be called at the end.
+    pub callbacks: Vec<Pointer>,
+    /// How far the run was when the first of them was called.
+    pub before_callbacks: Option<Progress>,
+    pub doubt: Option<Doubt>,
+    /// The calls of coroutines that have asked whether to allocate, and those that are told not to.
+    pub elidable: Vec<Site>,
+    pub elided: &'m [Site],
+}
+
+/// How much a run has done that can be observed.
+#[derive(Clone, Copy, Default)]
+pub struct Progress {
+    pub events: usize,
+    pub printed: usize,
+}
+
+/// The point from which another run of the source would be just as right as this one.
+#[derive(Clone)]
+pub struct Doubt {
+    pub since: Progress,
+    pub reason: String,
 }
 
 impl<'m> World<'m> {
     pub fn new(seed: u64, conventions: &'m Conventions, expected: Option<&'m [Event]>) -> Self {
-        let (events, foreign, allocations) = Default::default();
-        Self { seed, conventions, events, expected, foreign, allocations }
+        Self {
+            seed,
+            conventions,
+            events: Vec::new(),
+            expected,
+            foreign: BTreeMap::new(),
+            allocations: Vec::new(),
+            words: Words::default(),
+            callbacks: Vec::new(),
+            before_callbacks: None,
+            doubt: None,
+            elidable: Vec::new(),
+            elided: &[],
+        }
     }
 
     pub fn note_allocation(&mut self, pointer: Pointer) {
@@ -53,6 +89,21 @@ impl<'m> World<'m> {
 impl<'m> Machine<'m> {
     pub fn world(&mut self) -> &mut World<'m> {
         self.world.as_mut().expect("the machine runs for the oracle")
+    }
+
+    pub fn progress(&mut self) -> Progress {
+        Progress { events: self.world().events.len(), printed: self.runtime.printed }
+    }
+
+    /// Notes that the source has done something that is not modelled in full. No later difference
+    /// is then sure.
+    #[cold]
+    pub fn doubt(&mut self, reason: &str) {
+        if self.world.as_ref().is_some_and(|it| it.expected.is_none() && it.doubt.is_none()) {
+            let place = self.site().map(|site| format!("\n  at {}", self.program.describe(site)));
+            let reason = format!("{reason}{}", place.unwrap_or_default());
+            self.world().doubt = Some(Doubt { since: self.progress(), reason });
+        }
     }
 
     /// Calls a declared function, or one that came from outside. `None` means that it throws.
@@ -82,6 +133,10 @@ impl<'m> Machine<'m> {
                 return self.seeded(site.result, seed).map(Some);
             }
             Some(Role::WritesNothing) => {
+                // Its result should follow from its arguments, and an optimiser may know how.
+                if !args.is_empty() && site.result != Type::VOID && is_library_name(name) {
+                    self.doubt("the result of a library function is made up");
+                }
                 return self.seeded(site.result, mix_text(seed, name)).map(Some);
             }
             None => {}
@@ -91,14 +146,29 @@ impl<'m> Machine<'m> {
                 || callee.is_some_and(|callee| module.function_has(callee, kind))
         };
         let mut event = self.observe(format!("calls {shown}"), args);
+        if is_library_name(name) {
+            let reason =
+                format!("{shown} is not modelled here, and an optimiser may know what it does");
+            let world = self.world();
+            if world.expected.is_some()
+                && world.next_expected().is_none_or(|it| it.what != event.what)
+            {
+                return Err(Stop::Unable(reason));
+            }
+            self.doubt(&reason);
+        }
         let scalars = flatten(args);
         if let Some(expected) = self.world().next_expected() {
             (event.fills, event.unwinds) = (expected.fills.clone(), expected.unwinds);
+            event.callbacks.clone_from(&expected.callbacks);
         } else {
             let may_unwind = site.is_invoke && !has(AttrKind::NoUnwind);
             event.unwinds = may_unwind && seed % 2 == 1 && choice.is_multiple_of(3);
             event.fills = self.blanks(&scalars, &event.values);
+            event.callbacks = self.find_callbacks(&scalars);
+            event.is_excusable = has(AttrKind::WillReturn);
         }
+        self.keep_callbacks(&scalars, &event.callbacks);
         let (fills, unwinds) = (event.fills.clone(), event.unwinds);
         self.record(event)?;
         for (index, offset) in fills {
@@ -108,6 +178,7 @@ impl<'m> Machine<'m> {
         match () {
             () if unwinds => self.throw_foreign().map(|()| None),
             () if has(AttrKind::NoReturn) => Err(Stop::Abort("a call that does not return")),
+            () if let Some(arg) = returned_argument(module, callee, site, args) => Ok(Some(arg)),
             () => self.seeded(site.result, choice).map(Some),
         }
     }
@@ -134,7 +205,14 @@ impl<'m> Machine<'m> {
             self.see(scalar, expected.map(|values| values.get(index).unwrap_or(&Seen::Anything)))
         };
         let values = flatten(values).into_iter().enumerate().map(see).collect();
-        Event { what, values, fills: Vec::new(), unwinds: false }
+        Event {
+            what,
+            values,
+            fills: Vec::new(),
+            unwinds: false,
+            callbacks: Vec::new(),
+            is_excusable: false,
+        }
     }
 
     pub fn record(&mut self, event: Event) -> Result {
@@ -153,7 +231,7 @@ impl<'m> Machine<'m> {
         let Scalar { bits, undefined, origin } = scalar;
         let is_pointer = match expected {
             Some(Seen::Anything) => return Seen::Anything,
-            None if origin == Origin::LAYOUT || undefined != 0 && bits == 0 => {
+            None if origin == Origin::LAYOUT || origin.is_open() || undefined != 0 && bits == 0 => {
                 return Seen::Anything;
             }
             Some(expected) => matches!(expected, Seen::Pointer { .. }),
@@ -164,6 +242,10 @@ impl<'m> Machine<'m> {
             return Seen::Number { bits, undefined };
         };
         let object = &self.memory[origin];
+        // Part of an address, which differs from run to run.
+        if expected.is_none() && offset.wrapping_add(WINDOW) > object.size.saturating_add(1 << 16) {
+            return Seen::Anything;
+        }
         let room = if object.life == Life::Live { object.size.saturating_sub(offset) } else { 0 };
         let bytes = match expected {
             Some(Seen::Pointer { bytes, .. }) => {
@@ -210,47 +292,21 @@ impl<'m> Machine<'m> {
             }
         }
     }
+}
 
-    pub fn foreign_object(&mut self, label: u64) -> Result<Pointer> {
-        if let Some(&pointer) = self.world().foreign.get(&label) {
-            return Ok(pointer);
-        }
-        let pointer = self.allocate(Kind::Foreign(label), UNKNOWN_SIZE, UNKNOWN_ALIGN)?;
-        self.memory[pointer.origin].fill = Fill::Seeded(label);
-        self.world().foreign.insert(label, pointer);
-        Ok(pointer)
-    }
-
-    /// Outside memory that is read as a pointer leads to more outside memory.
-    pub fn foreign_pointer_at(&mut self, at: Pointer) -> Result<Option<Pointer>> {
-        let Some((object, offset)) = self.memory.resolve(at) else { return Ok(None) };
-        match (self.memory[object].fill, self.memory[object].written(offset)) {
-            (Fill::Seeded(label), None) => self.foreign_object(mix(label, offset)).map(Some),
-            _ => Ok(None),
-        }
-    }
-
-    /// A value of any type. Numbers are often tiny, so that branches go every way.
-    pub fn seeded(&mut self, ty: Type, seed: u64) -> Result<Val> {
-        let module = self.module;
-        if !module.is_sized(ty) {
-            return Ok(Val::VOID);
-        }
-        size_of_value(module, ty)?;
-        if let Some(members) = members_of(module, ty) {
-            return members.zip(0..).map(|((ty, _), i)| self.seeded(ty, mix(seed, i))).collect();
-        }
-        let number = mix(seed, 1) % if mix(seed, 2).is_multiple_of(2) { 3 } else { 100 };
-        Ok(match module.float_kind(ty) {
-            _ if module.is_pointer(ty) => self.foreign_object(seed)?.into(),
-            Some(kind) => {
-                let bits = (number as f64).to_bits().into();
-                Val::int(float::convert(bits, Some(FloatKind::Double), Some(kind))?)
-            }
-            None if width(module, ty) == 1 => mix(seed, 1).is_multiple_of(2).into(),
-            None => Val::from_big(module, ty, &number.into()),
-        })
-    }
+/// The argument that a callee is declared to return.
+fn returned_argument(
+    module: &Module,
+    callee: Option<Global>,
+    site: CallSite,
+    args: &[Typed],
+) -> Option<Val> {
+    let lists =
+        [Some(module.attributes(site.attrs)), callee.map(|it| module.function_attributes(it))];
+    let is_returned = |&index: &usize| {
+        lists.iter().flatten().any(|it| module.has_attr(it.param(index), AttrKind::Returned))
+    };
+    (0..args.len()).find(is_returned).map(|index| args[index].0.clone())
 }
 
 fn flatten(values: &[Typed]) -> Vec<Scalar> {
@@ -264,4 +320,18 @@ fn flatten(values: &[Typed]) -> Vec<Scalar> {
     let mut scalars = Vec::new();
     values.iter().for_each(|(value, _)| add(value, &mut scalars));
     scalars
+}
+
+/// Whether a function is among those of the C library that optimisers fold, move or replace.
+fn is_library_name(name: &[u8]) -> bool {
+    const NAMES: &str = "abs acos asin atan atan2 atoi atol atoll bcopy bzero cabs cbrt ceil copysign \
+        cos cosh erf exp exp10 exp2 expm1 fabs fdim ffs floor fls fmax fmin fmod ilogb isascii \
+        isdigit labs ldexp llabs log log10 log1p log2 logb memccpy nan nearbyint pow remquo rint round \
+        roundeven sin sinh sqrt stpncpy strlcat strlcpy strtol strtoll strtoul strtoull tan tanh \
+        toascii trunc wcslen";
+    let name = str::from_utf8(name).unwrap_or_default();
+    let stems =
+        [Some(name), name.strip_suffix('f'), name.strip_suffix('l'), name.strip_suffix("ll")];
+    NAMES.split(' ').any(|it| stems.contains(&Some(it)))
+        || name.starts_with("__") && name.ends_with("_chk")
 }

@@ -48,7 +48,7 @@ impl<'m> Prover<'m> {
                 path.state.phase.is_exposed = true;
                 Ok(Step::DONE)
             }
-            (CoroBegin | CoroFrame, _) => Ok(Step::Gives(self.terms.symbol())),
+            (CoroBegin | CoroFrame, _) => Ok(self.opaque_handle(at)),
             (CoroAsyncResume, _) => {
                 Ok(Step::Gives(self.terms.leaf(Node::Choice(Choice::Continuation(at)))))
             }

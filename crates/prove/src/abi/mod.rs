@@ -18,13 +18,13 @@ pub use asynchronous::Return;
 use crate::execute::{Effect, EffectKind, Step};
 use crate::function::{Function, Register, Side};
 use crate::locals::Reach;
-use crate::memory::{Object, Piece};
+use crate::memory::{Address, Object, Piece};
 use crate::obstacle::{Result, stuck};
 use crate::prover::Prover;
 use crate::state::{
     Activation, EscapeKind, FrameStatus, Handover, Phase, Stage, State, Thread, Values,
 };
-use crate::term::{Choice, Node, Term, Terms};
+use crate::term::{Choice, Node, Placement, Term, Terms};
 use crate::walk::Path;
 
 /// Where a parked result keeps the function that it has returned to go on with.
@@ -160,6 +160,13 @@ impl<'m> Prover<'m> {
             (_, Kind::Retcon { is_once }) => self.retcon_intrinsic(path, intrinsic, args, is_once),
             (_, Kind::Async) => self.async_intrinsic(path, intrinsic, args),
         }
+    }
+
+    /// Only in the switch ABI does the handle mean anything. Elsewhere a callee may get any.
+    fn opaque_handle(&mut self, at: Inst) -> Step {
+        let body = self.source.body;
+        let is_only_passed = body.users(at).all(|user| body.op(user).as_call().is_some());
+        if is_only_passed { Step::DONE } else { Step::Gives(self.terms.symbol()) }
     }
 
     fn chosen(&mut self, choice: Choice, bits: u32) -> Step {
@@ -314,6 +321,10 @@ impl<'m> Prover<'m> {
         let is_on_stack =
             |terms: &Terms, term| terms.origins(term).iter().any(|it| it.is_on_stack());
         state.source.forget(&mut self.terms, is_on_stack);
+        // A pointer that was moved into the frame mentions the stack only in how it was computed.
+        for term in state.result.terms_mut().filter(|term| is_on_stack(&self.terms, **term)) {
+            *term = self.terms.normal(*term);
+        }
         state
             .result
             .memory
@@ -358,7 +369,19 @@ impl<'m> Prover<'m> {
         let frame = std::mem::take(&mut state.result.memory);
         state.result = Thread { memory: frame, ..Thread::at_entry(function) };
         state.result.values.extend((0..).map(Register::Argument).zip(args.iter().copied()));
+        if let Some(Placement { local, home }) = self.error_slot(&state) {
+            let error = [Piece { len: self.abi.pointer_size, bytes: self.terms.symbol() }];
+            state.source.memory.write(&mut self.terms, Address::of(Object::Local(local)), &error);
+            state.result.memory.write(&mut self.terms, home, &error);
+            state.result.values.retain(|&register, _| Object::Slot(register) != home.object);
+        }
         Ok(Path::new(state, Some(parked.source.at)))
+    }
+
+    /// Each activation gets an error from its own caller, and leaves one for it.
+    pub fn error_slot(&self, state: &State) -> Option<Placement> {
+        let home = Address::of(Object::Slot(state.result.function.error_slot()?));
+        Some(Placement { local: self.source.error_slot()?, home })
     }
 
     fn part_at(&mut self, address: Term) -> Result<Rc<Function<'m>>> {

@@ -35,7 +35,7 @@ impl<'m> Prover<'m> {
                 self.adopt_as_frame(state, buffer);
                 Step::DONE
             }
-            CoroBegin | CoroFrame => Step::Gives(self.terms.symbol()),
+            CoroBegin | CoroFrame => self.opaque_handle(at),
             CoroEndResults => Step::DONE,
             CoroSuspendRetcon => {
                 path.suspension = Some(self.suspension(&state.source, at));

@@ -82,7 +82,12 @@ impl<'m> Prover<'m> {
             Op::Freeze => {
                 let is_defined = self.terms.as_address(operands[0]).is_some()
                     || self.terms.as_int(operands[0]).is_some();
-                return is_defined.then_some(operands[0]);
+                // The result's own, on a pointer that it is about to move, only refines that.
+                let is_spare = side == Side::Result
+                    && module.is_pointer(ty)
+                    && (operands[0] == Term::UNDEFINED
+                        || !self.terms.origins(operands[0]).is_empty());
+                return (is_defined || is_spare).then_some(operands[0]);
             }
             Op::Binary(op) => Operator::Binary(op),
             Op::ICmp(predicate) if ty == Type::I1 => Operator::Compare(predicate),

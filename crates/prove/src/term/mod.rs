@@ -5,6 +5,7 @@
 //! constants are folded. Comparisons go by the normal form. Joins need the shape: `0 + 1` and
 //! `x + 1` have `y + 1` in common, where `1` and `x + 1` have nothing.
 
+mod rebase;
 mod simplify;
 
 use std::rc::Rc;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use corolit_ir::{BinaryOp, CastOp, Flags, IntPredicate};
 
 use super::{Identity, Node, Operator, Term, Terms};
-use crate::memory::{Address, Object, Piece, Pieces, concat};
+use crate::memory::{Address, Area, Object, Piece, Pieces, concat};
 
 impl Terms {
     /// A simpler term for an operator whose operands are in normal form.
@@ -22,6 +22,9 @@ impl Terms {
                 // The flags say nothing that is not checked at each access to a known object.
                 let start = self.object(object);
                 Some(self.apply(Operator::Offset(offset.checked_add(bytes)?), &[start]))
+            }
+            (Operator::Index(1), &[base, index]) if self.as_int(index).is_none() => {
+                self.moved(base, index)
             }
             (&Operator::Index(scale), &[base, index]) => {
                 let bytes = i64::try_from(self.as_signed(index)?).ok()?.checked_mul(scale)?;
@@ -47,7 +50,10 @@ impl Terms {
                 flags_hold.then(|| self.int(bits, value))
             }
             (Operator::Select, &[condition, yes, no]) if flags.is_empty() => {
-                Some(if self.as_int(condition)? != 0 { yes } else { no })
+                match self.as_int(condition) {
+                    Some(holds) => Some(if holds != 0 { yes } else { no }),
+                    None => self.moved_if_within(condition, yes, no),
+                }
             }
             (&Operator::Extract(index), &[aggregate]) => self.member(aggregate, index),
             (Operator::Encode(_, padding), &[value]) if padding.is_empty() => {
@@ -165,27 +171,42 @@ impl Terms {
         differ.then_some(false)
     }
 
-    /// `(ptrtoint(frame + offset) + align - 1) & -align`, which is how an over-aligned field is found.
+    /// `((ptrtoint(frame + offset) + bump) & -align) - back`, which is how an over-aligned field is
+    /// found. It is the first aligned address from `offset + bump - (align - 1)` on, less `back`.
     fn realigned(&mut self, number: Term) -> Option<Term> {
-        let &[sum, mask] = self.operands_of(number, &Operator::Binary(BinaryOp::And))? else {
-            return None;
-        };
-        let &[address, slack] = self.operands_of(sum, &Operator::Binary(BinaryOp::Add))? else {
-            return None;
-        };
-        let Node::Apply(Operator::Cast { op: CastOp::PtrToInt, .. }, pointer) = self.node(address)
-        else {
-            return None;
-        };
-        let Address { object: Object::Frame, offset } = self.as_address(pointer[0])? else {
-            return None;
-        };
-        let align = u64::try_from(self.as_int(slack)?).ok()?.checked_add(1)?;
-        let rounds_up = align.is_power_of_two() && self.as_signed(mask)? == -i128::from(align);
-        rounds_up.then(|| self.object(Object::Realigned { offset, align }))
+        if let Some(&[rounded, back]) = self.operands_of(number, &Operator::Binary(BinaryOp::Sub)) {
+            let back = i64::try_from(self.as_signed(back)?).ok()?;
+            let Object::Realigned { area, offset, align } = self.rounded_up(rounded)? else {
+                return None;
+            };
+            let offset =
+                offset.checked_sub(back).filter(|_| back.unsigned_abs().is_multiple_of(align))?;
+            return Some(self.object(Object::Realigned { area, offset, align }));
+        }
+        let object = self.rounded_up(number)?;
+        Some(self.object(object))
     }
 
-    fn operands_of(&self, term: Term, wanted: &Operator) -> Option<&[Term]> {
+    fn rounded_up(&self, rounded: Term) -> Option<Object> {
+        let &[sum, mask] = self.operands_of(rounded, &Operator::Binary(BinaryOp::And))? else {
+            return None;
+        };
+        let &[address, bump] = self.operands_of(sum, &Operator::Binary(BinaryOp::Add))? else {
+            return None;
+        };
+        let start = self.as_address(self.pointer_in(address)?)?;
+        let area = match start.object {
+            Object::Frame => Area::Frame,
+            Object::Allocation => Area::Allocation,
+            _ => return None,
+        };
+        let align = i64::try_from(self.as_signed(mask)?).ok()?.checked_neg()?;
+        let offset = start.plus(i64::try_from(self.as_signed(bump)?).ok()?).plus(1 - align).offset;
+        let align = u64::try_from(align).ok().filter(|it| it.is_power_of_two())?;
+        Some(Object::Realigned { area, offset, align })
+    }
+
+    pub(super) fn operands_of(&self, term: Term, wanted: &Operator) -> Option<&[Term]> {
         match self.node(term) {
             Node::Apply(operator, operands) if operator == wanted => Some(operands),
             _ => None,

@@ -5,16 +5,20 @@
 //! ABI makes public is in the program's memory: a frame's two function pointers, and its promise.
 
 mod continuations;
+mod loans;
 mod switched;
 
 use corolit_ir::{AttrKind, Global, Inst, Intrinsic, Type};
 use rustc_hash::FxHashSet;
+
+pub use loans::Loan;
 
 use super::{Args, CallSite, Machine};
 use crate::arithmetic::Typed;
 use crate::code::{Extent, Register};
 use crate::memory::{Kind, Life, Site};
 use crate::program::intrinsic_calls;
+use crate::runtime::{UNKNOWN_ALIGN, UNKNOWN_SIZE};
 use crate::stop::Result;
 use crate::value::{Origin, Pointer, Val};
 
@@ -56,6 +60,7 @@ pub struct Coroutine {
     /// In the async ABI, the continuation of its last suspend and the function that maps that
     /// continuation's context to its own.
     pub awaiting: Option<(Pointer, Pointer)>,
+    loans: Vec<Loan>,
     state: State,
     /// How often it has been continued.
     turn: u64,
@@ -118,7 +123,9 @@ impl Machine<'_> {
             // A token is the promise, or 1 for none. A coroutine that was split already has 0.
             CoroId if !args.pointer(3)?.is_null() => false.into(),
             CoroId if !args.pointer(1)?.is_null() => args.value(1)?.clone(),
-            CoroId | CoroIdAsync | CoroAlloc => true.into(),
+            CoroId | CoroIdAsync => true.into(),
+            CoroAlloc => (args.number(0)? == 0 || self.needs_allocation()).into(),
+            CoroDead => Val::VOID,
             // A token is the buffer.
             CoroIdRetcon | CoroIdRetconOnce => args.value(2)?.clone(),
             CoroBegin | CoroBeginCustomAbi => self.begin(args)?,
@@ -127,7 +134,11 @@ impl Machine<'_> {
                 let own = part
                     .map(|part| &self.coroutines[part.coroutine])
                     .filter(|it| it.handle.address == frame.address);
-                own.map_or(frame, |it| it.memory).into()
+                let memory = own.map(|it| it.memory);
+                if memory.is_some() {
+                    self.revoke_all_loans();
+                }
+                memory.unwrap_or(frame).into()
             }
             CoroPrepareAsync | CoroPrepareRetcon | CoroAllocaGet => args.value(0)?.clone(),
             CoroFrame => self.part().map(|part| self.coroutines[part.coroutine].handle)?.into(),
@@ -154,6 +165,21 @@ impl Machine<'_> {
             _ => return self.switched_intrinsic(intrinsic, args, site),
         };
         self.complete(result)
+    }
+
+    /// The oracle may have a frame elided, to see whether that is what a result has done.
+    fn needs_allocation(&mut self) -> bool {
+        let caller = self.stack.len().checked_sub(2).map(|depth| &self.stack[depth]);
+        let (Some(call), Some(world)) = (caller.map(|it| (it.function, it.at)), &mut self.world)
+        else {
+            return true;
+        };
+        if !world.elidable.contains(&call) {
+            world.elidable.push(call);
+        }
+        let is_elided = world.elided.contains(&call);
+        self.top().is_elided = is_elided;
+        !is_elided
     }
 
     fn feeds_suspend(&mut self) -> bool {
@@ -191,6 +217,7 @@ impl Machine<'_> {
             promise: None,
             locals: std::mem::take(&mut self.top().locals),
             awaiting: None,
+            loans: std::mem::take(&mut self.top().loans),
             state: State::Running,
             turn: 0,
             activations: 1,
@@ -212,6 +239,9 @@ impl Machine<'_> {
             undefined!("`llvm.coro.begin` has no id");
         };
         match (kind, body.call_args(id)) {
+            (Intrinsic::CoroId, _) if self.top().is_elided => {
+                Ok((Abi::Switch, self.allocate(Kind::Runtime, UNKNOWN_SIZE, UNKNOWN_ALIGN)?))
+            }
             (Intrinsic::CoroId, _) => Ok((Abi::Switch, self.frame_in(begin_args.pointer(1)?))),
             (Intrinsic::CoroIdAsync, &[_, _, index, _]) => {
                 let index = module.as_u64(index).filter(|&it| it < body.args().len() as u64);
@@ -276,6 +306,7 @@ impl Machine<'_> {
         }
         self.push(function, suspend, registers)?;
         self.top().part = Some(Part { coroutine: index, turn });
+        self.revoke_early_loans();
         self.renew_transient_locals()?;
         if abi == Abi::Switch {
             return self.complete(Val::int(destroys));
@@ -322,6 +353,7 @@ impl Machine<'_> {
     pub(super) fn end_part(&mut self) {
         let Some(part) = self.top().part else { return };
         let registers = std::mem::take(&mut self.top().registers);
+        self.revoke_early_loans();
         if let Some(coroutine) = self.current() {
             coroutine.state = match std::mem::replace(&mut coroutine.state, State::Finished) {
                 State::Saved { suspend, .. } => State::Suspended { suspend, registers },
