@@ -9,7 +9,7 @@ use corolit_ir::AttrKind;
 
 use crate::arithmetic::Typed;
 use crate::machine::Machine;
-use crate::memory::{Kind, Life};
+use crate::memory::Kind;
 use crate::stop::Result;
 use crate::value::{Origin, Val, Word};
 
@@ -67,7 +67,6 @@ impl Machine<'_> {
         }
         let loan = self.memory.lend(local, self.site())?;
         self.loans().push(Loan { local, loan, is_early });
-        self.locals().insert(0, loan);
         Ok(loan)
     }
 
@@ -81,7 +80,7 @@ impl Machine<'_> {
 
     fn revoke(&mut self, is_due: impl Fn(&Loan) -> bool) {
         for Loan { loan, .. } in self.loans().extract_if(.., |it| is_due(it)).collect::<Vec<_>>() {
-            self.memory.set_life(loan, Life::Dormant, self.site());
+            self.release(loan);
         }
     }
 }

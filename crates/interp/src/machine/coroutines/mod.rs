@@ -364,6 +364,7 @@ impl Machine<'_> {
         let coroutine = &mut self.coroutines[part.coroutine];
         coroutine.activations -= 1;
         if coroutine.activations == 0 && coroutine.is_finished() {
+            self.revoke_all_loans();
             self.top().locals = std::mem::take(&mut self.coroutines[part.coroutine].locals);
         }
     }
