@@ -139,6 +139,11 @@ impl Site<'_> {
             Err(corolit_shell::Error::Broken(cause))
         };
         if self.kind == ShellKind::Bash {
+            let mut words =
+                steps.iter().flat_map(|step| step.command.split([' ', '\t', '|', '(', '/']));
+            if words.any(|word| matches!(word, "not" | "!")) {
+                shell.expect_hidden_negations();
+            }
             return match self.write_bash_script(steps) {
                 Ok(call) => (run(shell, &call), None),
                 Err(Error(cause)) => (broken(shell, cause), None),

@@ -184,7 +184,8 @@ impl Shell {
             let chosen = stage.env.get(REPORT_VARIABLE).unwrap_or("short".as_ref()).to_owned();
             stage.env.set(REPORT_VARIABLE, chosen);
         }
-        if matches!(stage.action, Action::Spawn(_)) && !stage.negations.is_empty() {
+        let is_negated = self.has_hidden_negations || !stage.negations.is_empty();
+        if matches!(stage.action, Action::Spawn(_)) && is_negated {
             job.limit_file = LimitFile::announce(&mut stage.env);
         }
         if command.group.is_some() {

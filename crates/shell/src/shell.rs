@@ -161,6 +161,7 @@ pub struct Shell {
     pub(crate) transcript: Transcript,
     pub(crate) failures: Vec<Failure>,
     pub(crate) has_forked: bool,
+    pub(crate) has_hidden_negations: bool,
 }
 
 impl Shell {
@@ -175,12 +176,27 @@ impl Shell {
             last_exit: Exit::SUCCESS,
         };
         let (children, transcript, failures) = Default::default();
-        Self { options, state, initial_env: env, children, transcript, failures, has_forked: false }
+        Self {
+            options,
+            state,
+            initial_env: env,
+            children,
+            transcript,
+            failures,
+            has_forked: false,
+            has_hidden_negations: false,
+        }
     }
 
     /// The folder that relative paths start from.
     pub fn cwd(&self) -> &Path {
         &self.state.cwd
+    }
+
+    /// Says that the programs which follow negate commands of their own, as a bash script may. A
+    /// tool of ours that stops at a limit within them then ends the script.
+    pub fn expect_hidden_negations(&mut self) {
+        self.has_hidden_negations = true;
     }
 
     /// Whether a command has run as a fork of a held program.
