@@ -158,9 +158,7 @@ impl Prover<'_> {
         realigned.dedup();
         for object in realigned.into_iter().filter(|&object| object != span.start.object) {
             let Object::Realigned { area, offset, align } = object else { continue };
-            if let Some(start) = relative_to(span.start, object) {
-                spans.push(start.span(span.len));
-            } else if footprint.start.object == area.into() {
+            if footprint.start.object == area.into() {
                 let (least, most) = self.slack(area, offset, align).into_inner();
                 let offset = footprint.start.offset - offset - most;
                 spans.push(Address { object, offset }.span(footprint.len + (most - least) as u64));
@@ -170,9 +168,9 @@ impl Prover<'_> {
     }
 
     pub fn may_overlap(&self, one: Span, other: Span) -> bool {
-        match relative_to(one.start, other.start.object) {
-            Some(start) => start.span(one.len).overlaps(other),
-            None => self.footprint(one).overlaps(self.footprint(other)),
+        match one.start.object == other.start.object {
+            true => one.overlaps(other),
+            false => self.footprint(one).overlaps(self.footprint(other)),
         }
     }
 
@@ -327,18 +325,4 @@ impl Prover<'_> {
 
 pub fn alignment_at(align: u64, offset: i64) -> u64 {
     if offset == 0 { align } else { align.min(1 << offset.trailing_zeros()) }
-}
-
-/// The same address in terms of another realigned object, if the two are a fixed distance apart.
-fn relative_to(address: Address, object: Object) -> Option<Address> {
-    let (
-        Object::Realigned { area, offset, align },
-        Object::Realigned { area: other_area, offset: other, align: other_align },
-    ) = (address.object, object)
-    else {
-        return None;
-    };
-    let is_in_step =
-        (area, align) == (other_area, other_align) && offset.abs_diff(other).is_multiple_of(align);
-    is_in_step.then(|| Address { object, ..address.plus(offset - other) })
 }

@@ -1,9 +1,12 @@
 //! What is known of one function before anything is executed: its locals, its joins, and which
 //! values are live where.
 
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+
 use corolit_ir::{
-    AttrKind, Block, Body, ConstKind, Flags, Global, IdMap, Inst, Intrinsic, Module, Op, Type,
-    Value,
+    AttrKind, Block, Body, ConstKind, Dominators, Flags, Global, IdMap, Inst, Intrinsic, Module,
+    Op, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -66,6 +69,10 @@ pub struct Function<'m> {
     pub is_join: IdMap<Block, bool>,
     /// Whether it moves the stack pointer at run time.
     pub has_dynamic_stack: bool,
+    /// The allocas of a constant size that may run again, or after an `llvm.stacksave`.
+    pub late_allocas: BTreeSet<Inst>,
+    has_saved_stack: bool,
+    dominators: OnceCell<Dominators>,
     /// Where each switch goes for each value but its default ones.
     pub cases: FxHashMap<(Inst, u128), Block>,
     /// The locals that are dead until an `llvm.lifetime.start`, and how often that may run.
@@ -87,6 +94,9 @@ impl<'m> Function<'m> {
             rank: IdMap::default(),
             is_join: IdMap::default(),
             has_dynamic_stack: false,
+            late_allocas: BTreeSet::new(),
+            has_saved_stack: false,
+            dominators: OnceCell::new(),
             cases: FxHashMap::default(),
             starts: FxHashMap::default(),
             live_in: IdMap::default(),
@@ -113,7 +123,13 @@ impl<'m> Function<'m> {
     fn survey(&mut self, inst: Inst, starts: Starts) {
         let (module, body) = (self.module, self.body);
         match body.op(inst) {
-            Op::Alloca(..) => self.has_dynamic_stack |= self.local(Register::Inst(inst)).is_none(),
+            Op::Alloca(..) if self.local(Register::Inst(inst)).is_none() => {
+                self.has_dynamic_stack = true
+            }
+            Op::Alloca(..) if self.has_saved_stack || starts == Starts::Repeatedly => {
+                self.late_allocas.insert(inst);
+            }
+            _ if self.intrinsic(inst) == Some(Intrinsic::StackSave) => self.has_saved_stack = true,
             Op::Switch => {
                 for (case, target) in body.cases(inst) {
                     if let ConstKind::Int(value) = *module.const_kind(case) {
@@ -131,6 +147,10 @@ impl<'m> Function<'m> {
             }
             _ => {}
         }
+    }
+
+    pub fn dominators(&self) -> &Dominators {
+        self.dominators.get_or_init(|| Dominators::new(self.body))
     }
 
     pub fn intrinsic(&self, inst: Inst) -> Option<Intrinsic> {

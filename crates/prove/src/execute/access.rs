@@ -240,11 +240,37 @@ impl<'m> Prover<'m> {
         state.result.memory.clear(&mut self.terms, span);
     }
 
+    /// Ends the locals that `llvm.stackrestore` takes back: in the source those that it surely does,
+    /// and in the result those that it may.
+    pub(super) fn restore_stack(&mut self, state: &mut State, side: Side) {
+        let function = state[side].function.clone();
+        let (body, allocas) = (function.body, &function.late_allocas);
+        let save = body.call_args(state[side].at).first().and_then(|it| it.as_inst());
+        let save = save.filter(|&it| {
+            state[side].helper.is_none() && function.intrinsic(it) == Some(Intrinsic::StackSave)
+        });
+        for &alloca in allocas {
+            let (local, dominators) = (Register::Inst(alloca), function.dominators());
+            match (side, save) {
+                (Side::Source, Some(save)) if dominators.precedes(body, save, alloca) => {
+                    self.restart_local(state, local, false);
+                }
+                (Side::Result, _)
+                    if !save.is_some_and(|save| dominators.precedes(body, alloca, save)) =>
+                {
+                    self.clear_slot(state, local);
+                    state.result.set_alive(local, false);
+                }
+                _ => {}
+            }
+        }
+    }
+
     /// An alloca outside the entry block may run again. The object that it made before is then
     /// forgotten, since the two go by one name.
     pub(super) fn renew_local(&mut self, state: &mut State, side: Side) -> Result {
-        let (body, alloca) = (state[side].function.body, state[side].at);
-        if body.block_of(alloca) == body.entry() {
+        let alloca = state[side].at;
+        if !state[side].function.late_allocas.contains(&alloca) {
             return Ok(());
         }
         let local = Register::Inst(alloca);

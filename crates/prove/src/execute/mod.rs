@@ -103,8 +103,10 @@ impl<'m> Prover<'m> {
             {
                 Some(Step::Stops(Stop::Undefined))
             }
-            (Some(StackSave | StackRestore), _) if !self.source.has_dynamic_stack => {
-                Some(Step::DONE)
+            (Some(StackSave), _) if !self.source.has_dynamic_stack => Some(Step::DONE),
+            (Some(StackRestore), _) => {
+                self.restore_stack(&mut path.state, side);
+                (!self.source.has_dynamic_stack).then_some(Step::DONE)
             }
             (Some(marker @ (LifetimeStart | LifetimeEnd)), _) => {
                 self.mark_lifetime(&mut path.state, side, marker, &args)?;

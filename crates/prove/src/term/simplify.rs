@@ -174,17 +174,12 @@ impl Terms {
     /// `((ptrtoint(frame + offset) + bump) & -align) - back`, which is how an over-aligned field is
     /// found. It is the first aligned address from `offset + bump - (align - 1)` on, less `back`.
     fn realigned(&mut self, number: Term) -> Option<Term> {
-        if let Some(&[rounded, back]) = self.operands_of(number, &Operator::Binary(BinaryOp::Sub)) {
-            let back = i64::try_from(self.as_signed(back)?).ok()?;
-            let Object::Realigned { area, offset, align } = self.rounded_up(rounded)? else {
-                return None;
-            };
-            let offset =
-                offset.checked_sub(back).filter(|_| back.unsigned_abs().is_multiple_of(align))?;
-            return Some(self.object(Object::Realigned { area, offset, align }));
-        }
-        let object = self.rounded_up(number)?;
-        Some(self.object(object))
+        let (rounded, back) = match self.operands_of(number, &Operator::Binary(BinaryOp::Sub)) {
+            Some(&[rounded, back]) => (rounded, i64::try_from(self.as_signed(back)?).ok()?),
+            _ => (number, 0),
+        };
+        let start = self.object(self.rounded_up(rounded)?);
+        Some(self.apply(Operator::Offset(back.checked_neg()?), &[start]))
     }
 
     fn rounded_up(&self, rounded: Term) -> Option<Object> {
