@@ -91,6 +91,14 @@ impl Machine<'_> {
             Op::CleanupRet if operands.len() > 1 => self.jump(block(1)),
             Op::CleanupRet => self.unwind_from_caller(args[0].0.pointer()?),
             Op::Resume => self.unwind_from_caller(args[0].0.member(0).pointer()?),
+            Op::CallBr(call) if self.world.is_some() => {
+                let args = &args[1..=call.arg_count as usize];
+                let (result, choice) = self.call_assembly(args, body.result_type(inst))?;
+                let register = self.top().code.step(inst).result;
+                self.top().registers[register] = result;
+                let targets: Vec<_> = body.successors(body.block_of(inst)).collect();
+                self.jump(targets[choice as usize % targets.len()])
+            }
             op => unsupported!("`{}`", op.keyword()),
         }
     }

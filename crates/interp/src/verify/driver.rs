@@ -119,7 +119,10 @@ impl<'a, 'm> Driver<'a, 'm> {
         let mut slots =
             objects.iter().flat_map(|o| (0..SEARCHED_BYTES).step_by(step).map(|at| (*o, at)));
         let (holder, offset) = slots.find(|&(object, at)| {
-            let byte = self.machine.memory[object.origin].written(at);
+            let memory = &self.machine.memory;
+            let byte = memory
+                .resolve(object.offset(at))
+                .and_then(|(object, at)| memory[object].written(at));
             byte.is_some_and(|byte| byte.origin == continuation.origin)
         })?;
         let context = [holder, own].into_iter().find(|&context| {
@@ -281,7 +284,8 @@ impl<'a, 'm> Driver<'a, 'm> {
         }
         let (object, offset) = self.machine.memory.resolve(pointer)?;
         let index = self.machine.world().allocations.iter().position(|it| it.origin == object);
-        let named = || Some(Place::Named(self.machine.name_of(object)?, offset));
+        let named =
+            || self.machine.name_of_place(object, offset).map(|(name, at)| Place::Named(name, at));
         index.map(|index| Place::Allocation(index, offset)).or_else(named)
     }
 

@@ -16,6 +16,8 @@ use crate::seed::mix;
 use crate::stop::Result;
 use crate::value::{Pointer, Val, members_of, size_of_value};
 
+/// How much of an invented object lies before the pointer to it, as a frame does before its promise.
+pub const MARGIN: u64 = 256;
 /// How far into one read words may become pointers.
 const MAX_READ: u64 = 4096;
 
@@ -48,6 +50,7 @@ impl Machine<'_> {
         }
         let pointer = self.allocate(Kind::Foreign(label), UNKNOWN_SIZE, UNKNOWN_ALIGN)?;
         self.memory[pointer.origin].fill = Fill::Seeded(label);
+        let pointer = pointer.offset(MARGIN);
         self.world().foreign.insert(label, pointer);
         Ok(pointer)
     }

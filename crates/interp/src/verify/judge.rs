@@ -122,11 +122,7 @@ pub fn judge(
         None => case.run_program(main).or_else(|| {
             let mut functions = entry_points(source);
             if main.is_some() {
-                let is_reached =
-                    |it| source.suspends_of(it).iter().all(|it| case.tally.reached.contains(it));
-                functions.retain(|&it| {
-                    source.is_unsplit(it) && !proved.contains(&it) && !is_reached(it)
-                });
+                functions.retain(|&it| source.is_unsplit(it) && !proved.contains(&it));
             }
             functions.into_iter().find_map(|function| case.drive(function))
         }),

@@ -9,7 +9,7 @@ use corolit_ir::{AttrKind, Global, Module, Type};
 
 use super::conventions::{Conventions, Role};
 use super::event::{Event, Name, Seen};
-use super::invention::Words;
+use super::invention::{MARGIN, Words};
 use crate::arithmetic::Typed;
 use crate::machine::{CallSite, Machine};
 use crate::memory::{Kind, Life, Site};
@@ -183,6 +183,15 @@ impl<'m> Machine<'m> {
         }
     }
 
+    /// Runs a `callbr`, whose assembly is as opaque as a declared function. Returns its result, and
+    /// a number that picks its successor.
+    pub fn call_assembly(&mut self, args: &[Typed], result: Type) -> Result<(Val, u64)> {
+        let event = self.observe("runs assembly".to_owned(), args);
+        self.record(event)?;
+        let choice = mix(self.world().seed, self.world().events.len() as u64);
+        Ok((self.seeded(result, choice)?, choice))
+    }
+
     /// The bytes of locals that a callee is shown, and that nothing has initialised.
     fn blanks(&self, scalars: &[Scalar], seen: &[Seen]) -> Vec<(usize, u64)> {
         let mut blanks = Vec::new();
@@ -257,7 +266,7 @@ impl<'m> Machine<'m> {
                 (0..room).map(|at| plain(at).unwrap_or(Byte::UNDEFINED)).collect()
             }
         };
-        Seen::Pointer { to: self.name_of(origin).map(|name| (name, offset)), bytes }
+        Seen::Pointer { to: self.name_of_place(origin, offset), bytes }
     }
 
     /// How many bytes may be looked at from a place. Of a frame, only the promise is public.
@@ -270,6 +279,13 @@ impl<'m> Machine<'m> {
             Some(within.map_or(0, |within| size.saturating_sub(within)))
         });
         room.unwrap_or(WINDOW).min(WINDOW)
+    }
+
+    /// The name of an object, and the offset from the pointer that goes by that name.
+    pub fn name_of_place(&self, object: Origin, offset: u64) -> Option<(Name, u64)> {
+        let name = self.name_of(object)?;
+        let margin = if matches!(name, Name::Foreign(_)) { MARGIN } else { 0 };
+        Some((name, offset.wrapping_sub(margin)))
     }
 
     pub fn name_of(&self, object: Origin) -> Option<Name> {
