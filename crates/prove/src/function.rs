@@ -64,7 +64,7 @@ pub struct Function<'m> {
     pub global: Global,
     pub body: &'m Body,
     pub side: Side,
-    /// The place of each block in reverse postorder.
+    /// The place of each block in reverse postorder, from 1. It is 0 if no edge leads there.
     pub rank: IdMap<Block, u32>,
     pub is_join: IdMap<Block, bool>,
     /// Whether it moves the stack pointer at run time.
@@ -105,7 +105,6 @@ impl<'m> Function<'m> {
         let order = body.reverse_postorder();
         for (&block, rank) in order.iter().zip(1..) {
             function.rank[block] = rank;
-            function.is_join[block] = body.predecessors(block).nth(1).is_some();
         }
         // A block on a cycle lies between the ends of some edge that leads back in this order.
         let mut last_latch = 0;
@@ -115,6 +114,13 @@ impl<'m> Function<'m> {
             let may_repeat = last_latch >= function.rank[block];
             let starts = if may_repeat { Starts::Repeatedly } else { Starts::Once };
             body.insts(block).for_each(|inst| function.survey(inst, starts));
+        }
+        for block in body.blocks() {
+            function.is_join[block] = body.predecessors(block).nth(1).is_some();
+            // An exception leads to the final suspend even if no edge does.
+            if function.rank[block] == 0 {
+                body.insts(block).for_each(|inst| function.survey(inst, Starts::Repeatedly));
+            }
         }
         function.find_liveness();
         function

@@ -47,6 +47,8 @@ pub struct Prover<'m> {
     pub overaligned_accesses: FxHashSet<(i64, u64, u64)>,
     /// The divisions that the source has done on the path at hand, and that so cannot trap.
     pub quotients: FxHashSet<Term>,
+    /// The memory that the source has made its frame on that path. The result may compute it later.
+    pub frame_memory: Option<Term>,
     functions: FxHashMap<(Side, Global), Rc<Function<'m>>>,
     budget: usize,
 }
@@ -103,6 +105,7 @@ impl<'m> Prover<'m> {
             heap_blocks: FxHashSet::default(),
             overaligned_accesses: FxHashSet::default(),
             quotients: FxHashSet::default(),
+            frame_memory: None,
             functions: FxHashMap::default(),
             budget: MAX_BUDGET.min(BUDGET_PER_INSTRUCTION * coroutine.body.inst_capacity()),
         }

@@ -178,6 +178,7 @@ impl<'m> Prover<'m> {
     fn follow(&mut self, path: &mut Path<'m>, agenda: &mut Agenda<'m>) -> Result {
         self.spend(path.state.size())?;
         self.quotients.clear();
+        self.frame_memory = None;
         if path.state.source.stage == Stage::Parked {
             return match path.has_crossed_join {
                 true => self.arrive(path, agenda),

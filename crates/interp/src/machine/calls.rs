@@ -7,7 +7,7 @@ use crate::arithmetic::Typed;
 use crate::code::{Action, Extent, Register};
 use crate::memory::Kind;
 use crate::stop::{Result, Stop};
-use crate::value::{Pointer, Val};
+use crate::value::{Origin, Pointer, Val};
 use crate::verify::Reading;
 
 /// How many sets of registers are kept for later calls.
@@ -95,7 +95,10 @@ impl<'m> Machine<'m> {
 
     /// Starts a call. Its result goes to [`Self::deliver`], now or later.
     pub(super) fn call(&mut self, callee: Pointer, args: &[Typed], site: CallSite) -> Result {
-        let Some((object, 0)) = self.memory.resolve(callee) else {
+        let is_function = |&(object, offset): &(Origin, u64)| {
+            offset == 0 || matches!(self.memory[object].kind, Kind::Foreign(_))
+        };
+        let Some((object, _)) = self.memory.resolve(callee).filter(is_function) else {
             undefined!("a call of {}", if callee.is_null() { "null" } else { "no function" });
         };
         let kind = self.memory[object].kind;

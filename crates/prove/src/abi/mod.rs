@@ -201,6 +201,7 @@ impl<'m> Prover<'m> {
     fn adopt_as_frame(&mut self, state: &mut State, memory: Term) -> Term {
         let frame = self.terms.object(Object::Frame);
         state.substitute(&mut self.terms, memory, frame);
+        self.frame_memory = Some(self.terms.normal(memory));
         state.phase.frame = FrameStatus::Live;
         frame
     }

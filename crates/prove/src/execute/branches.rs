@@ -45,16 +45,6 @@ impl<'m> Prover<'m> {
         let (function, at) = (path.state[side].running(), path.state[side].at);
         let target = |index| function.body.operand(at, index).as_block();
         let is_switch = function.body.op(at) == Op::Switch;
-        if function
-            .body
-            .operands(at)
-            .iter()
-            .filter_map(|it| it.as_block())
-            .all(|it| Some(it) == target(1))
-            && side == Side::Source
-        {
-            return target(1);
-        }
         match (self.fact_about(path, condition)?, is_switch) {
             (Fact::Is(value), true) => function.cases.get(&(at, value)).copied().or(target(1)),
             (Fact::Is(value), false) => target(if value != 0 { 1 } else { 2 }),

@@ -7,6 +7,7 @@ use corolit_ir::{
 use rustc_hash::FxHashSet;
 
 use crate::function::Side;
+use crate::memory::Object;
 use crate::obstacle::{Result, stuck};
 use crate::prover::Prover;
 use crate::state::State;
@@ -36,6 +37,9 @@ impl<'m> Prover<'m> {
                 Side::Result if self.is_computed_by_source(&path.state, term) => {}
                 Side::Result => return stuck("the result divides where the source does not"),
             }
+        }
+        if term.is_some_and(|term| self.frame_memory == Some(self.terms.normal(term))) {
+            return Ok(Some(self.terms.object(Object::Frame)));
         }
         Ok(term)
     }
