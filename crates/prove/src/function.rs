@@ -67,7 +67,7 @@ pub struct Function<'m> {
     /// The place of each block in reverse postorder, from 1. It is 0 if no edge leads there.
     pub rank: IdMap<Block, u32>,
     pub is_join: IdMap<Block, bool>,
-    /// Whether it moves the stack pointer at run time.
+    /// Whether it may move the stack pointer at run time.
     pub has_dynamic_stack: bool,
     /// The allocas of a constant size that may run again, or after an `llvm.stacksave`.
     pub late_allocas: BTreeSet<Inst>,
@@ -134,6 +134,9 @@ impl<'m> Function<'m> {
             }
             Op::Alloca(..) if self.has_saved_stack || starts == Starts::Repeatedly => {
                 self.late_allocas.insert(inst);
+            }
+            _ if self.intrinsic(inst) == Some(Intrinsic::CoroAllocaAlloc) => {
+                self.has_dynamic_stack = true
             }
             _ if self.intrinsic(inst) == Some(Intrinsic::StackSave) => self.has_saved_stack = true,
             Op::Switch => {

@@ -124,7 +124,7 @@ impl Prover<'_> {
             (Some(own), Some(other)) if !other.claims.iter().all(|it| own.claims.contains(it)) => {
                 return stuck("the result has an attribute that the source has not");
             }
-            (Some(_), Some(_)) if claims_less_access(source, result) => {
+            (Some(_), Some(_)) if !source.is_intrinsic && claims_less_access(source, result) => {
                 return stuck("the result claims that the call does less with memory");
             }
             _ => {}
@@ -138,10 +138,16 @@ impl Prover<'_> {
             }
             _ => {}
         }
-        if result.align > source.align {
-            return stuck("the result claims more alignment");
+        let (needed, given) = match source.kind {
+            EffectKind::Take => (source.align, result.align),
+            _ => (result.align, source.align),
+        };
+        if needed > given {
+            return stuck("the result counts on more alignment than it has");
         }
-        if source.may_unwind && !result.may_unwind || source.may_return && !result.may_return {
+        let ends_in_fewer_ways =
+            source.may_unwind && !result.may_unwind || source.may_return && !result.may_return;
+        if ends_in_fewer_ways && !source.is_intrinsic {
             return stuck("the result rules out a way in which the call may end");
         }
         if source.tail == Some(Tail::Must) && result.tail != Some(Tail::Must) {

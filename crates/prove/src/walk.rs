@@ -211,7 +211,7 @@ impl<'m> Prover<'m> {
                     }
                 }
                 (Stop::Effect(source), _) if source.is_optional => {
-                    let unknown = self.terms.symbol();
+                    let unknown = self.outcome(&mut path.state, &source, &source);
                     self.complete(path, Side::Source, unknown);
                 }
                 (_, Stop::Branch(_)) => {
@@ -318,23 +318,24 @@ impl<'m> Prover<'m> {
             self.leave(path, source, result, &mut agenda.paths)?;
             return Ok(false);
         }
-        let outcome = self.outcome(&mut path.state, source);
+        let outcome = self.outcome(&mut path.state, source, result);
         self.fill(path, source, result, outcome)?;
         if source.kind == EffectKind::Dispatch {
             self.dispatch(path, outcome, &mut agenda.paths);
             return Ok(false);
         }
-        if source.may_unwind && (source.has_pad || result.has_pad) {
+        if source.may_unwind && result.may_unwind && (source.has_pad || result.has_pad) {
             self.drop_what_is_dead(&mut path.state);
             let mut unwinding = path.clone();
             self.unwind(&mut unwinding, Side::Source, source);
             self.unwind(&mut unwinding, Side::Result, result);
             agenda.paths.push(unwinding);
         }
-        if source.may_return {
+        let may_return = source.may_return && result.may_return;
+        if may_return {
             self.complete(path, Side::Source, outcome);
             self.complete(path, Side::Result, outcome);
         }
-        Ok(source.may_return)
+        Ok(may_return)
     }
 }

@@ -49,6 +49,16 @@ impl<'m> Prover<'m> {
                 Ok(Step::DONE)
             }
             (CoroBegin | CoroFrame, _) => Ok(self.opaque_handle(at)),
+            // Without a suspend that it continues, it may be anything.
+            (CoroAsyncResume, _)
+                if !self
+                    .source
+                    .body
+                    .users(at)
+                    .any(|it| self.source.intrinsic(it) == Some(CoroSuspendAsync)) =>
+            {
+                Ok(Step::DONE)
+            }
             (CoroAsyncResume, _) => {
                 Ok(Step::Gives(self.terms.leaf(Node::Choice(Choice::Continuation(at)))))
             }
@@ -77,14 +87,17 @@ impl<'m> Prover<'m> {
     ) -> Result {
         let is_simple = |function: &Function| {
             let body = function.body;
-            body.blocks().count() == 1
+            body.blocks()
+                .all(|from| body.successors(from).all(|to| function.rank[from] < function.rank[to]))
                 && body.args().len() == args.len()
                 && body.all_insts().all(|inst| !matches!(body.op(inst), Op::Alloca(..)))
                 && (0..args.len() as u32)
                     .all(|index| function.local(Register::Argument(index)).is_none())
         };
         let Some(helper) = self.function_at(Side::Source, helper).filter(|it| is_simple(it)) else {
-            return stuck("a helper that is not one block without locals is not supported");
+            return stuck(
+                "a helper that is only declared, or has a loop or a local, is not supported",
+            );
         };
         let source = &mut path.state.source;
         source.values = (0..).map(Register::Argument).zip(args.iter().copied()).collect();

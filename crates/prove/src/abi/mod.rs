@@ -4,6 +4,7 @@
 //! the suspend, less all that the result had outside its frame.
 
 mod asynchronous;
+mod blocks;
 mod handles;
 mod retcon;
 mod switch;
@@ -42,8 +43,8 @@ pub struct Abi {
     pub size: Option<u64>,
     /// The alignment that the source states for it.
     pub align: u64,
-    /// The alignment that its allocator is trusted to give: that of the promise, and any at all if
-    /// the source states none.
+    /// The alignment that its allocator is trusted to give: that of the promise, that of a pointer
+    /// for a retcon buffer, and any at all if the source states none.
     pub trusted_align: u64,
     /// That of [`Object::Allocation`].
     pub allocation_align: u64,
@@ -109,7 +110,13 @@ impl Abi {
         match id.and_then(|id| Some((id, source.intrinsic(id)?))) {
             Some((_, kind @ (CoroIdRetcon | CoroIdRetconOnce))) => {
                 let kind = Kind::Retcon { is_once: kind == CoroIdRetconOnce };
-                Self { kind, size: number(0).or(Some(0)), align, trusted_align: 1, ..switch }
+                Self {
+                    kind,
+                    size: number(0).or(Some(0)),
+                    align,
+                    trusted_align: pointer_size,
+                    ..switch
+                }
             }
             Some((id, CoroIdAsync)) => {
                 let size = asynchronous::context_size(source, id, result).or(Some(0));
@@ -148,6 +155,9 @@ impl<'m> Prover<'m> {
         let id = function.body.call_args(at).first().and_then(|it| it.as_inst());
         if side == Side::Result || is_id(at) || id.is_some_and(is_id) {
             return self.leftover(&path.state, side, intrinsic, args);
+        }
+        if let Some(step) = self.block_intrinsic(intrinsic, args) {
+            return Ok(step);
         }
         let bits = function.module.int_bits(function.body.result_type(at)).unwrap_or(u64::BITS);
         match (intrinsic, self.abi.kind) {
@@ -188,6 +198,7 @@ impl<'m> Prover<'m> {
         use Intrinsic::*;
         Ok(match (intrinsic, args) {
             (CoroId | CoroIdRetcon | CoroIdRetconOnce | CoroIdAsync | CoroSave, _) => Step::DONE,
+            (CoroAsyncResume, _) => Step::DONE,
             (CoroAlloc, _) => Step::Gives(self.terms.bool(true)),
             (CoroBegin, &[_, memory]) if side == Side::Result => {
                 Step::Gives(self.begin_in_result(state, memory))

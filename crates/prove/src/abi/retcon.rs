@@ -16,8 +16,8 @@ use crate::walk::Path;
 /// The arguments of `llvm.coro.id.retcon`.
 const BUFFER: usize = 2;
 const PROTOTYPE: usize = 3;
-const ALLOCATOR: usize = 4;
-const DEALLOCATOR: usize = 5;
+pub(super) const ALLOCATOR: usize = 4;
+pub(super) const DEALLOCATOR: usize = 5;
 
 impl<'m> Prover<'m> {
     pub(super) fn retcon_intrinsic(
@@ -88,7 +88,7 @@ impl<'m> Prover<'m> {
             .collect()
     }
 
-    fn id_argument(&mut self, index: usize) -> Option<Term> {
+    pub(super) fn id_argument(&mut self, index: usize) -> Option<Term> {
         let value = self.source.body.call_args(self.abi.id?).get(index)?;
         Some(self.constant(Side::Source, value.as_const()?))
     }

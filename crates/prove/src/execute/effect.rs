@@ -56,6 +56,10 @@ pub struct Effect {
     pub may_unwind: bool,
     /// Whether an exception stays in the function.
     pub has_pad: bool,
+    /// Whether it calls an intrinsic, which does the same whatever its declaration says.
+    pub is_intrinsic: bool,
+    /// Whether the block that it takes is on the stack.
+    pub takes_stack: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,6 +69,10 @@ pub enum EffectKind {
     Dispatch,
     /// A `catchpad`.
     Catch,
+    /// `llvm.coro.alloca.alloc`
+    Take,
+    /// `llvm.coro.alloca.free`
+    GiveBack,
     Return,
     Unwind,
     Other,
@@ -123,6 +131,8 @@ impl Effect {
             may_return: true,
             may_unwind: false,
             has_pad: false,
+            is_intrinsic: false,
+            takes_stack: false,
         }
     }
 
@@ -183,10 +193,11 @@ impl Prover<'_> {
                 effect.tail = call.tail.filter(|&tail| tail != Tail::Never);
                 effect.may_return = !body.call_has(module, at, AttrKind::NoReturn);
                 effect.may_unwind = body.may_unwind(module, at);
+                effect.is_intrinsic = is_intrinsic(&function, at);
                 effect.has_pad = matches!(op, Op::Invoke(_));
                 // An allocator is often declared to touch no memory that the module can name.
                 effect.may_synchronize |=
-                    memory.inaccessible.contains(ModRef::WRITE) && !is_intrinsic(&function, at);
+                    memory.inaccessible.contains(ModRef::WRITE) && !effect.is_intrinsic;
             }
             _ => {}
         }
@@ -194,18 +205,21 @@ impl Prover<'_> {
     }
 
     /// What both sides get from the source's running effect.
-    pub fn outcome(&mut self, state: &mut State, effect: &Effect) -> Term {
+    pub fn outcome(&mut self, state: &mut State, effect: &Effect, result: &Effect) -> Term {
         let (function, at) = (state.source.running(), state.source.at);
         match (function.body.op(at), function.intrinsic(at)) {
             (Op::Alloca(..), _) => self.terms.symbol_with(vec![Origin::DynamicStack]),
-            (_, Some(Intrinsic::StackSave)) => {
+            (_, intrinsic) if intrinsic == Some(Intrinsic::StackSave) || result.takes_stack => {
                 let pointer = self.terms.symbol_with(vec![Origin::DynamicStack]);
+                if result.takes_stack {
+                    self.stack_blocks.insert(pointer);
+                }
                 if !state.phase.uses_dynamic_stack {
                     self.stack_bases.insert(pointer);
                 }
                 pointer
             }
-            (_, Some(Intrinsic::StackRestore)) => {
+            (_, Some(Intrinsic::StackRestore | Intrinsic::CoroAllocaFree)) => {
                 let is_base =
                     effect.operands.last().is_some_and(|it| self.stack_bases.contains(&it.term));
                 state.phase.uses_dynamic_stack &= !is_base;

@@ -73,6 +73,12 @@ impl<'m> Prover<'m> {
     fn step(&mut self, path: &mut Path<'m>, side: Side) -> Result<Step> {
         let (function, at) = (path.state[side].running(), path.state[side].at);
         let body = function.body;
+        if side == Side::Result
+            && self.source.has_dynamic_stack
+            && let Some(step) = self.block_in_result(&path.state)
+        {
+            return Ok(step);
+        }
         match body.op(at) {
             Op::Unreachable => Ok(Step::Stops(Stop::Undefined)),
             Op::Ret => self.ret(path, side),
@@ -113,6 +119,8 @@ impl<'m> Prover<'m> {
                 Some(Step::DONE)
             }
             (Some(Memcpy | Memmove | Memset), _) => self.transfer_bytes(path, side, &args)?,
+            (Some(CoroAsyncSizeReplace), _) => Some(Step::DONE),
+            (Some(CoroAsyncContextAlloc | CoroAsyncContextDealloc), _) => None,
             (Some(intrinsic), _) if intrinsic.is_coroutine() => {
                 Some(self.coroutine_intrinsic(path, side, intrinsic, &args)?)
             }

@@ -1,0 +1,100 @@
+//! `llvm.coro.alloca.*`. The result may take such a block from the stack or from the heap, and then
+//! gives it back in the same way.
+//!
+//! ```text
+//! coro.alloca.alloc(n)    %top = stacksave; alloca i8, n    or    call @allocate(n)
+//! coro.alloca.free        stackrestore(%top)                or    call @deallocate(p)
+//! ```
+//!
+//! `%top` is given the term of the block itself, so that each release is one effect on one term.
+
+use corolit_ir::{CastOp, Inst, Intrinsic, Op, Type};
+
+use super::retcon::{ALLOCATOR, DEALLOCATOR};
+use crate::execute::{Effect, EffectKind, Operand, Step};
+use crate::function::{Function, Side};
+use crate::prover::Prover;
+use crate::state::State;
+use crate::term::{Node, Operator, Origin, Term};
+
+impl Prover<'_> {
+    pub(super) fn block_intrinsic(&mut self, intrinsic: Intrinsic, args: &[Term]) -> Option<Step> {
+        Some(match (intrinsic, args) {
+            (Intrinsic::CoroAllocaAlloc, &[size, align]) => {
+                self.taking(size, self.terms.as_int(align)? as u64).into()
+            }
+            (Intrinsic::CoroAllocaGet, &[block]) => Step::Gives(block),
+            (Intrinsic::CoroAllocaFree, &[block]) => {
+                // The stack is given back on return anyway.
+                let is_optional = self.terms.origins(block).contains(&Origin::DynamicStack);
+                Effect { is_optional, ..giving_back(block) }.into()
+            }
+            _ => return None,
+        })
+    }
+
+    /// What the result's running instruction does, if it stands for the source's on a block.
+    pub fn block_in_result(&mut self, state: &State) -> Option<Step> {
+        let (function, at) = (state.result.function.clone(), state.result.at);
+        let body = function.body;
+        if byte_alloca(&function, at).is_some()
+            && let Some(save) =
+                body.previous(at).filter(|&it| function.intrinsic(it) == Some(Intrinsic::StackSave))
+            && let block = self.value(state, Side::Result, save.into())
+            && self.stack_blocks.contains(&block)
+        {
+            return Some(Step::Gives(block));
+        }
+        let wanted = state.source.running().intrinsic(state.source.at)?;
+        if !matches!(wanted, Intrinsic::CoroAllocaAlloc | Intrinsic::CoroAllocaFree) {
+            return None;
+        }
+        let alloca =
+            if function.intrinsic(at) == Some(Intrinsic::StackSave) { body.next(at)? } else { at };
+        if let (Intrinsic::CoroAllocaAlloc, Some(align)) = (wanted, byte_alloca(&function, alloca))
+        {
+            let size = self.value(state, Side::Result, body.operand(alloca, 0));
+            return Some(Effect { takes_stack: true, ..self.taking(size, align) }.into());
+        }
+        let &[arg] = &self.arguments(state, Side::Result)[..] else { return None };
+        let callee = Some(self.operand(state, Side::Result, 0));
+        let is_on_stack = self.terms.origins(arg).contains(&Origin::DynamicStack);
+        let effect = match (wanted, function.intrinsic(at)) {
+            (Intrinsic::CoroAllocaAlloc, None) if callee == self.id_argument(ALLOCATOR) => {
+                self.taking(arg, self.abi.allocation_align)
+            }
+            (Intrinsic::CoroAllocaFree, None)
+                if !is_on_stack && callee == self.id_argument(DEALLOCATOR) =>
+            {
+                giving_back(arg)
+            }
+            (Intrinsic::CoroAllocaFree, Some(Intrinsic::StackRestore)) if is_on_stack => {
+                giving_back(arg)
+            }
+            _ => return None,
+        };
+        Some(effect.into())
+    }
+
+    /// The size may have been widened for the allocator.
+    fn taking(&mut self, size: Term, align: u64) -> Effect {
+        let size = match self.terms.normal_node(size) {
+            &Node::Int { value, .. } => self.terms.int(u64::BITS, value),
+            Node::Apply(Operator::Cast { op: CastOp::ZExt, .. }, narrow) => narrow[0],
+            _ => size,
+        };
+        Effect { align, ..Effect::new(EffectKind::Take, vec![Operand::inspected(size, None)]) }
+    }
+}
+
+fn giving_back(block: Term) -> Effect {
+    Effect::new(EffectKind::GiveBack, vec![Operand::inspected(block, None)])
+}
+
+/// The alignment of an `alloca` that counts in bytes.
+fn byte_alloca(function: &Function, inst: Inst) -> Option<u64> {
+    match function.body.op(inst) {
+        Op::Alloca(Type::I8, align) => Some(align.bytes()),
+        _ => None,
+    }
+}
