@@ -274,9 +274,9 @@ impl TailCall {
 view! {
     /// Calls `wrapper(awaiter, handle)`, and for `.handle` resumes the coroutine that it returns.
     CoroAwaitSuspend for CoroAwaitSuspendVoid | CoroAwaitSuspendBool | CoroAwaitSuspendHandle {
-        0 => awaiter,
+        0 => awaiter / set_awaiter,
         1 => handle,
-        2 => wrapper,
+        2 => wrapper / set_wrapper,
     }
 }
 

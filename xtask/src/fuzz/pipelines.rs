@@ -6,11 +6,13 @@ use super::choices::Choices;
 pub type Passes = Vec<String>;
 
 /// Those that may run at any point.
-const ANYWHERE: [&str; 15] = [
+const ANYWHERE: [&str; 18] = [
     "always-inline",
     "coro-annotation-elide",
+    "coro-annotation-elide<defer>",
     "coro-elide",
     "coro-elide<strict>",
+    "coro-expand-awaits",
     "dce",
     "early-cse",
     "function-attrs",
@@ -18,6 +20,7 @@ const ANYWHERE: [&str; 15] = [
     "inferattrs",
     "inline",
     "instsimplify",
+    "jump-threading",
     "mem2reg",
     "simplifycfg",
     "simplifycfg<thread-switches;switch-range-to-icmp;no-keep-loops>",

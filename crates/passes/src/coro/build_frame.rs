@@ -3,13 +3,15 @@
 //!
 //! Analyses and rewrites take turns, since each rewrite changes what the next analysis finds.
 
-use corolit_ir::{AttrKind, Body, Error, Id, Inst, Module};
+use corolit_ir::{AttrKind, Body, Error, Id, Inst, Module, Value};
+use rustc_hash::FxHashMap;
 
 use super::abi::Abi;
 use super::analysis::allocas::{AllocaClassifier, FrameLocal};
 use super::analysis::live_intervals::LiveIntervals;
 use super::analysis::spills::{self, Spill};
-use super::analysis::{Cfg, CfgAnalyses};
+use super::analysis::{Cfg, CfgAnalyses, placement, stale_addresses};
+use super::debug::{self, Whereabouts};
 use super::frame::field::{Contents, FrameField};
 use super::frame::plan::FramePlan;
 use super::options::SplitOptions;
@@ -18,11 +20,12 @@ use super::rewrite::allocas::{Relocator, erase_markers};
 use super::rewrite::early_escapes::EarlyEscape;
 use super::rewrite::frame::{Frame, place_locals};
 use super::rewrite::resume_blocks::ResumeBlocks;
-use super::rewrite::spills::Spiller;
+use super::rewrite::spills::{SpillCode, Spiller};
 use super::rewrite::{remat, sink, stack_state};
 use super::shape::Shape;
+use super::summary;
 use super::trace::Trace;
-use crate::analysis::reachability::Walk;
+use crate::analysis::reachability::{Budget, Walk};
 
 pub(super) struct FrameBuilder<'a> {
     pub module: &'a Module,
@@ -50,6 +53,10 @@ impl FrameBuilder<'_> {
         trace.regions(body, &cfg);
         self.check_begin(body, &cfg, &blocks)?;
 
+        if options.writes_summary {
+            summary::mark_resumes_to_end(module, body, shape);
+        }
+
         // First, make less cross a suspend.
         sink::sink_wrapped_addresses(module, shape.function, body, &cfg.regions, blocks.rest);
         if !module.function_has(shape.function, AttrKind::OptNone) {
@@ -66,6 +73,14 @@ impl FrameBuilder<'_> {
             classifier.list_suspends(&mut allocas);
         }
         trace.allocas(body, &allocas);
+        stale_addresses::refuse_uses_of_early_address(
+            module,
+            body,
+            shape,
+            &cfg,
+            &allocas.in_frame,
+        )?;
+        stale_addresses::find_uses_after_free(module, body, shape, &mut allocas.in_frame);
         let handle_users: Vec<Inst> = body.users(shape.begin()).collect();
         let mut on_resume = ResumeBlocks::default();
         let edit = stack_state::restart_lifetimes(body, &allocas, &mut on_resume);
@@ -82,6 +97,11 @@ impl FrameBuilder<'_> {
         let spills = spills::find(module, body, shape, &blocks, &cfg)?;
         trace.spills(body, &spills);
         let plan = self.plan(body, &cfg, &locals, &spills)?;
+        let mut placements = Vec::new();
+        if options.minimizes_frame_accesses {
+            placements = placement::place_all(module, body, shape, &cfg, &spills);
+        }
+        let owned = self.owned_handles(body, &spills);
         let CfgAnalyses { edges, regions, .. } = cfg;
         let ends = || {
             shape
@@ -97,7 +117,14 @@ impl FrameBuilder<'_> {
         erase_markers(module, body, &locals);
         let spiller =
             Spiller { module, plan: &plan, begin: shape.begin(), blocks: &blocks, options };
-        spiller.insert(body, &spills, &mut on_resume);
+        let spill_code = spiller.insert(body, &spills, &placements, &mut on_resume);
+        for &store in owned.into_iter().flat_map(|index| &spill_code[index].stores) {
+            summary::mark_owning_store(module, body, store);
+        }
+        if body.has_records() && !options.pins_variables {
+            let places = whereabouts(&plan, &spills, &spill_code);
+            debug::restate_spilled_variables(module, body, shape, &places);
+        }
         let first_local = plan.fields.len() - spills.len() - locals.len();
         let placed = place_locals(module, body, shape, &plan, first_local, &locals, &placeholders);
         trace.after("spilling", body)?;
@@ -122,11 +149,24 @@ impl FrameBuilder<'_> {
             on_resume,
             edges,
             locals: placed,
+            spills: spill_code,
             early_escapes,
             ends_after_begin,
             ends_with_frame,
             variable: None,
         })
+    }
+
+    /// The indices of the spills that are handles which the coroutine will destroy.
+    fn owned_handles(&self, body: &Body, spills: &[Spill]) -> Vec<usize> {
+        if !self.options.writes_summary {
+            return Vec::new();
+        }
+        let budget = Budget::shared_by(spills.len());
+        let is_owned = |&index: &usize| {
+            summary::owns(self.module, body, self.shape, spills[index].value, budget)
+        };
+        (0..spills.len()).filter(is_owned).collect()
     }
 
     /// Every suspend must have a frame, and the same one.
@@ -200,4 +240,26 @@ impl FrameBuilder<'_> {
         }
         Ok(plan)
     }
+}
+
+/// Where a debugger can find each spilled value.
+fn whereabouts<'a>(
+    plan: &FramePlan,
+    spills: &[Spill],
+    code: &'a [SpillCode],
+) -> FxHashMap<Value, Whereabouts<'a>> {
+    let is_shared = plan.shared_fields();
+    let fields = plan.fields.len() - spills.len()..;
+    let mut places = FxHashMap::default();
+    for ((spill, code), field) in spills.iter().zip(code).zip(fields) {
+        let is_fixed =
+            !is_shared[field] && !code.is_stored_late && plan.fields[field].realignment.is_none();
+        let place = if is_fixed {
+            Whereabouts::Field(plan.offsets[field])
+        } else {
+            Whereabouts::Reloads(&code.reloads)
+        };
+        places.insert(spill.value, place);
+    }
+    places
 }

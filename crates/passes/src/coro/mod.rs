@@ -5,9 +5,14 @@
 
 // What a coroutine is, and what is asked for.
 mod handle;
+mod loops;
 mod options;
 mod shape;
+mod summary;
 mod validate;
+
+// What runs before the split, to give it less to keep.
+pub(crate) mod awaits;
 
 // What only reproduces LLVM's text.
 mod llvm_compat;

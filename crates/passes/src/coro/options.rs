@@ -21,6 +21,12 @@ pub(crate) struct SplitOptions {
     pub pins_variables: bool,
     /// Recompute a value after a suspend only if its operands take less room than it does.
     pub weighs_rematerialization: bool,
+    /// Keep the values that a part has loaded or computed in registers.
+    pub minimizes_frame_accesses: bool,
+    /// Give the dispatch of `.resume` branch weights, where one case is far likelier.
+    pub weighs_dispatch: bool,
+    /// Tell `coro-elide` what can be known of when frames die.
+    pub writes_summary: bool,
     /// Leave out the index where there is only one suspend to name.
     pub omits_needless_index: bool,
     /// Round the size up to the alignment, even if the frame's type is packed.
@@ -35,6 +41,9 @@ impl SplitOptions {
         keeps_locals_in_scope: true,
         pins_variables: true,
         weighs_rematerialization: false,
+        minimizes_frame_accesses: false,
+        weighs_dispatch: false,
+        writes_summary: false,
         omits_needless_index: false,
         rounds_size_up: true,
     };
@@ -49,6 +58,9 @@ impl SplitOptions {
         keeps_locals_in_scope: false,
         pins_variables: false,
         weighs_rematerialization: true,
+        minimizes_frame_accesses: true,
+        weighs_dispatch: true,
+        writes_summary: true,
         omits_needless_index: true,
         rounds_size_up: false,
     };

@@ -160,6 +160,15 @@ impl Shape {
         self.frees.iter().copied().chain(self.ends.iter().map(|end| end.0)).collect()
     }
 
+    /// Those of them that free it here, and have code after them.
+    pub fn deallocations(&self, module: &Module, body: &Body) -> Vec<Inst> {
+        let mut calls = self.frees.clone();
+        if !self.frame_outlives_exception {
+            calls.extend(self.unwind_ends(module, body));
+        }
+        calls
+    }
+
     /// The coroutine breaks a rule at `inst`.
     pub fn invalid(&self, module: &Module, body: &Body, inst: Inst, cause: impl Display) -> Error {
         module.error_at(self.function, body, inst, cause)

@@ -10,13 +10,24 @@ pub(super) fn coroutine_calls(
     function: Global,
     body: &Body,
 ) -> Result<IntrinsicCalls, Error> {
-    let is_coroutine_intrinsic = |constant| {
-        let intrinsic = module.as_global(constant).and_then(|global| module.intrinsic(global));
-        intrinsic.is_some_and(Intrinsic::is_coroutine)
-    };
+    let is_named_coro = |&global: &Global| module.global_name(global).starts_with(b"llvm.coro.");
     // Most functions have none, and this scan is much cheaper than a walk of the instructions.
-    if !body.constant_operands().any(is_coroutine_intrinsic) {
+    let mut named = body
+        .constant_operands()
+        .filter_map(|it| module.as_global(it))
+        .filter(is_named_coro)
+        .peekable();
+    if named.peek().is_none() {
         return Ok(IntrinsicCalls::new());
+    }
+    for unknown in named.filter(|&global| module.intrinsic(global).is_none()) {
+        if let Some(call) =
+            body.all_insts().find(|&it| body.direct_callee(module, it) == Some(unknown))
+        {
+            let name = String::from_utf8_lossy(module.global_name(unknown));
+            let cause = format!("the intrinsic @{name} is unknown, and cannot be lowered");
+            return Err(module.error_at(function, body, call, cause).unsupported());
+        }
     }
     let mut calls = intrinsic_calls(module, body);
     calls.retain(|(_, intrinsic)| intrinsic.is_coroutine());

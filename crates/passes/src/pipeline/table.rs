@@ -1,6 +1,7 @@
 //! The table of passes. To add a pass, add a row.
 
 use super::pass::{Pass, PassInfo};
+use crate::coro::elide::annotation::{self, Timing};
 use crate::coro::{SplitOptions, elide};
 use crate::{coro, ipo, scalar};
 
@@ -29,8 +30,13 @@ pub(super) static PASSES: &[PassInfo] = &[
         .shown_as("CoroCleanupPass")
         .required(),
     // Heap elision.
-    PassInfo::new("coro-annotation-elide", |_| Pass::call_graph(elide::annotation::run))
-        .shown_as("CoroAnnotationElidePass"),
+    PassInfo::new("coro-expand-awaits", |_| Pass::call_graph(coro::awaits::run)),
+    PassInfo::new("coro-annotation-elide", |options| {
+        let timing = if options.has("defer") { Timing::Deferred } else { Timing::Now };
+        Pass::call_graph(move |module, f, context| annotation::run(module, f, context, timing))
+    })
+    .with_options(&["defer"])
+    .shown_as("CoroAnnotationElidePass"),
     PassInfo::new("coro-elide", |options| {
         let mode = if options.has("strict") { elide::Mode::Strict } else { elide::Mode::LikeLlvm };
         Pass::call_graph(move |module, f, context| elide::run(module, f, context, mode))
@@ -54,6 +60,8 @@ pub(super) static PASSES: &[PassInfo] = &[
         .shown_as("EarlyCSEPass"),
     PassInfo::new("instsimplify", |_| Pass::function(scalar::instsimplify::run))
         .shown_as("InstSimplifyPass"),
+    PassInfo::new("jump-threading", |_| Pass::function(scalar::jump_threading::run))
+        .shown_as("JumpThreadingPass"),
     PassInfo::new("mem2reg", |_| Pass::function(scalar::mem2reg::run)).shown_as("PromotePass"),
     PassInfo::new("sroa", |_| Pass::function(scalar::sroa::run))
         .with_options(&["modify-cfg", "preserve-cfg"])
@@ -84,9 +92,10 @@ pub(super) static LEVELS: &[(&str, &str)] = &[
 /// split. Splitting sends the parts, and then the ramp, through the group again.
 const OPTIMIZED: &str = "always-inline,inferattrs,coro-early,
     cgscc(
-        sroa,early-cse,simplifycfg,coro-annotation-elide,
+        sroa,early-cse,simplifycfg,coro-annotation-elide<defer>,
         inline,sroa,early-cse,simplifycfg<thread-switches>,
-        inline,sroa,early-cse,coro-elide<strict>,
+        inline,coro-expand-awaits,jump-threading,sroa,early-cse,simplifycfg<thread-switches>,
+        coro-elide<strict>,
         instsimplify,simplifycfg<thread-switches>,function-attrs,coro-split<pack>
     ),
     coro-cleanup,globaldce,early-cse,simplifycfg";

@@ -4,7 +4,7 @@
 //! switch i8 0, label %out [i8 0, label %resumed]   =>   br label %resumed
 //! ```
 
-use corolit_ir::{Attachments, Block, Body, Module, Op};
+use corolit_ir::{Attachments, Block, Body, Inst, Module, Op};
 
 use crate::analysis::branches::constant_target;
 
@@ -38,4 +38,15 @@ pub(crate) fn fold_branch(body: &mut Body, block: Block, target: Block) {
 pub(crate) fn redirect(body: &mut Body, block: Block, target: Block) {
     debug_assert!(body.single_successor(block).is_some());
     body.set_operand(body.terminator(block), 0, target);
+}
+
+/// Deletes a call whose result is not used. An `invoke` becomes a branch to where it returns.
+pub(crate) fn erase_call(body: &mut Body, call: Inst) {
+    let block = body.block_of(call);
+    let normal = body.successors(block).next();
+    if let (Some(unwind), Some(normal)) = (body.unwind_target(call), normal) {
+        body.remove_phi_entries(unwind, block);
+        body.append_branch(block, normal);
+    }
+    body.erase(call);
 }

@@ -43,9 +43,10 @@ pub(super) fn before_cloning(module: &Module, body: &mut Body, shape: &Shape, fr
     frame.name_addresses(body, names);
 }
 
-pub(super) fn finish_ramp(module: &Module, body: &mut Body) {
+pub(super) fn finish_ramp(module: &Module, body: &mut Body, frame: &Frame) {
     ramp::lower_in_ramp(module, body);
     fold_constant_branches(module, body);
+    ramp::forward_spills(module, body, frame);
 }
 
 /// The function that goes on after one suspend.

@@ -36,6 +36,15 @@ pub(super) fn after_cloning(module: &Module, body: &mut Body, shape: &Shape, fra
     debug::declare_at_begin(module, body, shape.begin(), frame.blocks.addresses);
 }
 
+/// Makes the ramp use the values that it has. What only the parts reach must have been deleted.
+pub(super) fn forward_spills(module: &Module, body: &mut Body, frame: &Frame) {
+    if frame.options.minimizes_frame_accesses {
+        for spill in &frame.spills {
+            spill.forward_in_ramp(module, body);
+        }
+    }
+}
+
 /// Gives the intrinsics that are left the meaning that they have in the ramp.
 pub(in crate::coro) fn lower_in_ramp(module: &Module, body: &mut Body) {
     use Intrinsic::*;

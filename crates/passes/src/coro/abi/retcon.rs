@@ -185,7 +185,7 @@ impl Retcon {
                 return_no_continuation(module, body, shape.function, end);
             }
         }
-        continuation::finish_ramp(module, body);
+        continuation::finish_ramp(module, body, frame);
     }
 
     fn free_before(&self, module: &Module, body: &mut Body, end: CoroEnd, frame: Value) {

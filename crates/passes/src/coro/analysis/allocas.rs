@@ -4,7 +4,9 @@
 //! A local moves if something from before a suspend may be needed after it: its contents, a pointer
 //! into it, or an address that has escaped. Any other stays on the stack, and each part has its own.
 
-use corolit_ir::{Align, AttrKind, Body, Error, Flags, Inst, Intrinsic, Module, Op, Type, Value};
+use corolit_ir::{
+    Align, AttrKind, Body, Error, Flags, Inst, Intrinsic, Module, Op, Type, Use, Value,
+};
 
 use super::CfgAnalyses;
 use super::local_uses::LocalUses;
@@ -66,6 +68,8 @@ pub(in crate::coro) struct FrameLocal {
     pub is_written_early: bool,
     /// Whether its address may by then be somewhere that the lowering cannot update.
     pub escapes_early: bool,
+    /// The uses of its escaped address that may come after the frame is freed.
+    pub hidden_uses_after_free: Vec<Use>,
     /// The suspends across which it holds something, if they were asked for.
     pub suspends: Vec<usize>,
 }
@@ -231,6 +235,7 @@ impl<'a> AllocaClassifier<'a> {
             is_written_early: value.as_inst().is_none() || uses.writes.iter().any(is_early),
             escapes_early: stored.is_visible_to_callees || uses.escapes.iter().any(is_lost),
             uses,
+            hidden_uses_after_free: Vec::new(),
             suspends: Vec::new(),
         });
         true
@@ -277,7 +282,10 @@ impl<'a> AllocaClassifier<'a> {
             return None;
         }
         if uses.starts.is_empty() {
-            let is_late = |&read: &Inst| self.cfg.regions.is_released(body.block_of(read));
+            let is_late = |&read: &Inst| {
+                let block = body.block_of(read);
+                self.cfg.regions.is_released(block) && !self.cfg.regions.is_bound_to_free(block)
+            };
             let escapes = !uses.escapes.is_empty() && !shape.suspends.is_empty();
             return (escapes && !uses.reads.iter().any(is_late))
                 .then_some(Reason::EscapesWithoutMarkers);

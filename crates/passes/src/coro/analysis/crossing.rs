@@ -60,6 +60,11 @@ impl SuspendCrossing {
             && (home == body.entry() || !self.dominators.dominates(home, block))
     }
 
+    /// Whether a resumed coroutine that reaches `block` has passed `dominator` since it was resumed.
+    pub fn dominates(&self, dominator: Block, block: Block) -> bool {
+        self.dominators.is_reachable(block) && self.dominators.dominates(dominator, block)
+    }
+
     pub fn is_across_suspend(&self, body: &Body, value: Value, used: Use) -> bool {
         let mut block = body.block_of_use(used);
         // A suspend uses its own operands before it suspends.

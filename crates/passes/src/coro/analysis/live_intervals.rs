@@ -178,9 +178,7 @@ impl<'a> LiveIntervals<'a> {
     /// From its store on. A reload comes first in its block, so that block does not count.
     pub fn of_spill(&self, spill: &Spill) -> Option<LiveInterval> {
         let Self { module, body, shape, .. } = *self;
-        let mut reloads: Vec<Block> =
-            spill.uses.iter().map(|&used| body.block_of_use(used)).collect();
-        reloads.extend(spill.late_suspends.iter().map(|&it| shape.suspends[it].next_block(body)));
+        let reloads = spill.reload_blocks(body, shape);
         let last: Vec<Inst> = reloads.iter().map(|&block| body.terminator(block)).collect();
         // What is read after the final suspend must outlast an exception, wherever that happens.
         let follows_exception =

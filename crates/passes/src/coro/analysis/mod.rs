@@ -2,11 +2,14 @@
 
 pub(super) mod allocas;
 pub(super) mod crossing;
+pub(super) mod hidden_uses;
 pub(super) mod live_intervals;
 pub(super) mod local_uses;
+pub(super) mod placement;
 pub(super) mod regions;
 pub(super) mod resumed_edges;
 pub(super) mod spills;
+pub(super) mod stale_addresses;
 pub(super) mod stored_pointers;
 pub(super) mod suspend_order;
 #[cfg(test)]

@@ -9,7 +9,7 @@
 //!
 //! LLVM has no counterpart, and reloads from the frame wherever a value is used.
 
-use corolit_ir::{Block, Body, IdMap, Module, flood};
+use corolit_ir::{Block, Body, IdMap, Module, Op, flood};
 
 use crate::coro::shape::Shape;
 use crate::intrinsics::SuspendResult;
@@ -20,6 +20,9 @@ pub(in crate::coro) struct Regions {
     will_suspend: IdMap<Block, bool>,
     released: IdMap<Block, bool>,
     exposed: IdMap<Block, bool>,
+    bound_to_free: IdMap<Block, bool>,
+    /// The released blocks from which one of `bound_to_free` can be reached.
+    leads_to_free: IdMap<Block, bool>,
 }
 
 impl Regions {
@@ -33,7 +36,52 @@ impl Regions {
         // A block that leads on to a suspend still has its frame, whichever way it was reached.
         borders.retain(|&block| !will_suspend[block]);
         let released = body.reachable_from(borders);
-        Self { frameless, will_suspend, released, exposed: exposed_blocks(body, shape) }
+        let exposed = exposed_blocks(body, shape);
+        let (bound_to_free, leads_to_free) = Default::default();
+        let mut regions =
+            Self { frameless, will_suspend, released, exposed, bound_to_free, leads_to_free };
+        if shape.frees.iter().any(|&free| regions.released[body.block_of(free)]) {
+            regions.find_bound_to_free(module, body, shape);
+        }
+        regions
+    }
+
+    fn find_bound_to_free(&mut self, module: &Module, body: &Body, shape: &Shape) {
+        let frees: Vec<Block> = shape.frees.iter().map(|&free| body.block_of(free)).collect();
+        let normal_ends = shape.ends.iter().filter(|end| !end.is_unwind(module, body));
+        let ends: Vec<Block> = normal_ends.map(|end| body.block_of(end.0)).collect();
+        let is_exit = |&block: &Block| {
+            body.successors(block).next().is_none()
+                && body.op(body.terminator(block)) != Op::Unreachable
+        };
+        let exits = body.blocks().filter(is_exit).chain(ends.iter().copied());
+        let may_not_free =
+            flood(exits, |block| body.predecessors(block).filter(|from| !frees.contains(from)));
+        let too_late =
+            body.reachable_from(frees.iter().chain(&ends).flat_map(|&it| body.successors(it)));
+        self.leads_to_free = flood(frees.iter().copied(), |block| {
+            body.predecessors(block).filter(|&from| self.released[from])
+        });
+        for block in body.blocks() {
+            self.bound_to_free[block] = self.released[block]
+                && self.leads_to_free[block]
+                && !self.frameless[block]
+                && !may_not_free[block]
+                && !too_late[block];
+        }
+    }
+
+    /// Whether a released block has its frame all the same, as it cannot but go on to free it.
+    ///
+    /// Clang 23 leads a coroutine's normal end through the block that its suspends return by, and
+    /// only then to the destructors. Those must find each object at the address that it knows.
+    pub fn is_bound_to_free(&self, block: Block) -> bool {
+        self.bound_to_free[block]
+    }
+
+    /// Whether a block may be without a frame, and yet lead to one that [is not](Self::is_bound_to_free).
+    pub fn is_released_before_free(&self, block: Block) -> bool {
+        self.released[block] && self.leads_to_free[block] && !self.bound_to_free[block]
     }
 
     /// Whether every path to a block passes `coro.begin`. The frame may have been released since.

@@ -1,7 +1,7 @@
 //! The SSA values that a resumed coroutine needs and cannot find by itself. LLVM collects them in
 //! `collectSpillsAndAllocasFromInsts`.
 
-use corolit_ir::{AttrKind, Body, Error, Intrinsic, Module, Op, Type, Use, Value};
+use corolit_ir::{AttrKind, Block, Body, Error, Intrinsic, Module, Op, Type, Use, Value};
 
 use super::CfgAnalyses;
 use crate::analysis::reachability::Budget;
@@ -21,6 +21,14 @@ pub(in crate::coro) struct Spill {
 }
 
 impl Spill {
+    /// The blocks at whose start its field is needed.
+    pub fn reload_blocks(&self, body: &Body, shape: &Shape) -> Vec<Block> {
+        let of_uses = self.uses.iter().map(|&used| body.block_of_use(used));
+        of_uses
+            .chain(self.late_suspends.iter().map(|&it| shape.suspends[it].next_block(body)))
+            .collect()
+    }
+
     /// The numbers of all the suspends that it crosses. This takes as long as its life is.
     pub fn suspends(&self, body: &Body, cfg: &CfgAnalyses) -> Vec<usize> {
         suspends_before(body, cfg, self.value, &[&self.uses[..], &self.late_uses].concat())

@@ -15,6 +15,11 @@ impl Expression {
         self.0.is_empty()
     }
 
+    /// Whether the variable, or a fragment of it, is the record's value as it stands.
+    pub fn is_value_itself(&self, module: &Module) -> bool {
+        self.0.first().is_none_or(|&op| op == module.md_word("DW_OP_LLVM_fragment"))
+    }
+
     pub fn plus(module: &Module, offset: u64) -> Self {
         match offset {
             0 => Self::default(),
@@ -33,6 +38,13 @@ impl Expression {
 
     pub fn then(&self, next: &Self) -> Self {
         Self([&self.0[..], &next.0].concat())
+    }
+
+    /// What is at the address that this gives. A fragment stays last.
+    pub fn with_final_deref(mut self, module: &Module) -> Self {
+        let fragment = self.0.iter().position(|&op| op == module.md_word("DW_OP_LLVM_fragment"));
+        self.0.insert(fragment.unwrap_or(self.0.len()), module.md_word("DW_OP_deref"));
+        self
     }
 
     pub fn to_md(&self, module: &Module) -> Md {

@@ -210,6 +210,20 @@ pub(in crate::coro) fn keep_frame_pointer(module: &Module, body: &mut Body, fram
     body.move_records_to_front(&records, store);
 }
 
+/// Makes each declaration at the frame's address a `#dbg_value` of that memory. LLVM's code generator
+/// follows those from one register to the next, and loses a declaration at a parameter.
+pub(in crate::coro) fn follow_frame_pointer(module: &Module, body: &mut Body, frame: Value) {
+    for id in body.records_of(frame) {
+        let mut record = body.record(id).clone();
+        if record.kind == RecordKind::Declare && !record.is_list {
+            record.kind = RecordKind::Value;
+            record.expression =
+                Expression::of(module, &record).with_final_deref(module).to_md(module);
+            body.set_record(id, record);
+        }
+    }
+}
+
 /// The alloca that a record declares a variable to be in.
 pub(in crate::coro) fn declared_slot(
     module: &Module,

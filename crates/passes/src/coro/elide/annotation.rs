@@ -7,14 +7,14 @@
 //!                                            call ptr @f.noalloc(i32 %n, ptr %frame)   ; inlined
 //! ```
 
-use corolit_ir::{AttrKind, Body, Dominators, Error, Global, Inst, Module, Tail, Value};
+use corolit_ir::{Attr, AttrKind, Body, Dominators, Error, Global, Id, Inst, Module, Tail, Value};
 
 use super::cost::CostModel;
 use super::instance::{FrameAllocator, Layout, as_handle};
 use super::obstacle::Obstacle;
 use super::{drop_tail_markers, noalloc};
 use crate::context::Context;
-use crate::intrinsics::{CoroBegin, View, is_presplit_id};
+use crate::intrinsics::{CoroBegin, CoroId, View, is_presplit_id};
 use crate::ipo::inline::inline_call;
 
 const PASS: &str = "coro-annotation-elide";
@@ -27,12 +27,28 @@ struct Site {
     layout: Layout,
 }
 
-pub(crate) fn run(module: &mut Module, caller: Global, context: &mut Context) -> Result<(), Error> {
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Timing {
+    Now,
+    /// Where the ramp can be inlined, just do that, and leave the promise on its `coro.id` for a later
+    /// `coro-elide<strict>`. That can often see when the frame dies, so that others share its bytes.
+    Deferred,
+}
+
+pub(crate) fn run(
+    module: &mut Module,
+    caller: Global,
+    context: &mut Context,
+    timing: Timing,
+) -> Result<(), Error> {
     if !module.is_presplit_coroutine(caller) || module.function_has(caller, AttrKind::OptNone) {
         return Ok(());
     }
     module.edit_body(caller, |module, body| {
-        let sites = choose_sites(module, caller, body, context);
+        let mut sites = choose_sites(module, caller, body, context);
+        if timing == Timing::Deferred {
+            sites.retain(|site| !inline_and_mark(module, caller, body, site));
+        }
         if sites.is_empty() {
             return;
         }
@@ -52,6 +68,36 @@ pub(crate) fn run(module: &mut Module, caller: Global, context: &mut Context) ->
         }
     });
     Ok(())
+}
+
+/// Returns false, and changes nothing, if the ramp cannot be inlined.
+fn inline_and_mark(module: &mut Module, caller: Global, body: &mut Body, site: &Site) -> bool {
+    let first_new = body.inst_capacity();
+    if body.call_has(module, site.call, AttrKind::NoInline)
+        || inline_call(module, caller, body, site.call).is_err()
+    {
+        return false;
+    }
+    for inst in (first_new..body.inst_capacity()).map(Inst::from_index) {
+        let id = CoroId::of(module, body, inst);
+        if id.is_some_and(|id| module.as_global(id.coroutine(body)) == Some(site.ramp)) {
+            body.edit_call(inst, |call| {
+                call.attrs = module.edit_attributes(call.attrs, |all| {
+                    all.function =
+                        module.with_attrs(all.function, [Attr::Flag(AttrKind::CoroElideSafe)]);
+                });
+            });
+        }
+    }
+    true
+}
+
+pub(super) fn remove_mark(module: &Module, body: &mut Body, call: Inst) {
+    body.edit_call(call, |call| {
+        call.attrs = module.edit_attributes(call.attrs, |all| {
+            all.function = module.without_attrs(all.function, &[AttrKind::CoroElideSafe]);
+        });
+    });
 }
 
 fn choose_sites(module: &mut Module, caller: Global, body: &Body, context: &Context) -> Vec<Site> {
@@ -106,8 +152,6 @@ fn call_variant(module: &Module, body: &mut Body, call: Inst, variant: Global, f
         call.ty = module[variant].ty;
         call.arg_count += 1;
         call.tail = None;
-        call.attrs = module.edit_attributes(call.attrs, |all| {
-            all.function = module.without_attrs(all.function, &[AttrKind::CoroElideSafe]);
-        });
     });
+    remove_mark(module, body, call);
 }

@@ -18,6 +18,7 @@ mod instance;
 mod lifetime;
 pub(super) mod noalloc;
 mod obstacle;
+mod owners;
 mod unwinding;
 
 use corolit_ir::{AttrKind, Body, Error, Global, Inst, Intrinsic, Module, Place, Tail};
@@ -58,28 +59,59 @@ pub(crate) fn run(
         let ids = CoroId::all(module, body).into_iter();
         let mut instances: Vec<Instance> =
             ids.filter_map(|id| Instance::of(module, body, id)).collect();
-        instances.retain(|instance| instance.coroutine != caller);
+        // A ramp that sees its own frame die needs no heap either. LLVM leaves that case.
+        instances.retain(|instance| instance.coroutine != caller || mode == Mode::Strict);
         if instances.is_empty() {
             return Ok(());
         }
         let cost = CostModel::new(module, caller, body, context);
-        let permits: Vec<_> = instances.iter().map(|it| permit(body, it, &cost)).collect();
+        let mut sites = Vec::new();
+        for instance in instances {
+            instance.expose_handle(module, body);
+            let is_promised =
+                take_promise(module, body, &instance) && module.is_presplit_coroutine(caller);
+            let permit = permit(body, &instance, &cost);
+            sites.push(Site { instance, permit, is_promised, destroys_of_owners: Vec::new() });
+        }
+        if mode == Mode::Strict {
+            owners::find_destroys(module, body, &mut sites);
+        }
         let mut elider = Elider {
             caller,
             mode,
-            budget: Budget::shared_by(instances.len()),
+            budget: Budget::shared_by(sites.len()),
             allocator: FrameAllocator::new(body),
             any_call_may_reach_a_frame: false,
         };
-        for (instance, permit) in instances.iter().zip(permits) {
+        for site in &sites {
             context.check_cancellation()?;
-            elider.try_elide(module, body, instance, permit, context);
+            elider.try_elide(module, body, site, context);
         }
         if elider.any_call_may_reach_a_frame {
             drop_tail_markers(body, body.all_insts().collect());
         }
         Ok(())
     })
+}
+
+/// An instance, with what was known of it before any frame of the function was elided.
+struct Site {
+    instance: Instance,
+    permit: Result<(), Obstacle>,
+    /// Whether the front end has promised that the caller outlives it.
+    is_promised: bool,
+    /// The calls that destroy another coroutine, which by then owns this one.
+    destroys_of_owners: Vec<Inst>,
+}
+
+/// Whether `coro-annotation-elide<defer>` has marked an instance. The mark is removed, since it does not
+/// hold for the parts that the caller will be split into.
+fn take_promise(module: &Module, body: &mut Body, instance: &Instance) -> bool {
+    let is_marked = body.call_has(module, instance.id.0, AttrKind::CoroElideSafe);
+    if is_marked {
+        annotation::remove_mark(module, body, instance.id.0);
+    }
+    is_marked
 }
 
 /// Whether the frame could be elided, and should, if it dies in time.
@@ -102,16 +134,9 @@ struct Elider {
 }
 
 impl Elider {
-    fn try_elide(
-        &mut self,
-        module: &mut Module,
-        body: &mut Body,
-        instance: &Instance,
-        permit: Result<(), Obstacle>,
-        context: &Context,
-    ) {
+    fn try_elide(&mut self, module: &mut Module, body: &mut Body, site: &Site, context: &Context) {
         let Self { caller, mode, budget, .. } = *self;
-        instance.expose_handle(module, body);
+        let instance = &site.instance;
         instance.devirtualize(module, body, Subfn::Resume);
         let mut uses = PointerUses::default();
         for &begin in &instance.begins {
@@ -122,20 +147,25 @@ impl Elider {
             escapes.retain(|&escape| body.op(escape).as_call().is_none());
         }
 
-        let check =
-            LifetimeCheck { module, caller, body, instance, escapes: &escapes, mode, budget };
-        let verdict = permit.and_then(|()| check.run());
+        let check = LifetimeCheck { module, caller, body, site, escapes: &escapes, mode, budget };
+        let verdict = site.permit.and_then(|()| match check.run() {
+            Ok(ends) => Ok(Some(ends)),
+            Err(_) if site.is_promised => Ok(None),
+            Err(obstacle) => Err(obstacle),
+        });
         match verdict {
             Ok(ends) => {
                 self.any_call_may_reach_a_frame |=
                     mode == Mode::Strict || !escapes.is_empty() || context.without_alias_analysis;
                 drop_tail_markers(body, uses.uses.iter().map(|used| used.operand.user).collect());
-                self.move_to_stack(module, body, instance, &ends);
+                self.move_to_stack(module, body, instance, ends);
                 context.remark(PASS, || {
                     instance.layout.describe(module, instance.coroutine, "elided", caller)
                 });
                 context.count(PASS, "Number of frames elided", 1);
             }
+            // Most ramps hand their frame on, which is no news.
+            Err(_) if instance.coroutine == caller => {}
             Err(obstacle) => {
                 context.missed(PASS, || {
                     let what =
@@ -150,25 +180,25 @@ impl Elider {
         }
     }
 
-    /// `ends` are the calls after which the frame is dead.
+    /// `ends` are the calls after which the frame is dead, if those are known.
     fn move_to_stack(
         &mut self,
         module: &mut Module,
         body: &mut Body,
         instance: &Instance,
-        ends: &[Inst],
+        ends: Option<Vec<Inst>>,
     ) {
         let slot = self.allocator.allocate(module, body, instance.layout);
         let frame = match self.mode {
             Mode::LikeLlvm => llvm_compat::cast_elided_frame(module, body, slot),
             Mode::Strict => as_handle(module, body, slot),
         };
-        if self.mode == Mode::Strict {
+        if let (Some(ends), Mode::Strict) = (ends, self.mode) {
             // With its lifetime known, the frame can share bytes with others.
             for &begin in &instance.begins {
                 mark_lifetime(module, body, Place::Before(begin), Intrinsic::LifetimeStart, slot);
             }
-            for &end in ends {
+            for end in ends {
                 let place = after_call(body, end);
                 mark_lifetime(module, body, place, Intrinsic::LifetimeEnd, slot);
             }

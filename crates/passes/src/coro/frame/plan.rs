@@ -57,6 +57,22 @@ impl FramePlan {
         Ok(Self { fields, offsets, members, ty, size: module.alloc_size(ty), align })
     }
 
+    /// By field, whether any of its bytes are another's too.
+    pub fn shared_fields(&self) -> Vec<bool> {
+        let mut order: Vec<usize> =
+            (0..self.fields.len()).filter(|&it| self.fields[it].size > 0).collect();
+        order.sort_by_key(|&field| self.offsets[field]);
+        let mut is_shared = vec![false; self.fields.len()];
+        let mut furthest_end = 0;
+        for (position, &field) in order.iter().enumerate() {
+            let (start, end) = (self.offsets[field], self.offsets[field] + self.fields[field].size);
+            let next_start = order.get(position + 1).map(|&next| self.offsets[next]);
+            is_shared[field] = start < furthest_end || next_start.is_some_and(|next| next < end);
+            furthest_end = furthest_end.max(end);
+        }
+        is_shared
+    }
+
     /// The index of one of the ABI's own fields, unless the frame does without it.
     pub fn find(&self, contents: Contents) -> Option<usize> {
         let mut own = self.fields.iter().take_while(|field| field.contents.value().is_none());

@@ -13,6 +13,7 @@
 mod catch_objects;
 mod duplicate_shared_blocks;
 mod dynamic_allocas;
+mod loop_edges;
 mod merge_begins;
 mod normalize;
 mod phi_edges;
@@ -63,6 +64,9 @@ pub(super) fn run(
     catch_objects::copy_those_that_cross(module, body, shape);
     normalize::isolate_intrinsics(module, body, shape, options);
     let edge_blocks = phi_edges::split_all(module, body);
+    if options.minimizes_frame_accesses {
+        loop_edges::split_all(body, shape);
+    }
     dynamic_allocas::lower(module, body, shape, heap)?;
     Ok(SpillBlocks::cut(body, shape, edge_blocks, options))
 }

@@ -28,6 +28,7 @@ use super::resume_blocks::ResumeBlocks;
 use crate::analysis::pointer_uses::Alias;
 use crate::analysis::reachability::Walk;
 use crate::coro::analysis::allocas::{FrameLocal, is_returned};
+use crate::coro::analysis::regions::Regions;
 use crate::coro::analysis::stored_pointers::Cell;
 use crate::coro::analysis::{Cfg, CfgAnalyses};
 use crate::coro::prepare::SpillBlocks;
@@ -64,9 +65,17 @@ struct LateUses {
 struct Relocation<'a> {
     local: &'a FrameLocal,
     field: Inst,
+    /// Whether the local stays in the frame in the blocks that are bound to free that. It cannot once
+    /// it has gone to the stack on the way there.
+    stays_until_free: bool,
 }
 
 impl Relocation<'_> {
+    /// Whether the local is back on the stack in a block.
+    fn has_left(self, regions: &Regions, block: Block) -> bool {
+        regions.is_released(block) && !(self.stays_until_free && regions.is_bound_to_free(block))
+    }
+
     fn into_frame(self) -> Move {
         Move { from: self.local.value, to: self.field.into() }
     }
@@ -93,7 +102,11 @@ impl Relocator<'_> {
             body.place(field, Place::Before(body.terminator(self.blocks.addresses)));
             fields.push(field);
             // A pointer may be into several locals, so its uses are found before any is moved.
-            work.push((Relocation { local, field }, self.late_uses(body, local)));
+            let mut users = local.uses.aliases.keys().flat_map(|&alias| body.users(alias));
+            let stays_until_free =
+                !users.any(|it| self.cfg.regions.is_released_before_free(body.block_of(it)));
+            let relocation = Relocation { local, field, stays_until_free };
+            work.push((relocation, self.late_uses(body, relocation)));
         }
         // A local whose address is stored in another goes first, so that the other is copied to the
         // frame with the new address in it.
@@ -111,6 +124,7 @@ impl Relocator<'_> {
             for used in late.of_address {
                 self.keep_identity(body, relocation, used);
             }
+            self.follow_hidden_uses(body, relocation);
             // The copying at the borders needs these places on the stack for the whole ramp.
             for alloca in stack_places(relocation.local) {
                 if restores_stack || body.block_of(alloca) != body.entry() {
@@ -122,9 +136,9 @@ impl Relocator<'_> {
         (fields, cfg)
     }
 
-    fn late_uses(&self, body: &Body, local: &FrameLocal) -> LateUses {
-        let regions = &self.cfg.regions;
-        let is_late = |inst| regions.is_released(body.block_of(inst));
+    fn late_uses(&self, body: &Body, relocation: Relocation<'_>) -> LateUses {
+        let (regions, local) = (&self.cfg.regions, relocation.local);
+        let is_late = |inst| relocation.has_left(regions, body.block_of(inst));
         let mut late = LateUses::default();
         for (&pointer, &alias) in &local.uses.aliases {
             // One that is computed late follows the pointer that it is computed from.
@@ -208,10 +222,10 @@ impl Relocator<'_> {
     ) {
         let (module, regions, local) = (self.module, &self.cfg.regions, relocation.local);
         let users: Vec<Inst> = uses.iter().map(|used| used.operand.user).collect();
-        let is_late = |_, to| regions.is_released(to);
+        let is_late = |_, to| relocation.has_left(regions, to);
         let leads_to_use = Walk::backward(body).along(&is_late).from(&users);
         let is_border =
-            |&block: &Block| regions.is_after_begin(block) && !regions.is_released(block);
+            |&block: &Block| regions.is_after_begin(block) && !relocation.has_left(regions, block);
         let mut borders: Vec<Block> = leads_to_use.blocks().filter(is_border).collect();
         borders.sort_unstable();
 
@@ -270,9 +284,43 @@ impl Relocator<'_> {
         places
     }
 
+    /// Copies the local out before the frame is freed, for the uses of an escaped address after that.
+    fn follow_hidden_uses(&self, body: &mut Body, relocation: Relocation<'_>) {
+        let (module, local) = (self.module, relocation.local);
+        if local.hidden_uses_after_free.is_empty() {
+            return;
+        }
+        let freed_at = FieldAddress::new(module, body, relocation);
+        // Each part has a slot of its own to clear.
+        freed_at.clear(module, body, Place::After(relocation.field));
+        for free in self.shape.deallocations(module, body) {
+            if self.cfg.regions.is_after_begin(body.block_of(free)) {
+                relocation.onto_stack().copy(
+                    module,
+                    body,
+                    Place::Before(free),
+                    local.ty,
+                    local.align,
+                );
+                freed_at.set(module, body, Place::Before(free));
+            }
+        }
+        for &Use { user, index } in &local.hidden_uses_after_free {
+            let from = freed_at.get(module, body, Place::Before(user)).into();
+            let pointer = body.operand(user, index);
+            let mut cursor = Cursor::new(module, body, Place::Before(user));
+            let moved = Move { from, to: local.value }.rebase_if_within(
+                &mut cursor,
+                pointer,
+                module.alloc_size(local.ty),
+            );
+            body.set_operand(user, index, moved);
+        }
+    }
+
     /// Gives a late use the address that others know the local by: the field's, if there was a frame.
     fn keep_identity(&self, body: &mut Body, relocation: Relocation<'_>, used: LateUse) {
-        let (module, Relocation { local, field }) = (self.module, relocation);
+        let (module, Relocation { local, field, .. }) = (self.module, relocation);
         let Use { user, index } = used.operand;
         let pointer = body.operand(user, index);
         if pointer == field.into() {
@@ -280,15 +328,9 @@ impl Relocator<'_> {
         }
         let mut known = field;
         if !self.cfg.regions.is_after_begin(body.block_of(user)) {
-            let ty = body.result_type(field);
-            let slot = StackSlot::new(module, body, ty, "");
-            // Null stands for the address on the stack, whose alloca may come after the slot's.
-            slot.store(module, body, Place::After(slot.alloca), module.zero(ty).into());
-            slot.store(module, body, Place::After(field), field.into());
-            let stored = slot.load(module, body, Place::Before(user));
-            let mut cursor = Cursor::new(module, body, Place::Before(user));
-            let had_no_frame = cursor.icmp(IntPredicate::Eq, stored, module.zero(ty), "");
-            known = cursor.select(had_no_frame.into(), local.value, stored.into(), "");
+            let slot = FieldAddress::new(module, body, relocation);
+            slot.set(module, body, Place::After(field));
+            known = slot.get(module, body, Place::Before(user));
         }
         // A pointer that is surely the local's may also be just past its end.
         let reach = module.alloc_size(local.ty).saturating_add((used.alias != Alias::Maybe).into());
@@ -299,6 +341,41 @@ impl Relocator<'_> {
             reach,
         );
         body.set_operand(user, index, moved);
+    }
+}
+
+/// A slot that holds the address of a local's field on some paths. On the others it reads as the
+/// local's address on the stack, so that rebasing from one to the other changes nothing.
+struct FieldAddress {
+    slot: StackSlot,
+    field: Inst,
+    stack: Value,
+}
+
+impl FieldAddress {
+    fn new(module: &Module, body: &mut Body, relocation: Relocation<'_>) -> Self {
+        let slot = StackSlot::new(module, body, body.result_type(relocation.field), "");
+        let new = Self { slot, field: relocation.field, stack: relocation.local.value };
+        new.clear(module, body, Place::After(slot.alloca));
+        new
+    }
+
+    /// Null stands for the address on the stack, whose alloca may come after the slot's.
+    fn clear(&self, module: &Module, body: &mut Body, place: Place) {
+        let null = module.zero(body.result_type(self.field));
+        self.slot.store(module, body, place, null.into());
+    }
+
+    fn set(&self, module: &Module, body: &mut Body, place: Place) {
+        self.slot.store(module, body, place, self.field.into());
+    }
+
+    fn get(&self, module: &Module, body: &mut Body, place: Place) -> Inst {
+        let stored = self.slot.load(module, body, place);
+        let mut cursor = Cursor::new(module, body, Place::After(stored));
+        let is_clear =
+            cursor.icmp(IntPredicate::Eq, stored, module.zero(cursor.type_of(stored)), "");
+        cursor.select(is_clear.into(), self.stack, stored.into(), "")
     }
 }
 

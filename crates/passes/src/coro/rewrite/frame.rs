@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use super::early_escapes::EarlyEscape;
 use super::fields::compute_address;
 use super::resume_blocks::ResumeBlocks;
+use super::spills::SpillCode;
 use crate::coro::analysis::allocas::FrameLocal;
 use crate::coro::analysis::resumed_edges::ResumedEdges;
 use crate::coro::frame::plan::FramePlan;
@@ -22,6 +23,8 @@ pub(in crate::coro) struct Frame {
     pub on_resume: ResumeBlocks,
     pub edges: ResumedEdges,
     pub locals: Vec<PlacedLocal>,
+    /// For each spill. Those are the last fields of the plan.
+    pub spills: Vec<SpillCode>,
     pub early_escapes: Vec<EarlyEscape>,
     /// The calls of `coro.end` that every path reaches through `coro.begin`.
     pub ends_after_begin: FxHashSet<Inst>,

@@ -242,7 +242,7 @@ impl Async {
         for &call in &calls {
             mark_tail_call(module, shape.function, body, call);
         }
-        continuation::finish_ramp(module, body);
+        continuation::finish_ramp(module, body, frame);
         HelperCalls { function: shape.function, calls, frame_pointer }
     }
 }

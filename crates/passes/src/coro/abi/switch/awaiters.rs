@@ -12,23 +12,32 @@
 use corolit_ir::{Body, Cursor, Inst, Intrinsic, Module, Op, Release};
 
 use crate::analysis::branches::target_for_result;
+use crate::coro::awaits::is_transfer;
 use crate::coro::handle;
 use crate::coro::shape::Shape;
 use crate::intrinsics::{CoroAwaitSuspend, CoroSuspend, Subfn, SuspendResult, View};
+use crate::utils::branches::erase_call;
 use crate::utils::insertion::after_call;
 
 /// Turns them into ordinary calls. Returns the transfers.
 pub(super) fn lower(module: &Module, body: &mut Body) -> Vec<Inst> {
     let mut transfers = Vec::new();
     for await_suspend in CoroAwaitSuspend::all(module, body) {
-        let transfers_control = await_suspend.transfers_control(module, body);
+        if !await_suspend.transfers_control(module, body) {
+            await_suspend.replace_with_call(module, body);
+            continue;
+        }
+        let known_next =
+            is_transfer(module, await_suspend.wrapper(body)).then(|| await_suspend.awaiter(body));
         let call = await_suspend.replace_with_call(module, body);
-        if transfers_control {
-            let place = after_call(body, call);
-            let mut cursor = Cursor::new(module, body, place);
-            cursor.location = cursor.body.location(call);
-            let resume = handle::fetch(&mut cursor, call.into(), Subfn::Resume);
-            transfers.push(cursor.call(handle::subfn_call(module), resume, &[call.into()], ""));
+        let next = known_next.unwrap_or(call.into());
+        let place = after_call(body, call);
+        let mut cursor = Cursor::new(module, body, place);
+        cursor.location = cursor.body.location(call);
+        let resume = handle::fetch(&mut cursor, next, Subfn::Resume);
+        transfers.push(cursor.call(handle::subfn_call(module), resume, &[next], ""));
+        if known_next.is_some() {
+            erase_call(body, call);
         }
     }
     transfers
@@ -68,6 +77,6 @@ pub(super) fn only_before(body: &Body, inst: Inst) -> Option<Inst> {
         .or_else(|| Some(body.terminator(body.single_predecessor(body.block_of(inst))?)))
 }
 
-fn only_after(body: &Body, inst: Inst) -> Option<Inst> {
+pub(super) fn only_after(body: &Body, inst: Inst) -> Option<Inst> {
     body.next(inst).or_else(|| body.first_inst(body.single_successor(body.block_of(inst))?))
 }

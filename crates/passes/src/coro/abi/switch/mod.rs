@@ -12,6 +12,7 @@
 //! ```
 
 mod awaiters;
+mod dispatch_weights;
 mod header;
 mod parts;
 mod resume_points;
@@ -101,6 +102,10 @@ impl Abi for Switch {
         let may_be_elided = !allocs.is_empty();
         let functions = PartFunctions::declare(module, shape, frame, may_be_elided);
         let done_ends = self.ends_that_mark_done(module, body, shape, frame);
+        let usual_suspend = match frame.options.weighs_dispatch {
+            true => dispatch_weights::usual_suspend(module, body, shape),
+            false => None,
+        };
         let points = ResumePoints::make(module, body, shape, frame);
         let maker = PartMaker {
             source: &Source::new(module, body, shape, frame),
@@ -108,6 +113,7 @@ impl Abi for Switch {
             points: &points,
             ends_that_mark_done: &done_ends.in_parts,
             transfers: &self.transfers,
+            usual_suspend,
             may_be_elided,
         };
         additions.parts = maker.make_parts()?;
@@ -126,6 +132,7 @@ impl Abi for Switch {
         body.remove_unreachable_blocks(module);
         ramp::lower_in_ramp(module, body);
         resume_points::resolve_results(module, body, &points.results, frame.options);
+        ramp::forward_spills(module, body, frame);
         Ok(additions)
     }
 }

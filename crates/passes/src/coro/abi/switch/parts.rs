@@ -5,6 +5,7 @@ use corolit_ir::{
     Place, Tail, Type, Value,
 };
 
+use super::dispatch_weights;
 use super::header::Header;
 use super::resume_points::{ResumePoints, resolve_results};
 use crate::coro::abi::additions::NewFunction;
@@ -79,6 +80,8 @@ pub(super) struct PartMaker<'a> {
     pub points: &'a ResumePoints,
     pub ends_that_mark_done: &'a [Inst],
     pub transfers: &'a [Inst],
+    /// The suspend from which nearly every resume goes on, if that is known.
+    pub usual_suspend: Option<usize>,
     pub may_be_elided: bool,
 }
 
@@ -134,7 +137,7 @@ impl<'a> PartMaker<'a> {
         for case in &mut cases {
             case.target = part.block(case.target);
         }
-        self.dispatch(&mut part, cases);
+        self.dispatch(&mut part, subfn, cases);
         part.copy_records();
 
         self.lower_exits(&mut part);
@@ -143,6 +146,8 @@ impl<'a> PartMaker<'a> {
         resolve_results(module, &mut part.body, &results, frame.options);
         if frame.options.pins_variables {
             debug::keep_frame_pointer(module, &mut part.body, FRAME);
+        } else {
+            debug::follow_frame_pointer(module, &mut part.body, FRAME);
         }
         Ok(part)
     }
@@ -169,7 +174,7 @@ impl<'a> PartMaker<'a> {
     }
 
     /// Ends the entry block with the jump to the target of the suspend that the frame names.
-    fn dispatch(&self, part: &mut Part<'_>, mut cases: Vec<Case>) {
+    fn dispatch(&self, part: &mut Part<'_>, subfn: Subfn, mut cases: Vec<Case>) {
         let Source { module, shape, frame, .. } = *self.source;
         let mut block = part.body.entry();
         let first_copied = part.body.next_block(block);
@@ -199,12 +204,16 @@ impl<'a> PartMaker<'a> {
             let index = self.header().load(&mut cursor, Contents::Index, "index.addr");
             let nowhere = cursor.body.add_block("unreachable", None);
             let mut operands = vec![index.into(), nowhere.into()];
-            for Case { suspend, target } in cases {
+            for &Case { suspend, target } in &cases {
                 operands.push(module.int(cursor.type_of(index), suspend as i128).into());
                 operands.push(target.into());
             }
-            cursor.emit(Op::Switch, Type::VOID, &operands, "");
+            let switch = cursor.emit(Op::Switch, Type::VOID, &operands, "");
             part.cursor(Place::End(nowhere)).unreachable();
+            let usual = cases.iter().find(|case| Some(case.suspend) == self.usual_suspend);
+            if let (Subfn::Resume, Some(usual)) = (subfn, usual) {
+                dispatch_weights::weigh(module, &mut part.body, switch, usual.target);
+            }
         }
     }
 

@@ -9,24 +9,44 @@
 //! switch i8 %r, ...                                         =>   switch i8 1, ...
 //! ```
 
-use corolit_ir::{Body, Inst, Module};
+use corolit_ir::{Body, Inst, Intrinsic, Module, Op};
 
-use super::awaiters::only_before;
+use super::awaiters::{only_after, only_before};
+use crate::analysis::branches::target_for_result;
 use crate::analysis::reachability::Walk;
 use crate::coro::handle;
 use crate::coro::shape::{Shape, Suspend};
-use crate::intrinsics::CoroSubfnAddr;
+use crate::intrinsics::{CoroEnd, CoroSubfnAddr, CoroSuspend, SuspendResult, View, calls_of};
 use crate::scalar::dce::remove_trivially_dead;
+use crate::utils::branches::erase_call;
 
 pub(super) fn replace_with_jumps(module: &Module, body: &mut Body, shape: &mut Shape) {
     let begin = shape.begin();
+    let mut normal_ends = shape.ends.iter().filter(|end| !end.is_unwind(module, body));
+    let (Some(&end), None) = (normal_ends.next(), normal_ends.next()) else { return };
     shape.suspends.retain(|&suspend| match self_call(module, body, begin, suspend) {
-        Some((call, fetch)) => {
+        Some((call, fetch)) if only_ends(module, body, suspend, end) => {
             replace_with_jump(module, body, suspend, call, fetch);
             false
         }
-        None => true,
+        _ => true,
     });
+}
+
+/// Whether all that the coroutine does once it has suspended is to reach its one `end`. The jump goes
+/// on from the end that the inner call reaches, and so would skip anything else.
+fn only_ends(module: &Module, body: &Body, suspend: Suspend, end: CoroEnd) -> bool {
+    let exit = CoroSuspend::of(module, body, suspend.inst).zip(body.next(suspend.inst)).and_then(
+        |(suspend, branch)| {
+            target_for_result(module, body, branch, suspend, SuspendResult::Suspended)
+        },
+    );
+    let later = std::iter::successors(exit.and_then(|exit| body.first_inst(exit)), |&inst| {
+        only_after(body, inst)
+    });
+    let is_jump = |&inst: &Inst| body.op(inst) == Op::Br && body.operands(inst).len() == 1;
+    later.take(body.block_capacity()).find(|inst| !is_jump(inst)) == Some(end.0)
+        && calls_of(module, body, Intrinsic::CoroIsInRamp).is_empty()
 }
 
 /// The call that resumes or destroys the coroutine itself, if no other can have done so first.
@@ -61,13 +81,7 @@ fn replace_with_jump(
     // The index of each function is also what a suspend gives when that function is called.
     body.replace(suspend.inst, fetch.index(body));
     body.erase(suspend.save);
-    let block = body.block_of(call);
-    let normal = body.successors(block).next();
-    if let (Some(unwind), Some(normal)) = (body.unwind_target(call), normal) {
-        body.remove_phi_entries(unwind, block);
-        body.append_branch(block, normal);
-    }
     let callee = handle::callee_of(body, call).expect("it is a call");
-    body.erase(call);
+    erase_call(body, call);
     remove_trivially_dead(module, body, callee);
 }
