@@ -1,0 +1,39 @@
+; The global that was given the stack address is given the frame's, if it still holds the old one.
+; RUN: opt -S -O0 %s | FileCheck %s
+
+; CHECK-LABEL: define ptr @f(
+; CHECK: store ptr %x, ptr @cell
+; CHECK: call ptr @malloc(
+; CHECK: store ptr {{.*}}, ptr @cell
+
+@cell = global ptr null
+
+define ptr @f() presplitcoroutine {
+entry:
+  %x = alloca i32
+  store i32 1, ptr %x
+  store ptr %x, ptr @cell
+  %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+  %size = call i64 @llvm.coro.size.i64()
+  %memory = call ptr @malloc(i64 %size)
+  %handle = call ptr @llvm.coro.begin(token %id, ptr %memory)
+  %s0 = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %s0, label %out [ i8 0, label %woken  i8 1, label %release ]
+woken:
+  %p = load ptr, ptr @cell
+  store i32 2, ptr %p
+  %v = load i32, ptr %x
+  call void @use(i32 %v)
+  br label %release
+release:
+  %dead = call ptr @llvm.coro.free(token %id, ptr %handle)
+  call void @free(ptr %dead)
+  br label %out
+out:
+  call void @llvm.coro.end(ptr %handle, i1 false, token none)
+  ret ptr %handle
+}
+
+declare ptr @malloc(i64)
+declare void @free(ptr)
+declare void @use(i32) nounwind
