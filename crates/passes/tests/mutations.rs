@@ -5,7 +5,7 @@
 use std::fs;
 use std::panic::{self, AssertUnwindSafe};
 
-use corolit_ir::{Module, ReadOptions};
+use corolit_ir::{ErrorKind, Module, ReadOptions};
 use corolit_passes::{Context, Pipeline};
 use fastrand::Rng;
 use rayon::prelude::*;
@@ -104,7 +104,7 @@ fn modules() {
     mutants(&["IR", "Transforms"], count(), |text, seed| exercise(text, &pipeline, seed % 4 > 0));
 }
 
-/// A coroutine may be refused, but not by the verifier after a pass.
+/// A coroutine may be refused, but not by the verifier after a pass, nor for an internal error.
 #[test]
 fn coroutines() {
     let pipelines = ["default<O0>", "default<O2>"].map(|text| Pipeline::parse(text).unwrap());
@@ -113,8 +113,9 @@ fn coroutines() {
         options.opaque_pointers = true;
         let module = Module::read(text, &options).ok().filter(|module| module.verify().is_ok());
         let Some(mut module) = module else { return false };
-        if pipelines[seed as usize % 2].run(&mut module, &mut Context::default()).is_ok() {
-            module.verify().unwrap();
+        match pipelines[seed as usize % 2].run(&mut module, &mut Context::default()) {
+            Ok(()) => module.verify().unwrap(),
+            Err(error) => assert_ne!(error.kind(), ErrorKind::Internal, "{error}"),
         }
         true
     });

@@ -21,12 +21,14 @@ mod exceptions;
 mod function;
 mod helper;
 mod memory;
+mod nesting;
 mod numbers;
 mod support;
 mod swifterror;
 
 use super::choices::Choices;
 use function::Function;
+use nesting::Inner;
 
 const LAYOUT: &str = "target datalayout = \"e-i64:64-i128:128-n8:16:32:64-S128\"\n";
 
@@ -45,6 +47,9 @@ struct Coroutine {
     abi: Abi,
     /// It has a final suspend and no early exit, so its caller always destroys it.
     waits_at_end: bool,
+    /// It suspends just so many times, and then frees itself.
+    exact_suspends: Option<usize>,
+    inner: Option<Inner>,
     /// An exception may leave its resume function.
     throws: bool,
     /// It also takes a local, passed `byval`.
@@ -85,8 +90,8 @@ pub fn program(choices: &mut Choices) -> String {
         program.definitions.push(definition);
         program.helpers.push(helper);
     }
-    for index in 0..choices.pick(&[1, 1, 2, 2, 3]) {
-        let coroutine = Coroutine::choose(choices, index);
+    for _ in 0..choices.pick(&[1, 1, 2, 2, 3]) {
+        let coroutine = Coroutine::choose(choices, &program.coroutines);
         let definition = Function::new(choices, &program).coroutine(coroutine);
         program.definitions.push(definition);
         program.coroutines.push(coroutine);
@@ -112,14 +117,17 @@ pub fn runs_natively(program: &str) -> bool {
 }
 
 impl Coroutine {
-    fn choose(choices: &mut Choices, index: usize) -> Self {
+    fn choose(choices: &mut Choices, earlier: &[Self]) -> Self {
         use Abi::*;
         let abi = choices.pick(&[Switch, Switch, Switch, Switch, Retcon, Once, Async]);
         let waits_at_end = abi == Switch && !choices.one_in(3);
+        let is_counted = abi == Switch && !waits_at_end && choices.one_in(2);
         Self {
-            index,
+            index: earlier.len(),
             abi,
             waits_at_end,
+            exact_suspends: is_counted.then(|| 1 + choices.below(3)),
+            inner: if abi == Switch { Inner::choose(choices, earlier) } else { None },
             throws: waits_at_end && choices.one_in(3),
             takes_copy: abi != Async && choices.one_in(4),
             reports_errors: matches!(abi, Retcon | Once) && choices.one_in(3),

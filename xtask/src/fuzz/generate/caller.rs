@@ -18,14 +18,24 @@ impl Function<'_> {
 
     pub(super) fn drive(&mut self, callee: Coroutine) {
         let name = format!("@co{}", callee.index);
+        self.with_arguments(callee, &|this, args| match callee.abi {
+            Abi::Switch => this.drive_switched(callee, &name, args),
+            Abi::Async => this.drive_async(&name, args),
+            Abi::Retcon | Abi::Once => this.drive_retcon(callee, &name, args),
+        });
+    }
+
+    /// Gives `run` the arguments of a coroutine that follow its first.
+    pub(super) fn with_arguments(&mut self, callee: Coroutine, run: &dyn Fn(&mut Self, &str)) {
         let mut args = format!("i32 {}, i32 {}", self.number(), self.number());
         if callee.takes_copy {
             args += &format!(", {COPY} {}", self.whole_local());
         }
-        match callee.abi {
-            Abi::Switch => self.drive_switched(callee, &name, &args),
-            Abi::Async => self.drive_async(&name, &args),
-            Abi::Retcon | Abi::Once => self.drive_retcon(callee, &name, &args),
+        match callee.inner {
+            Some(inner) => {
+                self.with_inner(inner, &|this, more| run(this, &format!("{args}{more}")))
+            }
+            None => run(self, &args),
         }
     }
 
@@ -50,12 +60,42 @@ impl Function<'_> {
             let handle = define!(self, "call ptr {name}(ptr null, {args}){mark}");
             return self.schedule(|this, stops| this.step_switched(callee, &handle, stops));
         }
+        if let Some(count) = callee.exact_suspends {
+            let handle = define!(self, "call ptr {name}(ptr @finished, {args}){mark}");
+            return self.resume_without_asking(&handle, count);
+        }
         let flag = self.alloca("finished", "i1", 1);
         emit!(self, "store i1 false, ptr {flag}");
         let handle = define!(self, "call ptr {name}(ptr {flag}, {args}){mark}");
         self.schedule(|this, stops| {
             let is_finished = define!(this, "load i1, ptr {flag}");
             this.unless(&is_finished, |this| this.step_switched(callee, &handle, stops));
+        });
+    }
+
+    /// Resumes a coroutine to its end, or now and then stops short of that.
+    fn resume_without_asking(&mut self, handle: &str, suspends: usize) {
+        for _ in 0..suspends {
+            if self.choices.one_in(8) {
+                return emit!(self, "call void @llvm.coro.destroy(ptr {handle})");
+            }
+            if self.own.is_none() && self.choices.one_in(8) {
+                self.abandon_on_some_path(handle);
+            }
+            if self.choices.one_in(3) {
+                self.touch_memory();
+            }
+            emit!(self, "call void @llvm.coro.resume(ptr {handle})");
+        }
+    }
+
+    /// Returns to `main`, which destroys the coroutine.
+    fn abandon_on_some_path(&mut self, handle: &str) {
+        let condition = self.toss();
+        self.leave_if(&condition, |this| {
+            emit!(this, "store ptr {handle}, ptr @abandoned");
+            this.withdraw();
+            this.add("ret void");
         });
     }
 
@@ -68,12 +108,7 @@ impl Function<'_> {
         }
         let may_publish = self.own.is_none() && callee.waits_at_end;
         if stops && may_publish && self.choices.one_in(4) {
-            let condition = self.toss();
-            self.leave_if(&condition, |this| {
-                emit!(this, "store ptr {handle}, ptr @abandoned");
-                this.withdraw();
-                this.add("ret void");
-            });
+            self.abandon_on_some_path(handle);
         }
         if stops {
             return emit!(self, "call void @llvm.coro.destroy(ptr {handle})");

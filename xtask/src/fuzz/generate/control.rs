@@ -21,7 +21,7 @@ impl Function<'_> {
 
     fn statement(&mut self) {
         let (may_nest, may_suspend) = (self.scope.depth < MAX_DEPTH, self.scope.may_suspend);
-        match self.choices.below(37) {
+        match self.choices.below(40) {
             0..=2 => self.show(),
             3..=6 if may_suspend => self.suspend(),
             7..=10 => self.compute(),
@@ -40,6 +40,8 @@ impl Function<'_> {
             }
             34..=35 => self.call_helper(),
             36 => self.use_error_slot(),
+            37..=38 => self.step_inner(),
+            39 if may_nest => self.shared_cleanup(),
             _ => self.touch_memory(),
         }
     }
@@ -56,6 +58,10 @@ impl Function<'_> {
 
     pub(super) fn join(&mut self, block: &str, arms: &[[String; 2]]) {
         self.start(block);
+        self.merge(arms);
+    }
+
+    fn merge(&mut self, arms: &[[String; 2]]) {
         let [number, pointer] = [(0, "i32"), (1, "ptr")].map(|(index, ty)| {
             let entries: Vec<&str> = arms.iter().map(|arm| &*arm[index]).collect();
             define!(self, "phi {ty} {}", entries.join(", "))
@@ -72,6 +78,30 @@ impl Function<'_> {
             self.arm(&join)
         });
         self.join(&join, &arms);
+    }
+
+    /// Two ways that join, and part again by the number that each has brought, as Clang's cleanups do.
+    fn shared_cleanup(&mut self) {
+        let [yes, no, join] = ["then", "else", "cleanup"].map(|stem| self.name(stem));
+        emit!(self, "br i1 {}, label {yes}, label {no}", self.condition());
+        let mut destinations = Vec::new();
+        let arms = [yes, no].map(|block| {
+            self.start(&block);
+            let entries = self.arm(&join);
+            let destination = if self.choices.one_in(4) {
+                "%a".to_owned()
+            } else {
+                destinations.len().to_string()
+            };
+            destinations.push(format!("[ {destination}, {} ]", self.block));
+            entries
+        });
+        self.start(&join);
+        let destination = define!(self, "phi i32 {}", destinations.join(", "));
+        self.merge(&arms);
+        self.compute();
+        let skips = define!(self, "icmp eq i32 {destination}, 0");
+        self.unless(&skips, Self::statements);
     }
 
     /// A `switch`, in which two cases may share an edge's target.

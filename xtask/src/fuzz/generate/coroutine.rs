@@ -1,7 +1,7 @@
 //! The beginning, the suspends and the end of a coroutine, in each ABI.
 
 use super::memory::COPY;
-use super::{Abi, Coroutine, Function};
+use super::{Abi, Coroutine, Function, Inner};
 
 /// What a coroutine may still touch once its frame is gone.
 struct LastWords {
@@ -28,8 +28,10 @@ impl Function<'_> {
         };
         let copy = if own.takes_copy { format!(", {COPY} %copy") } else { String::new() };
         let error = if own.reports_errors { ", ptr swifterror %error" } else { "" };
+        let inner = if own.inner.is_some() { Inner::PARAMETERS } else { "" };
         let inlining = self.choices.pick(&["", "", " noinline"]);
-        let rest = format!("({first}, i32 %a, i32 %b{copy}{error}) presplitcoroutine{inlining}");
+        let rest =
+            format!("({first}, i32 %a, i32 %b{copy}{inner}{error}) presplitcoroutine{inlining}");
         let (name, mut text) = self.finish(result, &name, &rest);
         if own.abi == Abi::Async {
             text += &format!("{name}.info = global <{{ i32, i32 }}> <{{ i32 0, i32 16 }}>\n");
@@ -71,6 +73,14 @@ impl Function<'_> {
     }
 
     fn body(&mut self, own: Coroutine) {
+        if let Some(count) = own.exact_suspends {
+            for _ in 0..count {
+                self.suspend_switched("none", false);
+                self.section();
+            }
+            self.jump("%cleanup");
+            return;
+        }
         if own.throws {
             self.suspend_switched("none", false);
             self.section();
@@ -188,6 +198,10 @@ impl Function<'_> {
     fn end(&mut self, own: Coroutine, last_words: LastWords) {
         self.start("%cleanup");
         self.withdraw();
+        if let Some(inner) = own.inner {
+            self.release_inner(inner);
+            self.withdraw();
+        }
         match own.abi {
             Abi::Switch => return self.end_switched(own, last_words),
             Abi::Async => {
@@ -261,19 +275,27 @@ impl Function<'_> {
     }
 
     fn await_something(&mut self, own: Coroutine) {
-        // The last two resume it at once, and so would throw into its own await.
-        let awaits = [
+        let mut awaits = vec![
+            ("void", "void", "plainly"),
+            ("void", "void", "reading"),
+            ("i1", "bool", "if_odd"),
+            ("void", "handle", "plain_transfer"),
             ("void", "void", "later"),
             ("void", "void", "keep"),
             ("i1", "bool", "maybe"),
             ("void", "handle", "transfer"),
-            ("void", "void", "now"),
-            ("void", "handle", "self"),
         ];
+        // These resume it at once, and so would throw into its own await.
+        if !own.throws {
+            awaits.extend([("void", "void", "now"), ("void", "handle", "self")]);
+        }
+        if !own.waits_at_end {
+            awaits.push(("void", "void", "destroy"));
+        }
         if !self.choices.one_in(2) {
             return self.suspend_switched("none", false);
         }
-        let (ty, kind, wrapper) = self.choices.pick(&awaits[..if own.throws { 4 } else { 6 }]);
+        let (ty, kind, wrapper) = self.choices.pick(&awaits);
         let (awaiter, save) = (self.pointer(), self.define("call token @llvm.coro.save(ptr null)"));
         let call = format!(
             "call {ty} @llvm.coro.await.suspend.{kind}(ptr {awaiter}, ptr %handle, ptr @await_{wrapper})"

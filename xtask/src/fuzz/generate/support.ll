@@ -55,6 +55,7 @@ declare ptr @aligned_alloc(i64, i64)
 @kept = global ptr null
 @shared = global [4 x i32] [i32 9, i32 8, i32 7, i32 6]
 @table = constant [4 x i32] [i32 2, i32 3, i32 5, i32 7]
+@finished = global i1 false
 @published = global ptr null
 @abandoned = global ptr null
 @format = private constant [4 x i8] c"%d\0A\00"
@@ -139,6 +140,32 @@ define void @await_later(ptr %awaiter, ptr %h) {
 }
 define void @await_keep(ptr %awaiter, ptr %h) {
   call void @keep(ptr %awaiter)
+  ret void
+}
+define void @await_plainly(ptr %awaiter, ptr %h) {
+  %old = load i32, ptr %awaiter
+  %new = add i32 %old, 3
+  store i32 %new, ptr %awaiter
+  ret void
+}
+define void @await_reading(ptr %awaiter, ptr %h) {
+  call void @poke()
+  %value = load i32, ptr %awaiter
+  call void @show(i32 %value)
+  ret void
+}
+define i1 @await_if_odd(ptr %awaiter, ptr %h) {
+  %value = load i32, ptr %awaiter
+  %suspends = trunc i32 %value to i1
+  ret i1 %suspends
+}
+define ptr @await_plain_transfer(ptr %awaiter, ptr %h) {
+  store i32 4, ptr %awaiter
+  %noop = call ptr @llvm.coro.noop()
+  ret ptr %noop
+}
+define void @await_destroy(ptr %awaiter, ptr %h) {
+  call void @llvm.coro.destroy(ptr %h)
   ret void
 }
 define void @await_now(ptr %awaiter, ptr %h) {
