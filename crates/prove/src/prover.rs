@@ -40,8 +40,6 @@ pub struct Prover<'m> {
     pub signatures: FxHashMap<(Side, Global, Inst), Rc<Signature>>,
     /// The saved stack pointers above which nothing had escaped.
     pub stack_bases: FxHashSet<Term>,
-    /// What `llvm.coro.alloca.alloc` has given where the result took it from the stack.
-    pub stack_blocks: FxHashSet<Term>,
     /// What `malloc` and `new` have returned.
     pub heap_blocks: FxHashSet<Term>,
     /// The offset, size and alignment of each access by which the source claims more alignment than
@@ -104,7 +102,6 @@ impl<'m> Prover<'m> {
             globals: FxHashMap::default(),
             signatures: FxHashMap::default(),
             stack_bases: FxHashSet::default(),
-            stack_blocks: FxHashSet::default(),
             heap_blocks: FxHashSet::default(),
             overaligned_accesses: FxHashSet::default(),
             quotients: FxHashSet::default(),

@@ -8,13 +8,13 @@
 //!
 //! `%top` is given the term of the block itself, so that each release is one effect on one term.
 
-use corolit_ir::{CastOp, Inst, Intrinsic, Op, Type};
+use corolit_ir::{CastOp, Intrinsic, Op, Type};
 
 use super::retcon::{ALLOCATOR, DEALLOCATOR};
 use crate::execute::{Effect, EffectKind, Operand, Step};
-use crate::function::{Function, Side};
+use crate::function::{Register, Side};
 use crate::prover::Prover;
-use crate::state::State;
+use crate::state::{State, Thread};
 use crate::term::{Node, Operator, Origin, Term};
 
 impl Prover<'_> {
@@ -37,24 +37,19 @@ impl Prover<'_> {
     pub fn block_in_result(&mut self, state: &State) -> Option<Step> {
         let (function, at) = (state.result.function.clone(), state.result.at);
         let body = function.body;
-        if byte_alloca(&function, at).is_some()
-            && let Some(save) =
-                body.previous(at).filter(|&it| function.intrinsic(it) == Some(Intrinsic::StackSave))
-            && let block = self.value(state, Side::Result, save.into())
-            && self.stack_blocks.contains(&block)
-        {
-            return Some(Step::Gives(block));
-        }
         let wanted = state.source.running().intrinsic(state.source.at)?;
         if !matches!(wanted, Intrinsic::CoroAllocaAlloc | Intrinsic::CoroAllocaFree) {
             return None;
         }
-        let alloca =
-            if function.intrinsic(at) == Some(Intrinsic::StackSave) { body.next(at)? } else { at };
-        if let (Intrinsic::CoroAllocaAlloc, Some(align)) = (wanted, byte_alloca(&function, alloca))
-        {
-            let size = self.value(state, Side::Result, body.operand(alloca, 0));
-            return Some(Effect { takes_stack: true, ..self.taking(size, align) }.into());
+        if wanted == Intrinsic::CoroAllocaAlloc {
+            if function.intrinsic(at) == Some(Intrinsic::StackSave) {
+                return Some(Step::DONE);
+            } else if let Op::Alloca(Type::I8, align) = body.op(at) {
+                let size = self.operand(state, Side::Result, 0);
+                return Some(
+                    Effect { takes_stack: true, ..self.taking(size, align.bytes()) }.into(),
+                );
+            }
         }
         let &[arg] = &self.arguments(state, Side::Result)[..] else { return None };
         let callee = Some(self.operand(state, Side::Result, 0));
@@ -76,6 +71,18 @@ impl Prover<'_> {
         Some(effect.into())
     }
 
+    /// Gives the stack pointer that was saved before the result's running `alloca` its term.
+    pub fn name_saved_stack(result: &mut Thread, block: Term) {
+        let (function, body) = (result.function.clone(), result.function.body);
+        let earlier = std::iter::successors(body.previous(result.at), |&it| body.previous(it));
+        let mut since_last = earlier.take_while(|&it| !matches!(body.op(it), Op::Alloca(..)));
+        if let Some(save) =
+            since_last.find(|&it| function.intrinsic(it) == Some(Intrinsic::StackSave))
+        {
+            result.values.insert(Register::Inst(save), block);
+        }
+    }
+
     /// The size may have been widened for the allocator.
     fn taking(&mut self, size: Term, align: u64) -> Effect {
         let size = match self.terms.normal_node(size) {
@@ -89,12 +96,4 @@ impl Prover<'_> {
 
 fn giving_back(block: Term) -> Effect {
     Effect::new(EffectKind::GiveBack, vec![Operand::inspected(block, None)])
-}
-
-/// The alignment of an `alloca` that counts in bytes.
-fn byte_alloca(function: &Function, inst: Inst) -> Option<u64> {
-    match function.body.op(inst) {
-        Op::Alloca(Type::I8, align) => Some(align.bytes()),
-        _ => None,
-    }
 }

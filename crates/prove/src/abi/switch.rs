@@ -2,7 +2,7 @@
 //! follows. Those are read from the frame as a caller would read them, so nothing here knows of a
 //! suspend index: the stored constant decides the part's own dispatch.
 
-use corolit_ir::{AttrKind, GlobalKind, Inst, Intrinsic, Type};
+use corolit_ir::{AttrKind, GlobalKind, Inst, Intrinsic};
 
 use super::{Abi, Elision, Kind, unsupported};
 use crate::execute::{Effect, EffectKind, Step};
@@ -283,7 +283,9 @@ impl<'m> Prover<'m> {
     }
 
     fn header(&mut self, state: &State) -> Result<Header> {
-        let (ty, len) = (self.vocabulary.type_name(Side::Result, Type::PTR), self.abi.pointer_size);
+        let module = self.ramp.module;
+        let pointer = module.ptr_type(module[self.ramp.global].address_space);
+        let (ty, len) = (self.vocabulary.type_name(Side::Result, pointer), self.abi.pointer_size);
         let [resume, destroy] = [0, len].map(|offset| {
             let span = Address::of(Object::Frame).plus(offset as i64).span(len);
             let pieces = state.result.memory.read(&mut self.terms, span);

@@ -212,7 +212,7 @@ impl Prover<'_> {
             (_, intrinsic) if intrinsic == Some(Intrinsic::StackSave) || result.takes_stack => {
                 let pointer = self.terms.symbol_with(vec![Origin::DynamicStack]);
                 if result.takes_stack {
-                    self.stack_blocks.insert(pointer);
+                    Self::name_saved_stack(&mut state.result, pointer);
                 }
                 if !state.phase.uses_dynamic_stack {
                     self.stack_bases.insert(pointer);
