@@ -25,7 +25,7 @@ const MAX_STACK_FRAMES: usize = 8;
 /// The work that a proof may take, in instructions executed and terms copied: so much for each
 /// instruction of the source, and so much at most.
 const BUDGET_PER_INSTRUCTION: usize = 20_000;
-const MAX_BUDGET: usize = 100_000_000;
+const MAX_BUDGET: usize = 30_000_000;
 
 pub struct Prover<'m> {
     pub source: Rc<Function<'m>>,

@@ -275,7 +275,26 @@ impl<'a, 'm> Driver<'a, 'm> {
         };
         let find = |name| Ok((self.machine.find(name)?.into(), Type::PTR));
         let objects = names.iter().map(find).collect::<Result<Vec<_>>>()?;
-        if objects.is_empty() { Ok(()) } else { self.record(WHAT, &objects) }
+        if objects.is_empty() {
+            return Ok(());
+        } else if self.limits_its_writes() {
+            self.machine
+                .doubt("the function writes to memory, and has attributes that may forbid it");
+        }
+        self.record(WHAT, &objects)
+    }
+
+    fn limits_its_writes(&self) -> bool {
+        use AttrKind::{DeadOnReturn, DeadOnUnwind, ReadNone, ReadOnly};
+        let module = self.machine.module;
+        let attrs = module.function_attributes(self.function);
+        let params = 0..module.signature(module[self.function].ty).params.len();
+        let mut sets = params.map(|index| attrs.param(index)).chain([attrs.function]);
+        sets.any(|set| {
+            [DeadOnReturn, DeadOnUnwind, ReadNone, ReadOnly]
+                .iter()
+                .any(|&kind| module.has_attr(set, kind))
+        })
     }
 
     fn place_of(&mut self, pointer: Pointer) -> Option<Place> {

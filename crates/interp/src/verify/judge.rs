@@ -92,6 +92,8 @@ struct Tally {
     source_obstacle: Option<String>,
     obstacles: FxHashMap<Global, String>,
     result_obstacle: Option<String>,
+    /// The last declared function that a program called, if it got made-up answers.
+    last_call: Option<String>,
 }
 
 /// A pair of modules, and how their trials have gone so far.
@@ -148,6 +150,8 @@ impl Case<'_> {
             None => None,
         };
         let record = self.trial.record(self.source, main);
+        let mut calls = record.events.iter().filter_map(|event| event.what.strip_prefix("calls @"));
+        self.tally.last_call = calls.next_back().map(str::to_owned);
         let story = self.attempt(self.trial, &record, main, lowered)?;
         Some(Verdict::Different { story, flags: String::new() })
     }
@@ -391,13 +395,16 @@ impl Tally {
         if let Some(reason) = self.result_obstacle {
             return Verdict::Undecided(reason);
         } else if !self.has_any_returned || is_idle && !suspends.is_empty() {
-            let otherwise =
-                if self.runs == 0 { "nothing can be run" } else { "no run reaches a suspend" };
+            let otherwise = match self.last_call {
+                _ if self.runs == 0 => "nothing can be run".to_owned(),
+                Some(name) => format!(
+                    "no run reaches a suspend: the program gets made-up answers from functions that it only declares, and ends after @{name}"
+                ),
+                None => "no run reaches a suspend".to_owned(),
+            };
             let of_coroutine =
                 suspends.iter().find_map(|site| self.obstacles.get(&site.0)).cloned();
-            return Verdict::Undecided(
-                of_coroutine.or(self.source_obstacle).unwrap_or(otherwise.to_owned()),
-            );
+            return Verdict::Undecided(of_coroutine.or(self.source_obstacle).unwrap_or(otherwise));
         }
         let (runs, reached, all) = (self.runs, self.reached.len(), suspends.len());
         let plural = if runs == 1 { "" } else { "s" };

@@ -60,6 +60,9 @@ impl Function<'_> {
         let (early, late) =
             if self.choices.one_in(2) { (&promise, &None) } else { (&None, &promise) };
         early.iter().for_each(|promise| self.adopt(promise));
+        if self.choices.one_in(16) {
+            self.stash();
+        }
         self.scope.awaits_frame = true;
         self.section();
         self.begin(own, name, promise.as_deref());
@@ -93,6 +96,7 @@ impl Function<'_> {
             self.suspend();
         }
         self.section();
+        self.use_stashed();
         for pointer in self.scope.pointers.clone() {
             if self.choices.one_in(2) {
                 emit!(self, "call void @bump(ptr {pointer})");
@@ -175,9 +179,13 @@ impl Function<'_> {
         if !own.waits_at_end {
             self.add("store i1 true, ptr %finished");
         }
+        self.scope.pointers = last_words.pointers;
+        if self.scope.stashed.is_none() && self.choices.one_in(16) {
+            self.stash();
+        }
         self.add("%dead = call ptr @llvm.coro.free(token %id, ptr %handle)");
         self.add("call void @free(ptr %dead)");
-        self.scope.pointers = last_words.pointers;
+        self.use_stashed();
         while self.choices.one_in(3) {
             self.access();
             self.show();

@@ -28,6 +28,8 @@ pub struct Scope {
     pub awaits_frame: bool,
     /// Whether `@kept` may hold an address from before `coro.begin`, in code after it.
     pub has_early_copy: bool,
+    /// The local whose address is in `@stash`.
+    pub stashed: Option<String>,
     pub depth: usize,
 }
 

@@ -38,6 +38,25 @@ impl Function<'_> {
         }
     }
 
+    /// Stores the address of a new local where the function itself will find it again.
+    pub(super) fn stash(&mut self) {
+        let local = self.alloca("stashed", "i32", 4);
+        let serial = self.serial();
+        emit!(self, "store i32 {serial}, ptr {local}");
+        emit!(self, "store ptr {local}, ptr @stash");
+        self.scope.stashed = Some(local);
+    }
+
+    /// Reads through that address, unless another coroutine has put its own there since.
+    pub(super) fn use_stashed(&mut self) {
+        let Some(local) = self.scope.stashed.clone() else { return };
+        let found = define!(self, "load ptr, ptr @stash");
+        let is_own = define!(self, "icmp eq ptr {found}, {local}");
+        let pointer = define!(self, "select i1 {is_own}, ptr {found}, ptr @shared");
+        let value = define!(self, "load i32, ptr {pointer}");
+        emit!(self, "call void @show(i32 {value})");
+    }
+
     /// Brings four initialised `i32` into scope.
     pub(super) fn adopt(&mut self, local: &str) {
         self.describe("declare", "ptr", local);

@@ -53,6 +53,7 @@ declare ptr @aligned_alloc(i64, i64)
 @state = global i32 1
 @fuel = global i32 60
 @kept = global ptr null
+@stash = global ptr null
 @shared = global [4 x i32] [i32 9, i32 8, i32 7, i32 6]
 @table = constant [4 x i32] [i32 2, i32 3, i32 5, i32 7]
 @finished = global i1 false
