@@ -52,6 +52,13 @@ impl<'m> Prover<'m> {
                 state[side].stage = Stage::Lookup;
                 Step::Moved
             }
+            (CoroAwaitSuspendHandle, Stage::Start, &[next, _, wrapper])
+                if self.identity_convention(side, wrapper).is_some() =>
+            {
+                state[side].values.insert(own, next);
+                state[side].stage = Stage::Lookup;
+                Step::Moved
+            }
             (_, Stage::Lookup, _) => self.look_up(side, so_far, (intrinsic == CoroDestroy).into()),
             (_, Stage::Transfer, _) => self.transfer(state, side, intrinsic, so_far).into(),
             (

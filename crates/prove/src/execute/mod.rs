@@ -5,7 +5,7 @@ mod branches;
 mod effect;
 mod pure;
 
-use corolit_ir::{Block, Inst, Intrinsic, Op, Value};
+use corolit_ir::{AttrKind, Block, CallConv, Inst, Intrinsic, Op, Value};
 use rustc_hash::FxHashMap;
 
 pub use branches::Fact;
@@ -126,6 +126,14 @@ impl<'m> Prover<'m> {
             }
             (None, _) => {
                 let callee = self.operand(&path.state, side, 0);
+                let convention = function.body.op(at).as_call().map(|call| call.convention);
+                if function.body.direct_callee(function.module, at).is_some()
+                    && self
+                        .identity_convention(side, callee)
+                        .is_some_and(|own| Some(own) == convention)
+                {
+                    return Ok(Step::Gives(args[0]));
+                }
                 match self.is_invalid_pointer(&function, callee) {
                     true => Some(Step::Stops(Stop::Undefined)),
                     false if side == Side::Result => {
@@ -137,6 +145,20 @@ impl<'m> Prover<'m> {
             _ => None,
         };
         step.map_or_else(|| self.effect(&path.state, side).map(Step::from), Ok)
+    }
+
+    /// The convention of a function that does nothing but return its first argument. To call it is
+    /// no effect, and a lowering may leave that out where it is the wrapper of a transfer.
+    pub fn identity_convention(&self, side: Side, callee: Term) -> Option<CallConv> {
+        let (module, global) =
+            (self.vocabulary.module(side), *self.globals.get(&(side, self.terms.normal(callee)))?);
+        let body = module.body(global).filter(|_| !module[global].linkage.is_interposable())?;
+        let first = body.first_non_phi(body.entry());
+        let is_copied =
+            module.has_attr(module.function_attributes(global).param(0), AttrKind::ByVal);
+        let is_identity =
+            body.op(first) == Op::Ret && body.operands(first) == [Value::Arg(0)] && !is_copied;
+        is_identity.then(|| module.function(global).convention)
     }
 
     pub fn value(&mut self, state: &State, side: Side, value: Value) -> Term {

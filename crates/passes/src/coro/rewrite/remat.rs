@@ -7,7 +7,7 @@
 //! call void @use(i64 %wide)                 call void @use(i64 %wide1)
 //! ```
 
-use corolit_ir::{BinaryOp, Block, Body, Inst, Module, Op, Place, Use, Value};
+use corolit_ir::{BinaryOp, Block, Body, Inst, Intrinsic, Module, Op, Place, Use, Value};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::reachability::Budget;
@@ -70,7 +70,11 @@ pub(in crate::coro) fn apply(module: &Module, body: &mut Body, remats: Vec<Remat
     for Remat { expression, uses } in remats {
         let mut copies: FxHashMap<Block, Inst> = FxHashMap::default();
         for used in uses {
-            let block = body.block_of_use(used);
+            let mut block = body.block_of_use(used);
+            // A suspend needs its operands on the way in, and its own block counts as after it.
+            if body.intrinsic(module, used.user).is_some_and(Intrinsic::is_suspend) {
+                block = body.single_predecessor(block).unwrap_or(block);
+            }
             if has_no_room(body, block) {
                 cfg = Cfg::Changed;
             }
