@@ -72,7 +72,8 @@ fn exercise(text: &[u8], pipeline: &Pipeline, opaque_pointers: bool) -> bool {
             return false;
         }
     };
-    if opaque_pointers {
+    // Passes refuse a target that is unknown.
+    if opaque_pointers && module.check_data_layout().is_ok() {
         let mut context = Context::default();
         context.verify_each = true;
         pipeline.run(&mut module, &mut context).unwrap();
