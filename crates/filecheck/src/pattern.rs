@@ -111,6 +111,11 @@ impl Patterns {
             .any(|part| matches!(*part, Part::Regex { id, .. } if self.regex(id).refers_back()))
     }
 
+    /// Whether a pattern uses a variable again that comes after its ninth group.
+    pub fn needs_llvm_23(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, Part::BackReference(10..)))
+    }
+
     /// How many pieces a part becomes.
     pub fn piece_count(&self, part: &Part) -> usize {
         if let Part::Regex { id, .. } = *part { self.regex(id).programs.len() } else { 1 }

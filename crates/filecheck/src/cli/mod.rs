@@ -24,23 +24,24 @@ const UNUSABLE: Status = 2;
 
 /// Runs `corolit filecheck`. Failures are short diffs, unless a flag asks for LLVM's format.
 pub fn run(invocation: &mut Invocation<'_>) -> Status {
-    execute(invocation, Manner { prefers_short: true, is_lenient: false })
+    execute(invocation, Manner { prefers_short: true, mimics_llvm: false })
 }
 
 /// Runs `FileCheck`. Failures are in LLVM's format, unless `COROLIT_FILECHECK_REPORT` is `short`.
 pub fn run_as_link(invocation: &mut Invocation<'_>) -> Status {
     let report = invocation.env.get("COROLIT_FILECHECK_REPORT");
     let prefers_short = report.is_some_and(|report| report == "short");
-    let is_lenient = invocation.env.get("COROLIT_FILECHECK_STRICT").is_none_or(|it| it != "1");
-    execute(invocation, Manner { prefers_short, is_lenient })
+    let mimics_llvm = invocation.env.get("COROLIT_FILECHECK_STRICT").is_none_or(|it| it != "1");
+    execute(invocation, Manner { prefers_short, mimics_llvm })
 }
 
 /// What depends on the name that the tool is called by.
 #[derive(Clone, Copy)]
 struct Manner {
     prefers_short: bool,
-    /// Whether to go on after a malformed `--implicit-check-not`, as LLVM does.
-    is_lenient: bool,
+    /// Whether to go on after a malformed `--implicit-check-not`, and to fail with the status that
+    /// FileCheck 22 has.
+    mimics_llvm: bool,
 }
 
 fn execute(invocation: &mut Invocation<'_>, manner: Manner) -> Status {
@@ -113,7 +114,13 @@ fn check(invocation: &mut Invocation<'_>, flags: &Flags, manner: Manner) -> Resu
     } else {
         llvm_report(&outcome, flags, color)
     };
-    Ok((if outcome.passed() { 0 } else { FAILED }, report))
+    let is_refused_by_llvm = || manner.mimics_llvm && file.patterns.needs_llvm_23();
+    let status = match outcome.passed() {
+        true => 0,
+        false if is_refused_by_llvm() => UNUSABLE,
+        false => FAILED,
+    };
+    Ok((status, report))
 }
 
 fn read_checks(
@@ -129,7 +136,7 @@ fn read_checks(
     let text = invocation.read_input(path).map_err(unreadable)?;
     // LLVM reports a mistake in `--implicit-check-not`, and then checks all the same.
     let mut tolerate = |error: Error| {
-        if !manner.is_lenient || error.is_limit || error.message() == UNBALANCED_BRACKET {
+        if !manner.mimics_llvm || error.is_limit || error.message() == UNBALANCED_BRACKET {
             return Err(error);
         }
         let _ = invocation.stderr.write_all(error.rendered(color));
