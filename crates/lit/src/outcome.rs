@@ -150,10 +150,28 @@ pub(crate) struct Part {
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(from = "PackedTiming", into = "PackedTiming")]
 pub(crate) struct Timing {
     pub start: SystemTime,
     pub elapsed: Duration,
     pub worker: usize,
+}
+
+/// The same three, with the times in nanoseconds.
+type PackedTiming = (u64, u64, usize);
+
+impl From<Timing> for PackedTiming {
+    fn from(timing: Timing) -> Self {
+        let start = timing.start.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        (start.as_nanos() as u64, timing.elapsed.as_nanos() as u64, timing.worker)
+    }
+}
+
+impl From<PackedTiming> for Timing {
+    fn from((start, elapsed, worker): PackedTiming) -> Self {
+        let start = SystemTime::UNIX_EPOCH + Duration::from_nanos(start);
+        Self { start, elapsed: Duration::from_nanos(elapsed), worker }
+    }
 }
 
 pub(crate) fn timeout_message(limit: Duration) -> String {
@@ -173,6 +191,16 @@ impl Outcome {
             details: None,
             timing: None,
         }
+    }
+
+    /// Whether it is a pass at the only attempt, with nothing more to tell.
+    pub fn is_plain_pass(&self) -> bool {
+        let Self { code, output, attempts, was_updated, details, .. } = self;
+        *code == Code::PASS
+            && output.is_empty()
+            && *attempts == (1, 1)
+            && !was_updated
+            && details.is_none()
     }
 
     pub fn unsupported(reason: Unsupported) -> Self {

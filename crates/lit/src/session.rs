@@ -155,11 +155,13 @@ impl Session {
             if !is_wanted(&outcome) {
                 outcome.output = String::new();
             }
-            outcome
+            // Sending a whole outcome would be a good part of the time of a small test.
+            (!outcome.is_plain_pass()).then_some(outcome)
         };
         let outcome_of = |Done { index, answer, timing, line }| {
             let outcome = match answer {
-                Ok(outcome) => outcome,
+                Ok(Some(outcome)) => outcome,
+                Ok(None) => Outcome::new(Code::PASS, ""),
                 Err(loss) => Outcome { line, ..outcome_of_loss(&loss, line) },
             };
             (index, Outcome { timing: Some(timing), ..outcome })

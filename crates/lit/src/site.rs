@@ -118,7 +118,9 @@ impl Site<'_> {
 
         // A test that writes nothing runs in a read-only tree, so this is only a note.
         let output = self.temp_base.parent().unwrap_or(&self.cwd);
-        if let Err(error) = fs::create_dir_all(output) {
+        if !output.is_dir()
+            && let Err(error) = fs::create_dir_all(output)
+        {
             shell.note(&format!(
                 "# note: {}; --exec-root moves it",
                 Error::io("make", output, &error)

@@ -120,4 +120,17 @@ impl Read for Input<'_> {
         *self.total += count;
         Ok(count)
     }
+
+    fn read_to_end(&mut self, bytes: &mut Vec<u8>) -> io::Result<usize> {
+        // A plain file never makes its reader wait, and has a size.
+        let metadata = self.file.metadata()?;
+        let size = metadata.len() as usize;
+        if metadata.is_file() && (1..=DATA_LIMIT.saturating_sub(*self.total)).contains(&size) {
+            bytes.try_reserve(size)?;
+            let count = (&*self.file).take(size as u64).read_to_end(bytes)?;
+            *self.total += count;
+            return Ok(count);
+        }
+        self.take(u64::MAX).read_to_end(bytes)
+    }
 }

@@ -261,6 +261,7 @@ impl<'line> Parser<'line> {
                 _ => {
                     word.is_glob |= matches!(c, '*' | '?');
                     word.push(c);
+                    word.push_str(self.take_while(is_plain));
                 }
             }
         }
@@ -331,6 +332,11 @@ fn starts_name(c: char) -> bool {
 
 fn continues_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
+}
+
+/// Whether a character means only itself, anywhere in a word and in every dialect.
+fn is_plain(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '/' | '.' | '-' | '_' | '=')
 }
 
 #[cfg(test)]

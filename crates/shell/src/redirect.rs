@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use corolit_tool::describe_io_error;
-use rustix::fs::{OFlags, fcntl_getfl, fcntl_setfl};
+use rustix::fs::{OFlags, fcntl_setfl};
 
 use crate::streams::{Sink, Source};
 use crate::{Error, Redirect, RedirectKind, Shell};
@@ -76,7 +76,8 @@ impl Shell {
             if kind == RedirectKind::Read && file.metadata()?.is_dir() {
                 return Err(ErrorKind::IsADirectory.into());
             }
-            fcntl_setfl(&file, fcntl_getfl(&file)? - OFlags::NONBLOCK)?;
+            let is_append = kind == RedirectKind::Append;
+            fcntl_setfl(&file, if is_append { OFlags::APPEND } else { OFlags::empty() })?;
             Ok(Arc::new(file))
         });
         opened.map_err(|error| {
