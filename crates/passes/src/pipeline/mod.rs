@@ -15,8 +15,8 @@ use std::{fmt, io};
 use corolit_ir::{Error, Module};
 
 use crate::Context;
-pub use pass::{Pass, PassInfo};
-pub use registry::{Observer, Registry};
+pub use pass::{Observer, Pass, PassInfo};
+pub use registry::Registry;
 use step::Step;
 pub(crate) use watch::statistics_report;
 pub use watch::{ChangeStyle, Watch};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use corolit_ir::{Body, Error, Global, Module};
 
-use crate::{Context, Observer, Options};
+use crate::{Context, Options};
 
 type ModulePass = dyn Fn(&mut Module, &mut Context) -> Result<(), Error> + Send + Sync;
 type CallGraphPass =
@@ -62,6 +62,14 @@ impl Pass {
         };
         Self(Scope::CallGraph { run: Box::new(run), takes_many })
     }
+}
+
+/// Sees the module on both sides of a call-graph pass, as a checker of that pass needs to.
+pub trait Observer: Send + Sync {
+    /// The pass is about to run on these functions.
+    fn before(&self, module: &Module, functions: &[Global]);
+    /// It has run, without an error.
+    fn after(&self, module: &Module);
 }
 
 /// How a pass is named in a pipeline, and made from its options.

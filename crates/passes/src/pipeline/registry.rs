@@ -3,9 +3,9 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use corolit_ir::{Error, Global, Module};
+use corolit_ir::Error;
 
-use super::pass::{Pass, PassInfo, Scope};
+use super::pass::{Observer, Pass, PassInfo, Scope};
 use super::table::{LEVELS, PASSES};
 use crate::Options;
 
@@ -17,14 +17,6 @@ const RESERVED: [&str; 6] = ["cgscc", "coro-cond", "default", "function", "modul
 pub struct Registry {
     passes: Vec<PassInfo>,
     observers: Vec<(&'static str, Arc<dyn Observer>)>,
-}
-
-/// Sees the module on both sides of a call-graph pass, as a checker of that pass needs to.
-pub trait Observer: Send + Sync {
-    /// The pass is about to run on these functions.
-    fn before(&self, module: &Module, functions: &[Global]);
-    /// It has run, without an error.
-    fn after(&self, module: &Module);
 }
 
 impl Default for Registry {
