@@ -169,9 +169,9 @@ impl Machine<'_> {
 
     /// The oracle may have a frame elided, to see whether that is what a result has done.
     fn needs_allocation(&mut self) -> bool {
-        let caller = self.stack.len().checked_sub(2).map(|depth| &self.stack[depth]);
-        let (Some(call), Some(world)) = (caller.map(|it| (it.function, it.at)), &mut self.world)
-        else {
+        // One that the oracle itself has called goes by its own place.
+        let caller = &self.stack[self.stack.len().saturating_sub(2)];
+        let (call, Some(world)) = ((caller.function, caller.at), &mut self.world) else {
             return true;
         };
         if !world.elidable.contains(&call) {
