@@ -124,7 +124,12 @@ pub fn judge(
         None => case.run_program(main).or_else(|| {
             let mut functions = entry_points(source);
             if main.is_some() {
-                functions.retain(|&it| source.is_unsplit(it) && !proved.contains(&it));
+                let is_reached = |it| {
+                    source.suspends_of(it).iter().all(|site| case.tally.reached.contains(site))
+                };
+                functions.retain(|&it| {
+                    source.is_unsplit(it) && !proved.contains(&it) && !is_reached(it)
+                });
             }
             functions.into_iter().find_map(|function| case.drive(function))
         }),
