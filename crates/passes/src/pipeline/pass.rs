@@ -11,14 +11,6 @@ type CallGraphPass =
     dyn Fn(&mut Module, &[Global], &mut Context) -> Result<(), Error> + Send + Sync;
 type FunctionPass = dyn Fn(&Module, Global, &mut Body, &Context) -> Result<(), Error> + Send + Sync;
 
-/// Sees the module on both sides of a call-graph pass, as a checker of that pass needs to.
-pub trait Observer: Send + Sync {
-    /// The pass is about to run on these functions.
-    fn before(&self, module: &Module, functions: &[Global]);
-    /// It has run, without an error.
-    fn after(&self, module: &Module);
-}
-
 /// A pass with its options applied. It takes verified IR with opaque pointers, and must leave such.
 pub struct Pass(pub(super) Scope);
 
