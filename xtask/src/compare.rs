@@ -5,6 +5,7 @@ mod filecheck;
 mod lit;
 mod opt;
 mod programs;
+mod speed;
 mod toolchain;
 mod triples;
 
@@ -42,6 +43,7 @@ enum Comparison {
     Lit(lit::Flags),
     Opt(opt::Flags),
     Programs(programs::Flags),
+    Speed(speed::Flags),
     Triples(triples::Flags),
 }
 
@@ -53,6 +55,7 @@ pub fn run(flags: &Flags) -> Result<bool> {
         }
         Comparison::Opt(flags) => opt::compare(&llvm, flags),
         Comparison::Programs(flags) => programs::compare(&llvm, flags),
+        Comparison::Speed(flags) => speed::compare(&llvm, flags),
         Comparison::Triples(flags) => triples::compare(&llvm, flags),
         Comparison::Lit(flags) => lit::compare(&llvm, flags),
     }

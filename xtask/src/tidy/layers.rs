@@ -24,7 +24,8 @@ const LAYERS: &[(&str, &[&[&str]])] = &[
     (
         "coro",
         &[
-            &["handle", "options", "shape", "validate"],
+            &["handle", "loops", "options", "shape", "summary", "validate"],
+            &["awaits"],
             &["llvm_compat"],
             &["prepare"],
             &["analysis"],
