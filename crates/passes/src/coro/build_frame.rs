@@ -129,19 +129,9 @@ impl FrameBuilder<'_> {
         let placed = place_locals(module, body, shape, &plan, first_local, &locals, &placeholders);
         trace.after("spilling", body)?;
 
-        let mut early_escapes = Vec::new();
-        for (local, placed) in locals.iter().zip(&placed).filter(|(local, _)| local.escapes_early) {
-            let (field, start) = (placed.address, blocks.rest);
-            early_escapes.push(EarlyEscape::find(
-                module,
-                body,
-                shape,
-                local,
-                field,
-                start,
-                &handle_users,
-            ));
-        }
+        let fields = locals.iter().zip(placed.iter().map(|it| it.address));
+        let early_escapes =
+            EarlyEscape::find_all(module, body, shape, fields, blocks.rest, &handle_users)?;
         Ok(Frame {
             plan,
             options,

@@ -60,15 +60,18 @@ impl SuspendCrossing {
             && (home == body.entry() || !self.dominators.dominates(home, block))
     }
 
-    /// Whether a resumed coroutine that reaches `block` has passed `dominator` since it was resumed.
+    /// Whether a resumed coroutine that reaches `block` has passed the start of `dominator` since it
+    /// was resumed. The start of a suspend's block comes before the suspend.
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {
-        self.dominators.is_reachable(block) && self.dominators.dominates(dominator, block)
+        self.suspend_in[dominator].is_none()
+            && self.dominators.is_reachable(block)
+            && self.dominators.dominates(dominator, block)
     }
 
     pub fn is_across_suspend(&self, body: &Body, value: Value, used: Use) -> bool {
         let mut block = body.block_of_use(used);
-        // A suspend uses its own operands before it suspends.
-        if self.suspend_in[block].is_some() {
+        // A suspend uses its operands before it suspends. One of them may be recomputed in its block.
+        if self.suspend_in[block].is_some() && block != home_of(body, value) {
             block = body.single_predecessor(block).unwrap_or(block);
         }
         self.is_stale_in(body, value, block)

@@ -116,8 +116,10 @@ impl Placer<'_> {
             };
             placement.reloads.retain(|&block| !is_covered(block));
         }
-        // A block that has reloaded at its start need not do so again at its end.
-        placement.loop_entries.retain(|entry| !placement.reloads.contains(entry));
+        // A block that has reloaded at its start need not do so again at its end, unless it suspends.
+        placement.loop_entries.retain(|&entry| {
+            !placement.reloads.contains(&entry) || self.cfg.crossing.suspend_in(entry).is_some()
+        });
         (placement.reloads.len() < use_count || placement.loop_exits.is_some()).then_some(placement)
     }
 

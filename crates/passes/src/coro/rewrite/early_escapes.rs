@@ -14,7 +14,7 @@
 //!
 //! LLVM has no counterpart, and loses what is written through the old address.
 
-use corolit_ir::{Align, Block, Body, Cursor, Inst, ModRef, Module, Op, Place, Type, Value};
+use corolit_ir::{Align, Block, Body, Cursor, Error, Inst, ModRef, Module, Op, Place, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::allocas::rebase_cell;
@@ -26,6 +26,9 @@ use crate::coro::shape::Shape;
 use crate::utils::addresses::Move;
 use crate::utils::demote::StackSlot;
 use crate::utils::insertion::{after_call, start_of};
+
+/// Each local is copied around each possible user, so the code grows with their product.
+const MAX_COPIES: usize = 1 << 16;
 
 pub(in crate::coro) struct EarlyEscape {
     /// The local's address on the stack, and in the frame.
@@ -50,9 +53,33 @@ struct PossibleUser {
 }
 
 impl EarlyEscape {
-    /// The local is in the frame from the block `start` on. `handle_users` are the users that the
-    /// coroutine's handle had before the frame was built.
-    pub fn find(
+    /// `locals` are those in the frame, each with its address there, which holds from the block
+    /// `start` on. `handle_users` are the users that the handle had before the frame was built.
+    pub fn find_all<'a>(
+        module: &Module,
+        body: &Body,
+        shape: &Shape,
+        locals: impl Iterator<Item = (&'a FrameLocal, Inst)>,
+        start: Block,
+        handle_users: &[Inst],
+    ) -> Result<Vec<Self>, Error> {
+        let mut escapes = Vec::new();
+        let mut copies = 0;
+        for (local, field) in locals.filter(|(local, _)| local.escapes_early) {
+            let escape = Self::find(module, body, shape, local, field, start, handle_users);
+            copies += escape.possible_users.len();
+            if copies > MAX_COPIES {
+                let cause = format_args!(
+                    "the locals whose addresses escape before this need more than {MAX_COPIES} copies"
+                );
+                return Err(shape.refuse(module, body, shape.begin(), cause));
+            }
+            escapes.push(escape);
+        }
+        Ok(escapes)
+    }
+
+    fn find(
         module: &Module,
         body: &Body,
         shape: &Shape,
