@@ -72,6 +72,9 @@ pub struct Flags {
     /// Take a proof that stops for a failure, if its reason has this text
     #[arg(long, value_name = "TEXT", num_args = 0..=1, default_missing_value = "")]
     no_unproved: Option<String>,
+    /// Leave out the prover, which takes most of the time
+    #[arg(long, conflicts_with = "no_unproved")]
+    no_proofs: bool,
     /// How many threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<usize>,
@@ -130,6 +133,7 @@ fn try_seed(flags: &Flags, seed: u64, tally: &Tally) -> Result<()> {
     let program = generate::program(&mut choices);
     let (judge, pipelines) = match &flags.opt {
         Some(opt) => (Judge::Tools(Some(opt)), pipelines::standard()),
+        None if flags.no_proofs => (Judge::InterpreterAlone, pipelines::of(seed)),
         None if seed.is_multiple_of(ONE_IN_AS_TEXT) => (Judge::Tools(None), pipelines::of(seed)),
         None => (Judge::InMemory, pipelines::of(seed)),
     };
@@ -139,7 +143,7 @@ fn try_seed(flags: &Flags, seed: u64, tally: &Tally) -> Result<()> {
     let is_wanted =
         |report: &str| flags.no_unproved.as_ref().is_some_and(|text| report.contains(text));
     let finding = finding.filter(|it| it.kind != Kind::Unproved || is_wanted(&it.report));
-    if finding.is_none() && flags.opt.is_none() {
+    if finding.is_none() && flags.opt.is_none() && !flags.no_proofs {
         test_prover(flags, seed, &program, tally)?;
     }
     match finding {

@@ -1,12 +1,9 @@
-; A value that is recomputed for a suspend to yield is not spilled, and a reload for a suspend to
-; yield does not serve the code after that suspend.
+; A reload for a suspend to yield does not serve the code after that suspend.
 ; RUN: opt -S -passes='coro-split<pack>,mem2reg' %s | FileCheck %s
-; RUN: opt -disable-output -O0 -pass-remarks=coro-split %s 2>&1 | FileCheck %s --check-prefix=SIZE
 
 ; CHECK-LABEL: define {{.*}} @f.resume.2(
 ; CHECK: [[N:%.*]] = load i32
 ; CHECK: call void @use(i32 [[N]])
-; SIZE: frame_size=4,
 
 define { ptr, i32 } @f(ptr %buffer, i32 %n) presplitcoroutine {
 entry:

@@ -18,6 +18,8 @@ use super::proofs;
 pub enum Judge<'a> {
     /// Runs the source once, and never prints a module.
     InMemory,
+    /// The same, without the prover.
+    InterpreterAlone,
     /// `corolit verify`, with our `opt` or another.
     Tools(Option<&'a str>),
 }
@@ -44,7 +46,7 @@ type Verdict<T = ()> = Result<T, (Kind, String)>;
 
 impl Judge<'_> {
     pub fn with_tools(self) -> Self {
-        if let Self::InMemory = self { Self::Tools(None) } else { self }
+        if let Self::Tools(_) = self { self } else { Self::Tools(None) }
     }
 
     /// The first failure, or else the first refusal, or else the first split that is not proved.
@@ -95,12 +97,15 @@ impl Judge<'_> {
             let so_far = &passes[..stage.end];
             let verdict = catch_unwind(AssertUnwindSafe(|| match self {
                 Self::Tools(opt) => with_tools(program, &so_far.join(","), opt),
+                Self::InterpreterAlone => {
+                    in_memory(program, &passes[stage].join(","), &mut module, baseline, None)
+                }
                 Self::InMemory => in_memory(
                     program,
                     &passes[stage].join(","),
                     &mut module,
                     baseline,
-                    splits.clone(),
+                    Some(splits.clone()),
                 ),
             }));
             let verdict = verdict.unwrap_or(Err((Kind::Broken, "a panic".into())));
@@ -116,7 +121,7 @@ fn in_memory(
     passes: &str,
     module: &mut Option<Module>,
     baseline: &mut Option<Baseline>,
-    splits: Arc<Splits>,
+    splits: Option<Arc<Splits>>,
 ) -> Verdict {
     let blame = |kind| move |error: corolit_ir::Error| (kind, error.to_string());
     let module = match module {
@@ -133,8 +138,8 @@ fn in_memory(
             baseline.insert(Baseline::of(module).map_err(|why| (Kind::BadProgram, why))?)
         }
     };
-    let pipeline =
-        Pipeline::parse_with(passes, &proofs::registry(splits)).map_err(blame(Kind::Broken))?;
+    let pipeline = Pipeline::parse_with(passes, &splits.map(proofs::registry).unwrap_or_default())
+        .map_err(blame(Kind::Broken))?;
     pipeline.run(module, &mut Context::default()).map_err(|error| match error.kind() {
         ErrorKind::Internal => blame(Kind::Broken)(error),
         _ => blame(Kind::Refused)(error),
@@ -152,12 +157,10 @@ fn with_tools(program: &str, passes: &str, opt: Option<&str>) -> Verdict {
     match status {
         0 => Ok(()),
         1 => Err((Kind::Different, output)),
-        2 if opt.is_none() => {
-            match in_memory(program, passes, &mut None, &mut None, Arc::default()) {
-                Err(refusal @ (Kind::Refused | Kind::BadProgram, _)) => Err(refusal),
-                _ => Err((Kind::Broken, errors)),
-            }
-        }
+        2 if opt.is_none() => match in_memory(program, passes, &mut None, &mut None, None) {
+            Err(refusal @ (Kind::Refused | Kind::BadProgram, _)) => Err(refusal),
+            _ => Err((Kind::Broken, errors)),
+        },
         2 => Err((Kind::Broken, errors)),
         _ => Err((Kind::BadProgram, output)),
     }

@@ -70,8 +70,8 @@ impl SuspendCrossing {
 
     pub fn is_across_suspend(&self, body: &Body, value: Value, used: Use) -> bool {
         let mut block = body.block_of_use(used);
-        // A suspend uses its operands before it suspends. One of them may be recomputed in its block.
-        if self.suspend_in[block].is_some() && block != home_of(body, value) {
+        // A suspend uses its own operands before it suspends.
+        if self.suspend_in[block].is_some() {
             block = body.single_predecessor(block).unwrap_or(block);
         }
         self.is_stale_in(body, value, block)

@@ -118,7 +118,11 @@ impl Spiller<'_> {
                 body.users(value).find(|&user| body.operands(user) == [value, slot.alloca.into()]);
             job.code.is_stored_late = true;
             for &exit in exits {
-                let start = start_of(module, body, exit);
+                // The result of an invoke gets into its slot only on the edge, which may be an exit.
+                let start = match job.code.first_store {
+                    Some(store) if body.block_of(store) == exit => Place::After(store),
+                    _ => start_of(module, body, exit),
+                };
                 let current = slot.load(module, body, start);
                 job.code.stores.push(self.store(body, Place::After(current), current.into(), job));
             }
