@@ -1,3 +1,4 @@
+; An edge whose phi value decides a branch goes straight to that branch's target.
 ; RUN: opt -S -passes=jump-threading,mem2reg,simplifycfg %s | FileCheck %s
 
 ; Each way in decides the branch, and a value of the block is still right further on.

@@ -1,3 +1,4 @@
+; The split follows the release that the module is for.
 ; RUN: opt -S -passes=coro-split --llvm-version=23 %s | FileCheck %s --check-prefix=NEW --implicit-check-not=fastcc
 ; RUN: opt -S -passes=coro-split --llvm-version=22 %s | FileCheck %s --check-prefix=OLD
 

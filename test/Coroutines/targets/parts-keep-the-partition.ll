@@ -1,3 +1,4 @@
+; The linker puts the parts where it puts their coroutine.
 ; RUN: opt -S -O0 %s | FileCheck %s
 
 ; CHECK: define {{.*}} @f.resume({{.*}} partition "feature"

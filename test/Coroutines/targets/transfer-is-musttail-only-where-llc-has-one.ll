@@ -1,3 +1,4 @@
+; Where the code generator cannot guarantee a tail call, asking for one is a fatal error.
 ; RUN: opt -S -O0 -mtriple=aarch64-linux-gnu %s | FileCheck %s --check-prefix=TAIL
 ; RUN: opt -S -O0 -mtriple=powerpc64-ibm-aix %s | FileCheck %s --implicit-check-not='musttail call'
 ; RUN: opt -S -O0 -mtriple=mips-linux-gnu %s | FileCheck %s --implicit-check-not='musttail call'

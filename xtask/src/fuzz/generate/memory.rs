@@ -38,6 +38,12 @@ impl Function<'_> {
         }
     }
 
+    /// Has a callee print and change what is at an address.
+    fn bump(&mut self, pointer: &str) {
+        self.prepare_hand_over();
+        emit!(self, "call void @bump(ptr {pointer})");
+    }
+
     /// Stores the address of a new local where the function itself will find it again.
     pub(super) fn stash(&mut self) {
         let local = self.alloca("stashed", "i32", 4);
@@ -112,7 +118,7 @@ impl Function<'_> {
     fn use_and_withdraw(&mut self, local: &str) {
         self.statements();
         if self.choices.one_in(2) {
-            emit!(self, "call void @bump(ptr {local})");
+            self.bump(&local);
         }
         self.withdraw();
     }
@@ -173,7 +179,7 @@ impl Function<'_> {
         match self.choices.below(4) {
             0..=1 => self.show_loaded(&pointer),
             2 => emit!(self, "store i32 {}, ptr {pointer}", self.number()),
-            _ => emit!(self, "call void @bump(ptr {pointer})"),
+            _ => self.bump(&pointer),
         }
     }
 
@@ -284,7 +290,7 @@ impl Function<'_> {
             }
             _ => {
                 let pointer = define!(self, "load ptr, ptr {holder}");
-                emit!(self, "call void @bump(ptr {pointer})");
+                self.bump(&pointer);
                 self.scope.pointers.push(pointer);
             }
         }

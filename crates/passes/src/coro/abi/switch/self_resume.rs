@@ -24,12 +24,18 @@ pub(super) fn replace_with_jumps(module: &Module, body: &mut Body, shape: &mut S
     let begin = shape.begin();
     let mut normal_ends = shape.ends.iter().filter(|end| !end.is_unwind(module, body));
     let (Some(&end), None) = (normal_ends.next(), normal_ends.next()) else { return };
+    // With a jump, the ramp passes the later suspends too. A part would skip what follows a transfer.
+    if !shape.suspends.iter().any(|&suspend| self_call(module, body, begin, suspend).is_some())
+        || !shape.suspends.iter().all(|&suspend| only_ends(module, body, suspend, end))
+    {
+        return;
+    }
     shape.suspends.retain(|&suspend| match self_call(module, body, begin, suspend) {
-        Some((call, fetch)) if only_ends(module, body, suspend, end) => {
+        Some((call, fetch)) => {
             replace_with_jump(module, body, suspend, call, fetch);
             false
         }
-        _ => true,
+        None => true,
     });
 }
 
