@@ -118,7 +118,7 @@ impl Function<'_> {
     fn use_and_withdraw(&mut self, local: &str) {
         self.statements();
         if self.choices.one_in(2) {
-            self.bump(&local);
+            self.bump(local);
         }
         self.withdraw();
     }

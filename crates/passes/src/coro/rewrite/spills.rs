@@ -13,7 +13,7 @@
 //! is where the frame may be gone, and each resume fills that slot. The other is of a value with a
 //! [`Placement`], which says where that slot is filled.
 
-use corolit_ir::{Block, Body, Cursor, Inst, Module, Place, Value};
+use corolit_ir::{Block, Body, Cursor, Inst, Module, Op, Place, Value};
 use rustc_hash::FxHashMap;
 
 use super::fields::address_of_field;
@@ -93,8 +93,10 @@ impl Spiller<'_> {
         // A reload comes first in its block, since a store there may reuse its bytes. Where nothing
         // is shared, it follows the store of a suspend's result, as in LLVM.
         let mut reload_places: FxHashMap<Block, Place> = FxHashMap::default();
+        // A block may have thousands of phis, so their end is looked for once.
+        let mut after_phis: FxHashMap<Block, Place> = FxHashMap::default();
         for job in &mut jobs {
-            self.add_stores(body, job, &mut reload_places);
+            self.add_stores(body, job, &mut reload_places, &mut after_phis);
         }
         for job in &mut jobs {
             match job.cache {
@@ -111,6 +113,7 @@ impl Spiller<'_> {
         body: &mut Body,
         job: &mut Job<'_>,
         reload_places: &mut FxHashMap<Block, Place>,
+        after_phis: &mut FxHashMap<Block, Place>,
     ) {
         let (module, value) = (self.module, job.spill.value);
         if let Some((Placement { loop_exits: Some(exits), .. }, slot)) = job.cache {
@@ -130,6 +133,9 @@ impl Spiller<'_> {
         }
         let place = match value {
             Value::Inst(_) if job.spill.is_early => Place::Start(self.blocks.rest),
+            Value::Inst(phi) if body.op(phi) == Op::Phi => *after_phis
+                .entry(body.block_of(phi))
+                .or_insert_with(|| after_definition(module, body, value)),
             Value::Inst(_) => after_definition(module, body, value),
             _ => Place::Start(self.blocks.prologue),
         };
