@@ -70,8 +70,9 @@ impl SuspendCrossing {
 
     pub fn is_across_suspend(&self, body: &Body, value: Value, used: Use) -> bool {
         let mut block = body.block_of_use(used);
-        // A suspend uses its own operands before it suspends.
-        if self.suspend_in[block].is_some() {
+        // What is in a suspend's block runs before it suspends: it reads its operands, and a local
+        // may be copied out there.
+        if self.suspend_in[block].is_some() && block != home_of(body, value) {
             block = body.single_predecessor(block).unwrap_or(block);
         }
         self.is_stale_in(body, value, block)
