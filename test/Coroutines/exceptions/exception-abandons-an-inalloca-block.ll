@@ -2,6 +2,7 @@
 ; at the suspend that follows, and stays on the stack.
 ; RUN: opt -S -O0 %s | FileCheck %s
 ; CHECK: %block = alloca inalloca
+; CHECK: define {{.*}} @f.resume(
 
 target triple = "i686-pc-linux-gnu"
 

@@ -129,7 +129,9 @@ impl Function<'_> {
                 emit!(this, "store ptr {handle}, ptr @published");
                 // A tail call may not reach this function's locals.
                 this.withdraw();
-                this.add("tail call void @resume_published()");
+                // Plain `coro-elide` takes a callee to keep no handle, as LLVM does, and this one does.
+                let tail = if callee.inner.is_some() { "" } else { "tail " };
+                emit!(this, "{tail}call void @resume_published()");
             } else {
                 emit!(this, "call void @llvm.coro.resume(ptr {handle})");
             }
