@@ -74,7 +74,8 @@ impl Conventions {
         let resumers =
             [Intrinsic::CoroResume, Intrinsic::CoroDestroy, Intrinsic::CoroAwaitSuspendHandle];
         if resumers.into_iter().any(|intrinsic| module.may_call(intrinsic)) {
-            let functions = module.bodies().filter(|(_, body)| body.args().len() == 1);
+            // libstdc++ gives its `noop_coroutine` a function that does not even take the frame.
+            let functions = module.bodies().filter(|(_, body)| body.args().len() <= 1);
             conventions.handmade_parts =
                 functions.map(|(it, _)| module.global_name(it).to_vec()).collect();
         }
