@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use corolit_ir::{AttrKind, ModRef};
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use crate::abi::{Elision, Kind};
@@ -10,10 +11,12 @@ use crate::execute::{Effect, EffectKind};
 use crate::function::{Extent, Register};
 use crate::locals::{Handout, Reach};
 use crate::memory::{Address, Area, Memory, Object, Piece, Span};
-use crate::obstacle::{Result, Stuck, stuck, stuck_on};
+use crate::obstacle::{Result, stuck, stuck_on};
 use crate::prover::Prover;
-use crate::state::{Activation, AllocationStatus, EscapeKind, FrameStatus, Handover, State};
-use crate::term::{Choice, Node, Origin, Term};
+use crate::state::{
+    Activation, AllocationStatus, Escape, EscapeKind, FrameStatus, Handover, State,
+};
+use crate::term::{Choice, Node, Operator, Origin, Placement, Term};
 
 impl Prover<'_> {
     /// The size of the frame, and the alignment that it is sure to have. The size is endless if the
@@ -176,20 +179,41 @@ impl Prover<'_> {
 
     /// From `llvm.coro.free` on, no callee uses an address in the frame that it has kept.
     pub fn start_freeing(&mut self, state: &mut State) {
+        self.recall_early(state);
         let in_frame = Self::escaped_where(state, |_, it| it.home.is_none_or(Address::is_in_frame));
         for local in in_frame {
-            state.phase.has_dangling_address |=
-                state.escaped[&local].kind == EscapeKind::Stored && state.source.is_alive(local);
+            let Escape { kind, home } = state.escaped[&local];
+            if kind == EscapeKind::Stored && state.source.is_alive(local) {
+                // No pointer of the result is moved from an address of the source.
+                let home = home.unwrap_or(Address::of(Object::Local(local)));
+                let placement = Placement { local, home };
+                if !state.dangling.contains(&placement) {
+                    state.dangling.push(placement);
+                }
+            }
             self.recall(state, local);
         }
     }
 
     /// Whether a pointer of the source may point into a local that it does not name.
-    fn is_unknown_pointer(&self, pointer: Term) -> bool {
-        match self.terms.base(pointer) {
-            Node::Argument(_) | Node::Global { .. } | Node::Null(_) | Node::Undefined => false,
-            base => !matches!(base, Node::Object(Object::Local(_))),
+    pub fn is_unknown_pointer(&self, pointer: Term) -> bool {
+        let (mut pending, mut seen) = (vec![pointer], FxHashSet::default());
+        while let Some(pointer) = pending.pop() {
+            let base = self.terms.base(pointer);
+            match self.terms.node(base) {
+                Node::Argument(_) | Node::Global { .. } | Node::Null(_) | Node::Undefined => {}
+                Node::Object(Object::Local(_)) => {}
+                Node::Symbol if self.dynamic_blocks.contains(&base) => {}
+                Node::Apply(Operator::Select, _) if !seen.insert(base) => {}
+                Node::Apply(Operator::Select, operands) => pending.extend(&operands[1..]),
+                _ => return true,
+            }
         }
+        false
+    }
+
+    pub fn has_handle(&self, term: Term) -> bool {
+        self.terms.origins(term).contains(&Origin::Object(Object::Frame))
     }
 
     /// What an effect can reach besides its operands. The handle leads to the promise.
@@ -198,20 +222,16 @@ impl Prover<'_> {
         state: &mut State,
         effect: &Effect,
         handouts: &mut Vec<Handout>,
-    ) -> Result<Reach> {
+    ) -> Reach {
         let mut access = effect.other_memory;
+        let mut early_access = if effect.involves_others { access } else { ModRef::empty() };
         let mut needs_frame = !handouts.is_empty();
         for operand in &effect.operands {
-            let has_handle =
-                self.terms.origins(operand.term).contains(&Origin::Object(Object::Frame));
             if !operand.access.is_empty() && self.is_unknown_pointer(operand.term) {
                 access |= operand.access;
-                if state.phase.has_dangling_address && !has_handle {
-                    let reason = "it may point into the frame, which has been freed";
-                    return Err(Stuck { reason, value: operand.value });
-                }
+                early_access |= operand.access;
             }
-            if has_handle {
+            if self.has_handle(operand.term) {
                 needs_frame = true;
                 handouts.extend(self.expose_handle(state).map(Self::keep));
             }
@@ -227,7 +247,8 @@ impl Prover<'_> {
                 self.error_slot(state).map(|it| Handout { access: ModRef::READ, ..it.into() }),
             );
         }
-        Ok(if effect.is_exit() { Reach::FRAME } else { Reach { access, is_frame_only: false } })
+        let reach = Reach { access, early_access, is_frame_only: false };
+        if effect.is_exit() { Reach::FRAME } else { reach }
     }
 
     /// Notes what a callee may have done with the frame.
@@ -243,23 +264,26 @@ impl Prover<'_> {
         let is_switch = matches!(self.abi.kind, Kind::Switch(_));
         let is_call = source.kind == EffectKind::Call;
         match state.phase.frame {
-            FrameStatus::Live if is_switch && self.frees_handle(source) => {
-                self.start_freeing(state);
-                state.phase.frame = FrameStatus::Released;
-            }
-            FrameStatus::Freeing if is_ours && is_call => state.phase.frame = FrameStatus::Released,
+            FrameStatus::Live if is_switch && self.frees_handle(source) => self.release(state),
+            FrameStatus::Freeing if is_ours && is_call => self.release(state),
             FrameStatus::Suspended if state.phase.is_exposed => {
                 state.phase.frame = FrameStatus::Abandoned;
             }
             _ => {}
         }
-        if state.phase.frame == FrameStatus::Released {
-            state.result.memory.pieces.retain(|start, _| !start.is_in_frame());
-        }
+
         if let (Handover::Saved(suspend), true) = (state.phase.handover, state.phase.is_exposed) {
             state.phase.handover = Handover::Offered(suspend);
         }
         Ok(())
+    }
+
+    fn release(&mut self, state: &mut State) {
+        // A local may have escaped again since `llvm.coro.free`.
+        self.start_freeing(state);
+        state.phase.frame = FrameStatus::Released;
+        state.cells.retain(|cell| !cell.placement.home.is_in_frame());
+        state.result.memory.pieces.retain(|start, _| !start.is_in_frame());
     }
 
     /// Whether the source frees its frame without going through `llvm.coro.free`.

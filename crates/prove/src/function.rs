@@ -208,6 +208,13 @@ impl<'m> Function<'m> {
         (0..self.body.args().len()).find(is_slot).map(|index| Register::Argument(index as u32))
     }
 
+    pub fn is_error_slot(&self, local: Register) -> bool {
+        match local {
+            Register::Argument(_) => self.error_slot() == Some(local),
+            Register::Inst(alloca) => self.body.flags(alloca).contains(Flags::SWIFTERROR),
+        }
+    }
+
     pub fn is_marked(&self, local: Register) -> bool {
         self.starts.contains_key(&local)
     }

@@ -18,7 +18,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::function::Register;
-use crate::memory::{Address, Memory, Object, Piece};
+use crate::memory::{Address, Memory, Object, Piece, seams};
 use crate::prover::Prover;
 use crate::state::{Escape, State, Thread};
 use crate::term::{MAX_DEPTH, Node, Operands, Operator, Origin, Placement, Term, Terms};
@@ -30,10 +30,19 @@ struct Pair {
     new: Term,
 }
 
-#[derive(Clone, Copy)]
-enum Place {
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Place {
     Value(Register),
     Bytes { start: Address, len: u64 },
+}
+
+impl Place {
+    /// All that a thread knows something of, and what each holds.
+    pub fn all_of(thread: &Thread) -> impl Iterator<Item = (Self, Term)> {
+        let values = thread.values.iter().map(|(&register, &term)| (Self::Value(register), term));
+        let pieces = thread.memory.pieces.iter();
+        values.chain(pieces.map(|(&start, it)| (Self::Bytes { start, len: it.len }, it.bytes)))
+    }
 }
 
 struct Joiner<'p, 'm> {
@@ -63,10 +72,8 @@ impl Prover<'_> {
 
         let mut old_result = old.result.clone();
         joiner.uncut(&mut old_result.memory, &mut new.result.memory);
-        let result = pairs(&mut joiner.prover.terms, &old_result, &new.result).into_iter();
-        let result =
-            result.map(|(place, pair)| (place, joiner.result(pair, 0).unwrap_or(Term::UNDEFINED)));
-        let has_new_result = replace(&mut old.result, result.collect());
+        let result = pairs(&mut joiner.prover.terms, &old_result, &new.result);
+        let has_new_result = replace(&mut old.result, joiner.results(result));
         has_new_locals || has_new_source || has_new_result
     }
 
@@ -336,17 +343,51 @@ impl<'p, 'm> Joiner<'p, 'm> {
     /// Where the source is undefined on one path, the result may have anything there, with seams
     /// anywhere. That is cleared, so that it does not cut up what the other path has.
     fn uncut(&mut self, old: &mut Memory, new: &mut Memory) {
-        self.clear_leftovers(old, new, |bytes| Pair { old: bytes, new: Term::UNDEFINED });
-        self.clear_leftovers(new, old, |bytes| Pair { old: Term::UNDEFINED, new: bytes });
+        self.clear_leftovers(old, new, |old, new| Pair { old, new });
+        self.clear_leftovers(new, old, |new, old| Pair { old, new });
     }
 
-    fn clear_leftovers(&mut self, kept: &Memory, other: &mut Memory, half: impl Fn(Term) -> Pair) {
+    fn clear_leftovers(&mut self, kept: &Memory, other: &mut Memory, pair: fn(Term, Term) -> Pair) {
         for (&start, piece) in &kept.pieces {
             let is_aligned = other.pieces.get(&start).is_some_and(|it| it.len == piece.len);
-            if !is_aligned && self.half_defined(half(piece.bytes)).is_some() {
+            if is_aligned || self.half_defined(pair(piece.bytes, Term::UNDEFINED)).is_none() {
+                continue;
+            }
+            let (mut skip, mut is_tracked) = (0, true);
+            for part in other.read(&mut self.prover.terms, start.span(piece.len)) {
+                let own = piece.slice(&mut self.prover.terms, skip, part.len);
+                let meaning = self.meaning(pair(own.bytes, part.bytes));
+                is_tracked &= meaning.old == meaning.new || self.by_meaning.contains_key(&meaning);
+                skip += part.len;
+            }
+            if !is_tracked {
                 other.clear(&mut self.prover.terms, start.span(piece.len));
             }
         }
+    }
+
+    /// A copy of a whole local is one piece. Where that tracks nothing, its parts still may.
+    fn results(&mut self, mut pending: Vec<(Place, Pair)>) -> Vec<(Place, Term)> {
+        let mut joined = Vec::with_capacity(pending.len());
+        while let Some((place, pair)) = pending.pop() {
+            if let Some(term) = self.result(pair, 0) {
+                joined.push((place, term));
+                continue;
+            }
+            let terms = &mut self.prover.terms;
+            let Place::Bytes { start, len } = place else { continue };
+            for part in
+                seams(terms, pair.old).or_else(|| seams(terms, pair.new)).unwrap_or_default()
+            {
+                let (skip, part_len) = (part.start, part.end - part.start);
+                let [old, new] = [pair.old, pair.new]
+                    .map(|bytes| Piece { len, bytes }.slice(terms, skip, part_len).bytes);
+                let place = Place::Bytes { start: start.plus(skip as i64), len: part_len };
+                pending.push((place, Pair { old, new }));
+            }
+        }
+        joined.reverse();
+        joined
     }
 
     fn result(&mut self, pair: Pair, depth: u32) -> Option<Term> {

@@ -20,9 +20,11 @@
 //! | `execute` | What does one side do up to its next effect? |
 //! | `refine` | May a value of the result stand for one of the source? |
 //! | `locals` | Where does a local of the source live in the result, and who can see it? |
+//! | `stored` | What becomes of an address in outside memory when its local moves? |
 //! | `frame` | Which bytes may the result touch, and when? |
 //! | `abi` | What do the coroutine intrinsics mean, and how is a part entered? |
 //! | `join` | What holds on every path to a point? |
+//! | `variants` | Which paths must not be joined yet? |
 //! | `walk` | Do the effects match, on all paths? |
 //! | `prover` | What has to be guessed, and when is the proof tried again? |
 //!
@@ -39,7 +41,9 @@ mod obstacle;
 mod prover;
 mod refine;
 mod state;
+mod stored;
 mod term;
+mod variants;
 mod vocabulary;
 mod walk;
 

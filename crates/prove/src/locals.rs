@@ -39,17 +39,28 @@ impl From<Placement> for Handout {
     }
 }
 
+impl Handout {
+    /// Whether the effect neither keeps the address nor changes the local.
+    pub fn is_harmless(self) -> bool {
+        self.escape.is_none() && !self.access.contains(ModRef::WRITE)
+    }
+}
+
 /// What an effect may do to the locals that have escaped before.
 #[derive(Clone, Copy)]
 pub struct Reach {
     pub access: ModRef,
+    /// What it may do to those whose escape is [`EscapeKind::Early`].
+    pub early_access: ModRef,
     /// Whether it comes after the activation of the result, so that its stack is gone.
     pub is_frame_only: bool,
 }
 
 impl Reach {
-    pub const NOTHING: Self = Self { access: ModRef::empty(), is_frame_only: false };
-    pub const FRAME: Self = Self { access: ModRef::all(), is_frame_only: true };
+    pub const NOTHING: Self =
+        Self { access: ModRef::empty(), early_access: ModRef::empty(), is_frame_only: false };
+    pub const FRAME: Self =
+        Self { access: ModRef::all(), early_access: ModRef::all(), is_frame_only: true };
 }
 
 impl Prover<'_> {
@@ -72,10 +83,14 @@ impl Prover<'_> {
         if !reach.access.is_empty() {
             let mut escaped = Vec::new();
             for &local in &state.unsettled {
-                match state.escaped[&local].home {
+                let Escape { kind, home } = state.escaped[&local];
+                let access =
+                    if kind == EscapeKind::Early { reach.early_access } else { reach.access };
+                match home {
+                    _ if access.is_empty() => {}
                     Some(home) if home.is_in_frame() || !reach.is_frame_only => {
                         let placement = Placement { local, home };
-                        escaped.push(Handout { access: reach.access, ..placement.into() });
+                        escaped.push(Handout { access, ..placement.into() });
                     }
                     None if !reach.is_frame_only => {
                         return stuck_on(
@@ -90,7 +105,9 @@ impl Prover<'_> {
         }
         self.check_disjoint(&mut seen)?;
         for handout in seen.into_iter().filter(|it| it.access.contains(ModRef::WRITE)) {
-            self.note_write(state, handout.placement.local);
+            if !state.escaped.contains_key(&handout.placement.local) {
+                self.note_write(state, handout.placement.local);
+            }
             self.overwrite(state, handout.placement);
         }
         Ok(())
@@ -108,6 +125,13 @@ impl Prover<'_> {
         while let Some(handout) = pending.pop() {
             self.spend(1 + compared.len() / 16)?;
             let placement @ Placement { local, home } = handout.placement;
+            // An address can be compared with others even when its memory is gone.
+            if handout.access.is_empty()
+                && handout.escape.is_none()
+                && state.dangling.contains(&placement)
+            {
+                continue;
+            }
             self.record_escape(state, handout)?;
             self.guesses.homes.insert(placement);
             let is_home = state.escaped.get(&local).is_some_and(|it| it.home == Some(home));
@@ -131,9 +155,9 @@ impl Prover<'_> {
         Ok(())
     }
 
-    fn record_escape(&mut self, state: &mut State, handout: Handout) -> Result {
+    pub fn record_escape(&mut self, state: &mut State, handout: Handout) -> Result {
         let Placement { local, home } = handout.placement;
-        let is_only_read = handout.escape.is_none() && handout.access == ModRef::READ;
+        let is_only_read = handout.is_harmless();
         let has_begun = state.phase.frame != FrameStatus::Absent;
         match state.escaped.get(&local).copied() {
             Some(earlier) if earlier.home == Some(home) => {}
@@ -160,6 +184,7 @@ impl Prover<'_> {
             earlier.kind = earlier.kind.max(kind);
             return Ok(());
         }
+        self.note_write(state, local);
         state.escaped.insert(local, Escape { kind, home: Some(home) });
         if state.source.is_alive(local) {
             state.unsettled.insert(local);
@@ -171,10 +196,8 @@ impl Prover<'_> {
         let (local, span) = (placement.local, self.home_span(placement));
         // Others know the address already, so whether they may use it is not up to the result.
         let is_theirs = is_home && state.phase.frame == FrameStatus::Abandoned;
-        if !is_theirs && let Err(mut stuck) = self.check_span(state, span, self.extent(local).align)
-        {
-            stuck.value = Some(local.into());
-            return Err(stuck);
+        if !is_theirs && let Err(stuck) = self.check_span(state, span, self.extent(local).align) {
+            return stuck_on(local, stuck.reason);
         }
         match self.mirrored_in(state, span).is_empty() {
             true => Ok(()),
@@ -312,6 +335,13 @@ impl Prover<'_> {
         state.unsettled.remove(&local);
     }
 
+    /// What a callee was given before `llvm.coro.begin` is dead from the first save on.
+    pub fn recall_early(&mut self, state: &mut State) {
+        for local in Self::escaped_where(state, |_, it| it.kind == EscapeKind::Early) {
+            self.recall(state, local);
+        }
+    }
+
     /// Notes that the memory which others know a local by is gone.
     pub fn evict(&mut self, state: &mut State, local: Register) {
         self.unsettle(state, local);
@@ -329,7 +359,7 @@ impl Prover<'_> {
         escaped.map(|(&local, _)| local).collect()
     }
 
-    /// Notes a write of the source. One that comes after a suspend races with whoever resumes the
+    /// Notes a write of the source, or an escape, which lets others write. One that comes after a suspend races with whoever resumes the
     /// coroutine, so the next attempt takes the local to be unknown there.
     pub fn note_write(&mut self, state: &State, local: Register) {
         let is_late = matches!(state.phase.frame, FrameStatus::Suspended | FrameStatus::Abandoned);

@@ -1,6 +1,7 @@
 //! The contents of the memory that one side has to itself, as terms for ranges of bytes.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
@@ -163,6 +164,17 @@ pub fn concat(terms: &mut Terms, pieces: &[Piece]) -> Term {
     }
     let operands: Operands = pieces.iter().map(|piece| piece.bytes).collect();
     terms.apply(Operator::Concat(pieces.iter().map(|piece| piece.len).collect()), &operands)
+}
+
+/// The ranges of the pieces that some bytes were put together from, if there are several.
+pub fn seams(terms: &Terms, bytes: Term) -> Option<Vec<Range<u64>>> {
+    let Node::Apply(Operator::Concat(lens), _) = terms.normal_node(bytes) else { return None };
+    let mut end = 0;
+    let range = |&len: &u64| {
+        end += len;
+        end - len..end
+    };
+    Some(lens.iter().map(range).collect())
 }
 
 /// The value of type `ty` that some pieces hold.

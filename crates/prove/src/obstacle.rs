@@ -2,7 +2,7 @@
 
 use corolit_ir::{Inst, Value};
 
-use crate::function::Function;
+use crate::function::{Function, Register};
 
 /// What kept a proof from going on. It is all text, so it outlives the modules.
 #[derive(Clone, Debug)]
@@ -43,15 +43,23 @@ impl Site {
 /// An [`Obstacle`] to which the path has yet to add its places.
 pub(crate) struct Stuck {
     pub reason: &'static str,
-    pub value: Option<Value>,
+    pub subject: Option<Subject>,
+}
+
+/// What of the source a proof is stuck on.
+pub(crate) enum Subject {
+    /// It belongs to the coroutine, even while a helper is running.
+    Local(Register),
+    /// One of the running instruction.
+    Operand(Value),
 }
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Stuck>;
 
 pub(crate) fn stuck<T>(reason: &'static str) -> Result<T> {
-    Err(Stuck { reason, value: None })
+    Err(Stuck { reason, subject: None })
 }
 
-pub(crate) fn stuck_on<T>(value: impl Into<Value>, reason: &'static str) -> Result<T> {
-    Err(Stuck { reason, value: Some(value.into()) })
+pub(crate) fn stuck_on<T>(local: Register, reason: &'static str) -> Result<T> {
+    Err(Stuck { reason, subject: Some(Subject::Local(local)) })
 }

@@ -40,6 +40,8 @@ pub struct Prover<'m> {
     pub signatures: FxHashMap<(Side, Global, Inst), Rc<Signature>>,
     /// The saved stack pointers above which nothing had escaped.
     pub stack_bases: FxHashSet<Term>,
+    /// What dynamic allocas and `llvm.coro.alloca.alloc` have given.
+    pub dynamic_blocks: FxHashSet<Term>,
     /// What `malloc` and `new` have returned.
     pub heap_blocks: FxHashSet<Term>,
     /// The offset, size and alignment of each access by which the source claims more alignment than
@@ -49,6 +51,8 @@ pub struct Prover<'m> {
     pub quotients: FxHashSet<Term>,
     /// The memory that the source has made its frame on that path. The result may compute it later.
     pub frame_memory: Option<Term>,
+    /// A symbol for the stretch that the result is running through, up to its next stop.
+    pub moment: Term,
     functions: FxHashMap<(Side, Global), Rc<Function<'m>>>,
     budget: usize,
 }
@@ -102,10 +106,12 @@ impl<'m> Prover<'m> {
             globals: FxHashMap::default(),
             signatures: FxHashMap::default(),
             stack_bases: FxHashSet::default(),
+            dynamic_blocks: FxHashSet::default(),
             heap_blocks: FxHashSet::default(),
             overaligned_accesses: FxHashSet::default(),
             quotients: FxHashSet::default(),
             frame_memory: None,
+            moment: Term::UNDEFINED,
             functions: FxHashMap::default(),
             budget: MAX_BUDGET.min(BUDGET_PER_INSTRUCTION * coroutine.body.inst_capacity()),
         }

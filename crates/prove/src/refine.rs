@@ -9,9 +9,10 @@ use rustc_hash::FxHashSet;
 
 use crate::execute::{Effect, EffectKind};
 use crate::locals::Handout;
-use crate::memory::{Address, Object};
-use crate::obstacle::{Result, Stuck, stuck};
+use crate::memory::{Address, Object, Piece, seams};
+use crate::obstacle::{Result, Stuck, Subject, stuck};
 use crate::prover::Prover;
+use crate::state::State;
 use crate::term::{Choice, Node, Origin, Placement, Term};
 
 /// How much arithmetic may lie between `llvm.coro.size` and the allocation.
@@ -43,6 +44,21 @@ impl Prover<'_> {
             {
                 let home = self.terms.as_address(result)?.plus(offset.checked_neg()?);
                 placements.push(Placement { local, home });
+                continue;
+            }
+            // The two sides need not have cut up the same bytes in the same way.
+            if let Some(parts) = seams(&self.terms, source).or_else(|| seams(&self.terms, result)) {
+                let len = parts.last()?.end;
+                for part in parts {
+                    let [source, result] = [source, result].map(|bytes| {
+                        Piece { len, bytes }.slice(
+                            &mut self.terms,
+                            part.start,
+                            part.end - part.start,
+                        )
+                    });
+                    pending.push((source.bytes, result.bytes));
+                }
                 continue;
             }
             match (self.terms.node(source), self.terms.node(result)) {
@@ -94,21 +110,31 @@ impl Prover<'_> {
         true
     }
 
-    pub fn effects_match(&mut self, source: &Effect, result: &Effect) -> bool {
-        self.match_effects(source, result).is_ok()
+    pub fn effects_match(&mut self, state: &State, source: &Effect, result: &Effect) -> bool {
+        self.match_effects(state, source, result).is_ok()
     }
 
     /// The locals that two matching effects are given.
-    pub fn match_effects(&mut self, source: &Effect, result: &Effect) -> Result<Vec<Handout>> {
+    pub fn match_effects(
+        &mut self,
+        state: &State,
+        source: &Effect,
+        result: &Effect,
+    ) -> Result<Vec<Handout>> {
         self.match_operations(source, result)?;
         let mut handouts = Vec::new();
         for (own, other) in source.operands.iter().zip(&result.operands) {
-            let Some(placements) = self.placements(own.term, other.term) else {
+            let term = self.forward(state, own, other.term, &mut handouts)?;
+            let Some(placements) = self.placements(own.term, term) else {
                 let reason = "the result may have another value for it";
-                return Err(Stuck { reason, value: own.value });
+                return Err(Stuck { reason, subject: own.value.map(Subject::Operand) });
             };
-            let handout = |placement| Handout { placement, access: own.access, escape: own.escape };
-            handouts.extend(placements.into_iter().map(handout));
+            for placement in placements {
+                handouts.push(match self.terms.leads_to(own.term, placement.local) {
+                    true => Handout { placement, access: own.access, escape: own.escape },
+                    false => placement.into(),
+                });
+            }
         }
         Ok(handouts)
     }

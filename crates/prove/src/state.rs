@@ -12,7 +12,8 @@ use corolit_ir::Inst;
 
 use crate::function::{Function, Register, Side};
 use crate::memory::{Address, Memory};
-use crate::term::{Term, Terms};
+use crate::stored::Cell;
+use crate::term::{Placement, Term, Terms};
 
 /// How far into terms a value is looked for to give it a new name.
 const SUBSTITUTION_DEPTH: u32 = 3;
@@ -28,6 +29,10 @@ pub struct State<'m> {
     pub escaped: BTreeMap<Register, Escape>,
     /// Those of them that are alive and not known to equal their homes. See `locals`.
     pub unsettled: BTreeSet<Register>,
+    /// Only the ramp has any. See `stored`.
+    pub cells: Vec<Cell>,
+    /// Where the locals whose addresses memory may still hold were, in a frame that is now released.
+    pub dangling: Vec<Placement>,
 }
 
 /// One side.
@@ -71,7 +76,7 @@ pub struct Escape {
 /// Who has the address. Each kind lasts longer than the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum EscapeKind {
-    /// A callee, since before `llvm.coro.begin`. Its copy is dead at the first suspend.
+    /// A callee, since before `llvm.coro.begin`. Its copy is dead at the first save.
     Early,
     /// A callee. Its copy is dead at `llvm.coro.free`.
     Kept,
@@ -94,8 +99,6 @@ pub struct Phase {
     pub is_unwinding: bool,
     /// Whether the frame has come straight from `malloc` or `new`, whose alignment is known.
     pub is_from_malloc: bool,
-    /// Whether memory may hold the address that a local had in a frame which is now released.
-    pub has_dangling_address: bool,
     /// Whether stack that was allocated at run time is still in use.
     pub uses_dynamic_stack: bool,
 }
@@ -198,6 +201,15 @@ impl<'m> Thread<'m> {
     pub fn terms_mut(&mut self) -> impl Iterator<Item = &mut Term> {
         let bytes = self.memory.pieces.values_mut().map(|piece| &mut piece.bytes);
         self.values.values_mut().chain(bytes)
+    }
+
+    /// A pointer that has been moved mentions its old address only in how it was computed.
+    pub fn forget_old_addresses(&mut self, terms: &Terms) {
+        for term in self.terms_mut() {
+            if terms.origins(*term) != terms.origins(terms.normal(*term)) {
+                *term = terms.normal(*term);
+            }
+        }
     }
 
     /// Gives up what it knows of the values and bytes whose terms are stale.

@@ -18,10 +18,12 @@ use crate::execute::{Effect, EffectKind, Fact, Stop};
 use crate::function::{Register, Side};
 use crate::locals::Reach;
 use crate::memory::{Address, Object, Piece};
-use crate::obstacle::{Obstacle, Result, Site, Stuck, stuck};
+use crate::obstacle::{Obstacle, Result, Site, Stuck, Subject, stuck};
 use crate::prover::Prover;
 use crate::state::{Phase, Stage, State, Thread};
-use crate::term::{Node, Term};
+use crate::stored::Cell;
+use crate::term::{Node, Placement, Term};
+use crate::variants::{MAX_VARIANTS, Variant};
 
 /// A state, and what is known of the way to it since the last junction.
 #[derive(Clone)]
@@ -59,6 +61,8 @@ struct Position {
     source: (Inst, Stage),
     result: (Global, Inst, Stage),
     phase: Phase,
+    cells: Vec<Cell>,
+    dangling: Vec<Placement>,
 }
 
 struct Junction<'m> {
@@ -75,7 +79,7 @@ struct Junction<'m> {
 struct Agenda<'m> {
     paths: Vec<Path<'m>>,
     junctions: Vec<Junction<'m>>,
-    by_position: FxHashMap<Position, usize>,
+    by_position: FxHashMap<Position, FxHashMap<Variant, usize>>,
     /// The sweep, the rank and the index of each junction that has changed. A sweep goes through
     /// the source in reverse postorder, so all loops settle at the same time.
     queue: BTreeSet<(u32, u32, usize)>,
@@ -125,6 +129,8 @@ impl<'m> Prover<'m> {
             phase: Phase::default(),
             escaped: Default::default(),
             unsettled: Default::default(),
+            cells: Vec::new(),
+            dangling: Vec::new(),
         };
         for index in 0..self.source.body.args().len() as u32 {
             let (register, term) =
@@ -167,7 +173,10 @@ impl<'m> Prover<'m> {
         let running = source.running();
         Box::new(Obstacle {
             reason: stuck.reason.to_owned(),
-            value: stuck.value.map(|value| running.module.display_value(running.body, value)),
+            value: stuck.subject.map(|subject| match subject {
+                Subject::Local(local) => running.module.display_value(self.source.body, local),
+                Subject::Operand(value) => running.module.display_value(running.body, value),
+            }),
             suspend: path.last_suspend.map(|suspend| Site::new(&self.source, suspend)),
             source: Site::new(&running, source.at),
             result: Site::new(&result.function, result.at),
@@ -193,6 +202,7 @@ impl<'m> Prover<'m> {
             if matches!(source, Stop::Undefined) {
                 return Ok(());
             }
+            self.moment = self.terms.symbol();
             let result = self.run(path, Side::Result)?;
             self.suspend_if_due(path, &mut agenda.paths)?;
             let is_exit = matches!(&source, Stop::Effect(effect) if effect.is_exit());
@@ -204,7 +214,7 @@ impl<'m> Prover<'m> {
                     return self.fork(path, condition, &result, agenda);
                 }
                 (Stop::Effect(source), Stop::Effect(result))
-                    if !source.is_optional || self.effects_match(&source, &result) =>
+                    if !source.is_optional || self.effects_match(&path.state, &source, &result) =>
                 {
                     if !self.perform(path, &source, &result, agenda)? {
                         return Ok(());
@@ -239,8 +249,15 @@ impl<'m> Prover<'m> {
             source: (state.source.at, state.source.stage),
             result: (state.result.function.global, state.result.at, state.result.stage),
             phase: state.phase,
+            cells: state.cells.clone(),
+            dangling: state.dangling.clone(),
         };
-        let index = match agenda.by_position.entry(position) {
+        let variants = agenda.by_position.entry(position).or_default();
+        let mut variant = self.variant(state);
+        if variants.len() >= MAX_VARIANTS && !variants.contains_key(&variant) {
+            variant = Variant::default();
+        }
+        let index = match variants.entry(variant) {
             Entry::Occupied(known) => {
                 let junction = &mut agenda.junctions[*known.get()];
                 if !self.join(&mut junction.state, state, junction.first_symbol) {
@@ -267,6 +284,7 @@ impl<'m> Prover<'m> {
     fn drop_what_is_dead(&self, state: &mut State) {
         state.source.drop_dead_values();
         state.result.drop_dead_values();
+        state.result.forget_old_addresses(&self.terms);
         self.drop_idle_handover(state);
     }
 
@@ -303,12 +321,15 @@ impl<'m> Prover<'m> {
         result: &Effect,
         agenda: &mut Agenda<'m>,
     ) -> Result<bool> {
-        let mut handouts = self.match_effects(source, result)?;
+        let mut handouts = self.match_effects(&path.state, source, result)?;
+        self.note_cell(&mut path.state, source, &mut handouts);
         if source.kind == EffectKind::Catch {
             self.catch_into(&mut path.state, source, result)?;
             handouts.clear();
         }
-        let reach = self.before_effect(&mut path.state, source, &mut handouts)?;
+        let reach = self.before_effect(&mut path.state, source, &mut handouts);
+        let errors = self.errors_before(&path.state, source, &handouts);
+        self.check_cells(&mut path.state, &source.operands, &handouts, reach)?;
         self.hand_out(&mut path.state, handouts, reach)?;
         if matches!(result.tail, Some(Tail::May | Tail::Must)) && reach.access != ModRef::empty() {
             self.check_tail_call(&path.state, source, result)?;
@@ -327,6 +348,7 @@ impl<'m> Prover<'m> {
         if source.may_unwind && result.may_unwind && (source.has_pad || result.has_pad) {
             self.drop_what_is_dead(&mut path.state);
             let mut unwinding = path.clone();
+            self.restore_errors(&mut unwinding.state, &errors);
             self.unwind(&mut unwinding, Side::Source, source);
             self.unwind(&mut unwinding, Side::Result, result);
             agenda.paths.push(unwinding);

@@ -65,6 +65,7 @@ impl<'m> Prover<'m> {
             (CoroSuspendAsync, &[_, _, _, helper, ref args @ ..]) => {
                 path.suspension = Some(self.suspension(&path.state.source, at));
                 path.state.phase.handover = Handover::Saved(at);
+                self.recall_early(&mut path.state);
                 self.call_helper(path, helper, args, Return::Leave).map(|()| Step::Moved)
             }
             (CoroEnd | CoroEndAsync, _) if self.source.has_flag(at, 1) => {

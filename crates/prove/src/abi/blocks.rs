@@ -45,6 +45,11 @@ impl Prover<'_> {
             if function.intrinsic(at) == Some(Intrinsic::StackSave) {
                 return Some(Step::DONE);
             } else if let Op::Alloca(Type::I8, align) = body.op(at) {
+                // A save that has a value is the source's own, and so is the alloca after it.
+                let save = saved_stack(&state.result);
+                if save.is_some_and(|save| state.result.values.contains_key(&save)) {
+                    return None;
+                }
                 let size = self.operand(state, Side::Result, 0);
                 return Some(
                     Effect { takes_stack: true, ..self.taking(size, align.bytes()) }.into(),
@@ -55,7 +60,9 @@ impl Prover<'_> {
         let callee = Some(self.operand(state, Side::Result, 0));
         let is_on_stack = self.terms.origins(arg).contains(&Origin::DynamicStack);
         let effect = match (wanted, function.intrinsic(at)) {
-            (Intrinsic::CoroAllocaAlloc, None) if callee == self.id_argument(ALLOCATOR) => {
+            (Intrinsic::CoroAllocaAlloc, None)
+                if callee == self.id_argument(ALLOCATOR) && !self.is_kept_in_buffer(state) =>
+            {
                 self.taking(arg, self.abi.allocation_align)
             }
             (Intrinsic::CoroAllocaFree, None)
@@ -73,14 +80,7 @@ impl Prover<'_> {
 
     /// Gives the stack pointer that was saved before the result's running `alloca` its term.
     pub fn name_saved_stack(result: &mut Thread, block: Term) {
-        let (function, body) = (result.function.clone(), result.function.body);
-        let earlier = std::iter::successors(body.previous(result.at), |&it| body.previous(it));
-        let mut since_last = earlier.take_while(|&it| !matches!(body.op(it), Op::Alloca(..)));
-        if let Some(save) =
-            since_last.find(|&it| function.intrinsic(it) == Some(Intrinsic::StackSave))
-        {
-            result.values.insert(Register::Inst(save), block);
-        }
+        result.values.extend(saved_stack(result).map(|save| (save, block)));
     }
 
     /// The size may have been widened for the allocator.
@@ -92,6 +92,14 @@ impl Prover<'_> {
         };
         Effect { align, ..Effect::new(EffectKind::Take, vec![Operand::inspected(size, None)]) }
     }
+}
+
+/// The `llvm.stacksave` that goes with the running `alloca`.
+fn saved_stack(result: &Thread) -> Option<Register> {
+    let (function, body) = (&result.function, result.function.body);
+    let earlier = std::iter::successors(body.previous(result.at), |&it| body.previous(it));
+    let mut since_last = earlier.take_while(|&it| !matches!(body.op(it), Op::Alloca(..)));
+    since_last.find(|&it| function.intrinsic(it) == Some(Intrinsic::StackSave)).map(Register::Inst)
 }
 
 fn giving_back(block: Term) -> Effect {

@@ -7,6 +7,7 @@ mod asynchronous;
 mod blocks;
 mod handles;
 mod retcon;
+mod swifterror;
 mod switch;
 
 use std::rc::Rc;
@@ -22,9 +23,7 @@ use crate::locals::Reach;
 use crate::memory::{Address, Object, Piece};
 use crate::obstacle::{Result, stuck};
 use crate::prover::Prover;
-use crate::state::{
-    Activation, EscapeKind, FrameStatus, Handover, Phase, Stage, State, Thread, Values,
-};
+use crate::state::{Activation, FrameStatus, Handover, Phase, Stage, State, Thread, Values};
 use crate::term::{Choice, Node, Placement, Term, Terms};
 use crate::walk::Path;
 
@@ -286,9 +285,10 @@ impl<'m> Prover<'m> {
         (source.at, source.stage, source.values, source.helper) =
             (suspension.at, Stage::Parked, suspension.values, None);
 
-        let is_dead =
-            |local, kind| kind == EscapeKind::Early || self.source.is_outside_frame(local);
-        for local in Self::escaped_where(&state, |local, it| is_dead(local, it.kind)) {
+        self.recall_early(&mut state);
+        self.check_cells(&mut state, &[], &[], Reach::FRAME)?;
+        state.cells.clear();
+        for local in Self::escaped_where(&state, |local, _| self.source.is_outside_frame(local)) {
             self.recall(&mut state, local);
         }
         let promise = self.expose_handle(&mut state).map(Self::keep);
@@ -333,10 +333,7 @@ impl<'m> Prover<'m> {
         let is_on_stack =
             |terms: &Terms, term| terms.origins(term).iter().any(|it| it.is_on_stack());
         state.source.forget(&mut self.terms, is_on_stack);
-        // A pointer that was moved into the frame mentions the stack only in how it was computed.
-        for term in state.result.terms_mut().filter(|term| is_on_stack(&self.terms, **term)) {
-            *term = self.terms.normal(*term);
-        }
+        state.result.forget_old_addresses(&self.terms);
         state
             .result
             .memory
@@ -388,12 +385,6 @@ impl<'m> Prover<'m> {
             state.result.values.retain(|&register, _| Object::Slot(register) != home.object);
         }
         Ok(Path::new(state, Some(parked.source.at)))
-    }
-
-    /// Each activation gets an error from its own caller, and leaves one for it.
-    pub fn error_slot(&self, state: &State) -> Option<Placement> {
-        let home = Address::of(Object::Slot(state.result.function.error_slot()?));
-        Some(Placement { local: self.source.error_slot()?, home })
     }
 
     fn part_at(&mut self, address: Term) -> Result<Rc<Function<'m>>> {

@@ -121,7 +121,7 @@ impl<'m> Prover<'m> {
         }
     }
 
-    fn is_kept_in_buffer(&mut self, state: &State) -> bool {
+    pub(super) fn is_kept_in_buffer(&mut self, state: &State) -> bool {
         let (body, call) = (state.result.function.body, state.result.at);
         body.users(call).filter(|&user| matches!(body.op(user), Op::Store(_))).any(|store| {
             let place = self.value(state, Side::Result, body.operand(store, 1));

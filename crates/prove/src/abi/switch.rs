@@ -137,7 +137,8 @@ impl<'m> Prover<'m> {
         if is_elided { self.null() } else { frame }
     }
 
-    fn save(&self, state: &mut State, suspend: Inst) {
+    fn save(&mut self, state: &mut State, suspend: Inst) {
+        self.recall_early(state);
         state.phase.handover = Handover::Saved(suspend);
         state.phase.is_done |= self.source.has_flag(suspend, 1);
     }

@@ -1,6 +1,6 @@
 //! Plain accesses to memory that a side has to itself. They are silent: they only move terms about.
 
-use corolit_ir::{Attr, AttrKind, Flags, Intrinsic, ModRef, Op};
+use corolit_ir::{Attr, AttrKind, Flags, Intrinsic, ModRef, Op, Type};
 
 use super::{Effect, Operand, Step, Stop};
 use crate::frame::alignment_at;
@@ -49,6 +49,13 @@ impl<'m> Prover<'m> {
             return Ok(Step::Stops(Stop::Undefined));
         }
         let is_plain = !is_volatile && access.ordering.is_none() && !module.is_scalable(ty);
+        if is_plain
+            && side == Side::Result
+            && ty == Type::PTR
+            && let Some(step) = self.repair_cell(&mut path.state, pointer)
+        {
+            return Ok(step);
+        }
         let Some(address) = self.private_address(&path.state, side, pointer).filter(|_| is_plain)
         else {
             return self.effect(&path.state, side).map(Step::from);

@@ -52,6 +52,8 @@ pub struct Effect {
     pub is_optional: bool,
     /// Whether other code may run during it, or because of it.
     pub may_synchronize: bool,
+    /// Whether it runs a function of the program, or is ordered with other threads.
+    pub involves_others: bool,
     pub may_return: bool,
     pub may_unwind: bool,
     /// Whether an exception stays in the function.
@@ -128,6 +130,7 @@ impl Effect {
             fills: None,
             is_optional: false,
             may_synchronize: false,
+            involves_others: false,
             may_return: true,
             may_unwind: false,
             has_pad: false,
@@ -139,7 +142,13 @@ impl Effect {
     /// A call of which nothing is known.
     pub fn call(operands: Vec<Operand>) -> Self {
         let effect = Self::new(EffectKind::Call, operands);
-        Self { other_memory: ModRef::all(), may_synchronize: true, may_unwind: true, ..effect }
+        Self {
+            other_memory: ModRef::all(),
+            may_synchronize: true,
+            involves_others: true,
+            may_unwind: true,
+            ..effect
+        }
     }
 
     pub fn returning(values: impl IntoIterator<Item = (Term, Option<Value>)>) -> Self {
@@ -187,13 +196,16 @@ impl Prover<'_> {
         match op {
             Op::Load(it) | Op::Store(it) | Op::AtomicRmw(_, it) | Op::CmpXchg(it, _) => {
                 effect.align = it.align.bytes();
+                effect.involves_others = it.ordering.is_some();
             }
+            Op::Fence(_) | Op::CallBr(_) => effect.involves_others = true,
             Op::Call(call) | Op::Invoke(call) => {
                 effect.convention = Some(self.convention(side, call.convention));
                 effect.tail = call.tail.filter(|&tail| tail != Tail::Never);
                 effect.may_return = !body.call_has(module, at, AttrKind::NoReturn);
                 effect.may_unwind = body.may_unwind(module, at);
                 effect.is_intrinsic = is_intrinsic(&function, at);
+                effect.involves_others = function.intrinsic(at).is_none();
                 effect.has_pad = matches!(op, Op::Invoke(_));
                 // An allocator is often declared to touch no memory that the module can name.
                 effect.may_synchronize |=
@@ -206,6 +218,15 @@ impl Prover<'_> {
 
     /// What both sides get from the source's running effect.
     pub fn outcome(&mut self, state: &mut State, effect: &Effect, result: &Effect) -> Term {
+        let outcome = self.new_outcome(state, effect, result);
+        let op = state.source.running().body.op(state.source.at);
+        if effect.kind == EffectKind::Take || matches!(op, Op::Alloca(..)) {
+            self.dynamic_blocks.insert(outcome);
+        }
+        outcome
+    }
+
+    fn new_outcome(&mut self, state: &mut State, effect: &Effect, result: &Effect) -> Term {
         let (function, at) = (state.source.running(), state.source.at);
         match (function.body.op(at), function.intrinsic(at)) {
             (Op::Alloca(..), _) => self.terms.symbol_with(vec![Origin::DynamicStack]),

@@ -2,14 +2,17 @@
 
 mod access;
 mod branches;
+mod compare;
 mod effect;
 mod pure;
+mod rebase;
 
 use corolit_ir::{AttrKind, Block, CallConv, Inst, Intrinsic, Op, Value};
 use rustc_hash::FxHashMap;
 
 pub use branches::Fact;
 pub use effect::{Effect, EffectKind, Operand, Signature};
+pub use rebase::{Move, as_move};
 
 use crate::abi::Elision;
 use crate::function::{Register, Side};

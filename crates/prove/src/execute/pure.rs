@@ -41,6 +41,18 @@ impl<'m> Prover<'m> {
         if term.is_some_and(|term| self.frame_memory == Some(self.terms.normal(term))) {
             return Ok(Some(self.terms.object(Object::Frame)));
         }
+        if let Some(decided) = term.and_then(|term| self.compared(&path.state, side, term)) {
+            return Ok(Some(decided));
+        }
+        if let (Some(term), Side::Result) = (term, side)
+            && let Some(rebased) = self.rebased(&path.state, term)
+        {
+            if op == Op::Select {
+                return Ok(Some(rebased));
+            }
+            // A `select` may follow, which needs to know how its operand was computed.
+            self.terms.equate(term, rebased);
+        }
         Ok(term)
     }
 

@@ -5,13 +5,12 @@
 //! constants are folded. Comparisons go by the normal form. Joins need the shape: `0 + 1` and
 //! `x + 1` have `y + 1` in common, where `1` and `x + 1` have nothing.
 
-mod rebase;
 mod simplify;
 
 use std::rc::Rc;
 
 use corolit_ir::{BinaryOp, CastOp, Flags, Inst, IntPredicate};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::function::Register;
@@ -101,6 +100,9 @@ pub enum Operator {
     },
     /// Pieces of these lengths, one after the other.
     Concat(Rc<[u64]>),
+    /// What the result has loaded from a cell. The operands are its address, the moment of the
+    /// load, and the homes of the locals that it may lead into.
+    Held,
     /// Any other function of its operands.
     Other(Name),
     /// An operator that gives poison where its flags do not hold.
@@ -215,6 +217,11 @@ impl Terms {
         self.leaf(Node::Object(object))
     }
 
+    pub fn address(&mut self, Address { object, offset }: Address) -> Term {
+        let start = self.object(object);
+        if offset == 0 { start } else { self.apply(Operator::Offset(offset), &[start]) }
+    }
+
     pub fn apply(&mut self, operator: Operator, operands: &[Term]) -> Term {
         let node = Node::Apply(operator.clone(), operands.into());
         if let Some(&term) = self.by_node.get(&node) {
@@ -278,6 +285,26 @@ impl Terms {
         self.origins(term).iter().any(|it| matches!(it, Origin::Object(Object::Local(_))))
     }
 
+    /// Whether a local can be reached through a term. It cannot through a comparison of its address.
+    pub fn leads_to(&self, term: Term, local: Register) -> bool {
+        let is_local = |origin: &Origin| match *origin {
+            Origin::Object(object) => object == Object::Local(local),
+            Origin::Placed(placement) => placement.local == local,
+            _ => false,
+        };
+        let (mut seen, mut is_found) = (FxHashSet::default(), false);
+        self.walk(term, |part| match self.node(part) {
+            _ if is_found || !self.origins(part).iter().any(is_local) => false,
+            Node::Apply(Operator::Compare(_), _) => false,
+            Node::Apply(..) => seen.insert(part),
+            _ => {
+                is_found = true;
+                false
+            }
+        });
+        is_found
+    }
+
     pub fn as_int(&self, term: Term) -> Option<u128> {
         match *self.normal_node(term) {
             Node::Int { value, .. } => Some(value),
@@ -297,17 +324,37 @@ impl Terms {
         }
     }
 
+    pub fn operands_of(&self, term: Term, wanted: &Operator) -> Option<&[Term]> {
+        match self.node(term) {
+            Node::Apply(operator, operands) if operator == wanted => Some(operands),
+            _ => None,
+        }
+    }
+
+    /// The operand of a `ptrtoint`.
+    pub fn pointer_in(&self, number: Term) -> Option<Term> {
+        match self.node(number) {
+            Node::Apply(Operator::Cast { op: CastOp::PtrToInt, .. }, pointer) => Some(pointer[0]),
+            _ => None,
+        }
+    }
+
+    /// Says that two terms are equal, for a reason that the terms alone do not show.
+    pub fn equate(&mut self, term: Term, simpler: Term) {
+        self.entries[term.0 as usize].normal = self.normal(simpler);
+    }
+
     /// The pointer without the offsets that were added to it.
-    pub fn base(&self, pointer: Term) -> &Node {
-        let mut node = self.normal_node(pointer);
+    pub fn base(&self, pointer: Term) -> Term {
+        let mut base = self.normal(pointer);
         for _ in 0..MAX_DEPTH {
-            let Node::Apply(operator, operands) = node else { break };
+            let Node::Apply(operator, operands) = self.node(base) else { break };
             if !matches!(operator.split_flags().1, Operator::Offset(_) | Operator::Index(_)) {
                 break;
             }
-            node = self.node(operands[0]);
+            base = operands[0];
         }
-        node
+        base
     }
 
     /// Calls `visit` with a term and, wherever that returns `true`, with its operands.

@@ -23,9 +23,7 @@ impl Terms {
                 let start = self.object(object);
                 Some(self.apply(Operator::Offset(offset.checked_add(bytes)?), &[start]))
             }
-            (Operator::Index(1), &[base, index]) if self.as_int(index).is_none() => {
-                self.moved(base, index)
-            }
+
             (&Operator::Index(scale), &[base, index]) => {
                 let bytes = i64::try_from(self.as_signed(index)?).ok()?.checked_mul(scale)?;
                 Some(self.apply(Operator::Offset(bytes).with_flags(flags), &[base]))
@@ -50,10 +48,7 @@ impl Terms {
                 flags_hold.then(|| self.int(bits, value))
             }
             (Operator::Select, &[condition, yes, no]) if flags.is_empty() => {
-                match self.as_int(condition) {
-                    Some(holds) => Some(if holds != 0 { yes } else { no }),
-                    None => self.moved_if_within(condition, yes, no),
-                }
+                Some(if self.as_int(condition)? != 0 { yes } else { no })
             }
             (&Operator::Extract(index), &[aggregate]) => self.member(aggregate, index),
             (Operator::Encode(_, padding), &[value]) if padding.is_empty() => {
@@ -154,8 +149,7 @@ impl Terms {
         }
     }
 
-    /// Two addresses are never compared here: two locals of the source may be one object, the
-    /// frame, in the result, and both sides must be left with the same question.
+    /// Two addresses are never compared here, as that depends on which locals are alive.
     fn is_same_pointer(&self, left: Term, right: Term) -> Option<bool> {
         let is_null = |term| matches!(self.node(term), Node::Null(_));
         let is_not_null = |term| {
@@ -199,13 +193,6 @@ impl Terms {
         let offset = start.plus(i64::try_from(self.as_signed(bump)?).ok()?).plus(1 - align).offset;
         let align = u64::try_from(align).ok().filter(|it| it.is_power_of_two())?;
         Some(Object::Realigned { area, offset, align })
-    }
-
-    pub(super) fn operands_of(&self, term: Term, wanted: &Operator) -> Option<&[Term]> {
-        match self.node(term) {
-            Node::Apply(operator, operands) if operator == wanted => Some(operands),
-            _ => None,
-        }
     }
 
     fn member(&self, mut aggregate: Term, index: u32) -> Option<Term> {

@@ -271,6 +271,7 @@ impl Machine<'_> {
         if let Some(coroutine) = self.current() {
             coroutine.state = State::Saved { suspend, depth };
         }
+        self.revoke_early_loans();
         if self.coroutines.is_reached.insert((function, suspend)) {
             self.coroutines.reached.push((function, suspend));
         }
@@ -306,7 +307,6 @@ impl Machine<'_> {
         }
         self.push(function, suspend, registers)?;
         self.top().part = Some(Part { coroutine: index, turn });
-        self.revoke_early_loans();
         self.renew_transient_locals()?;
         if abi == Abi::Switch {
             return self.complete(Val::int(destroys));

@@ -233,12 +233,16 @@ fn may_use_any_pointer(module: &Module, body: &Body, shape: &Shape, inst: Inst) 
                 .is_some_and(|it| !is_known(it))
     };
     let effects = body.memory_effects(module, inst);
-    let is_opaque_call = body.op(inst).as_call().is_some()
-        && body.intrinsic(module, inst).is_none()
-        && effects.other != ModRef::empty();
+    let involves_others = match body.op(inst) {
+        // The address may have been passed on to another thread.
+        Op::Load(access) | Op::Store(access) => access.ordering.is_some(),
+        Op::AtomicRmw(..) | Op::CmpXchg(..) | Op::Fence(_) => true,
+        op => op.as_call().is_some() && body.intrinsic(module, inst).is_none(),
+    };
     let addresses = match (body.op(inst), body.operands(inst)) {
         (Op::Store(_), [_, address @ ..]) => address,
         (_, operands) => operands,
     };
-    is_opaque_call || (effects.arguments != ModRef::empty() && addresses.iter().any(is_unknown))
+    (involves_others && effects.other != ModRef::empty())
+        || (effects.arguments != ModRef::empty() && addresses.iter().any(is_unknown))
 }

@@ -87,7 +87,7 @@ pub(super) fn plain_access(module: &Module, body: &Body, address: Use) -> Option
     }
 }
 
-fn promotable_type(module: &Module, body: &Body, local: Inst) -> Option<Type> {
+pub(super) fn promotable_type(module: &Module, body: &Body, local: Inst) -> Option<Type> {
     let Op::Alloca(ty, _) = body.op(local) else { return None };
     let is_simple = |used: Use| {
         plain_access(module, body, used) == Some(ty)

@@ -20,7 +20,7 @@ use corolit_ir::{
     Module, Op, Place, RecordKind, Type, Use, Value,
 };
 
-use super::mem2reg::{MAX_ROUNDS, Promoter, candidates};
+use super::mem2reg::{MAX_ROUNDS, Promoter, candidates, promotable_type};
 use crate::Context;
 use pieces::{Cut, DESTINATION, Kind, LENGTH, Piece, SOURCE, Slice};
 
@@ -36,6 +36,10 @@ pub(crate) fn run(
         let mut split_count = 0;
         for local in candidates(module, function, body) {
             context.check_cancellation()?;
+            // It is one piece already, and has been left in memory for a reason.
+            if promotable_type(module, body, local).is_some() {
+                continue;
+            }
             if let Some(cut) = Cut::of(module, body, local).filter(is_worth_splitting) {
                 split(module, body, local, &cut);
                 split_count += 1;
