@@ -203,7 +203,7 @@ impl Prover<'_> {
             match self.terms.node(base) {
                 Node::Argument(_) | Node::Global { .. } | Node::Null(_) | Node::Undefined => {}
                 Node::Object(Object::Local(_)) => {}
-                Node::Symbol if self.dynamic_blocks.contains(&base) => {}
+                Node::Symbol if self.terms.provenance(base).is_dynamic_block => {}
                 Node::Apply(Operator::Select, _) if !seen.insert(base) => {}
                 Node::Apply(Operator::Select, operands) => pending.extend(&operands[1..]),
                 _ => return true,

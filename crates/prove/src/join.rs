@@ -21,7 +21,9 @@ use crate::function::Register;
 use crate::memory::{Address, Memory, Object, Piece, seams};
 use crate::prover::Prover;
 use crate::state::{Escape, State, Thread};
-use crate::term::{MAX_DEPTH, Node, Operands, Operator, Origin, Placement, Term, Terms};
+use crate::term::{
+    MAX_DEPTH, Node, Operands, Operator, Origin, Placement, Provenance, Term, Terms,
+};
 
 /// What one place holds in the old state, and in the new one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -47,6 +49,8 @@ impl Place {
 
 struct Joiner<'p, 'm> {
     prover: &'p mut Prover<'m>,
+    /// The one that has just arrived.
+    state: &'p State<'m>,
     /// The symbols from this one on belong to the junction, and may stand for something else now.
     first_symbol: Term,
     reused: FxHashSet<Term>,
@@ -58,21 +62,21 @@ struct Joiner<'p, 'm> {
     untracked: FxHashSet<Pair>,
 }
 
-impl Prover<'_> {
+impl<'m> Prover<'m> {
     /// Weakens `old` until it covers `new` too. Returns whether that changed it.
-    pub fn join(&mut self, old: &mut State, new: &mut State, first_symbol: Term) -> bool {
+    pub fn join(&mut self, old: &mut State, new: &mut State<'m>, first_symbol: Term) -> bool {
         let has_new_locals = self.join_locals(old, new);
         let source = pairs(&mut self.terms, &old.source, &new.source);
         let result = pairs(&mut self.terms, &old.result, &new.result);
-        let mut joiner = Joiner::new(self, first_symbol, &result);
+        let mut joiner = Joiner::new(self, new, first_symbol, &result);
 
         let source: Vec<_> =
             source.into_iter().map(|(place, pair)| (place, joiner.source(pair, 0))).collect();
         let has_new_source = replace(&mut old.source, source);
 
-        let mut old_result = old.result.clone();
-        joiner.uncut(&mut old_result.memory, &mut new.result.memory);
-        let result = pairs(&mut joiner.prover.terms, &old_result, &new.result);
+        let (mut old_result, mut new_result) = (old.result.clone(), new.result.clone());
+        joiner.uncut(&mut old_result.memory, &mut new_result.memory);
+        let result = pairs(&mut joiner.prover.terms, &old_result, &new_result);
         let has_new_result = replace(&mut old.result, joiner.results(result));
         has_new_locals || has_new_source || has_new_result
     }
@@ -209,10 +213,23 @@ fn replace(thread: &mut Thread, mut contents: Vec<(Place, Term)>) -> bool {
 }
 
 impl<'p, 'm> Joiner<'p, 'm> {
-    fn new(prover: &'p mut Prover<'m>, first_symbol: Term, result: &[(Place, Pair)]) -> Self {
+    fn new(
+        prover: &'p mut Prover<'m>,
+        state: &'p State<'m>,
+        first_symbol: Term,
+        result: &[(Place, Pair)],
+    ) -> Self {
         let (reused, joined, by_meaning, result_pairs, untracked) = Default::default();
-        let mut joiner =
-            Self { prover, first_symbol, reused, joined, by_meaning, result_pairs, untracked };
+        let mut joiner = Self {
+            prover,
+            state,
+            first_symbol,
+            reused,
+            joined,
+            by_meaning,
+            result_pairs,
+            untracked,
+        };
         let mut pending: Vec<Pair> = result.iter().rev().map(|&(_, pair)| pair).collect();
         let mut seen = FxHashSet::default();
         while let Some(pair) = pending.pop() {
@@ -234,7 +251,7 @@ impl<'p, 'm> Joiner<'p, 'm> {
     }
 
     /// The operator that both halves have, and the pairs of their operands.
-    fn operands(&self, pair: Pair) -> Option<(Operator, Vec<Pair>)> {
+    fn operands(&mut self, pair: Pair) -> Option<(Operator, Vec<Pair>)> {
         let undefined = Term::UNDEFINED;
         match (self.prover.terms.node(pair.old), self.prover.terms.node(pair.new)) {
             (Node::Apply(operator, old), Node::Apply(other, new))
@@ -249,8 +266,27 @@ impl<'p, 'm> Joiner<'p, 'm> {
             (Node::Undefined, Node::Apply(operator @ Operator::Encode(..), new)) => {
                 Some((operator.clone(), vec![Pair { old: undefined, new: new[0] }]))
             }
-            _ => None,
+            _ => self.as_values(pair),
         }
+    }
+
+    /// Bytes that hold a value on one path are read as one on the other, so that they stay related to
+    /// what has been loaded from them.
+    fn as_values(&mut self, pair: Pair) -> Option<(Operator, Vec<Pair>)> {
+        let terms = &mut self.prover.terms;
+        let (ty, operator) =
+            [pair.old, pair.new].into_iter().find_map(|it| match terms.node(it) {
+                Node::Apply(operator @ Operator::Encode(ty, padding), _) if padding.is_empty() => {
+                    Some((*ty, operator.clone()))
+                }
+                _ => None,
+            })?;
+        let [old, new] =
+            [pair.old, pair.new].map(|bytes| match terms.operands_of(bytes, &operator) {
+                Some(value) => value[0],
+                None => terms.apply(Operator::Decode(ty), &[bytes]),
+            });
+        Some((operator, vec![Pair { old, new }]))
     }
 
     fn source(&mut self, pair: Pair, depth: u32) -> Term {
@@ -286,13 +322,19 @@ impl<'p, 'm> Joiner<'p, 'm> {
             origins.extend(placements.iter().copied().map(Origin::Placed));
         }
         let terms = &mut self.prover.terms;
+        let provenance = match (terms.provenance(pair.old), terms.provenance(pair.new)) {
+            (_, new) if pair.old == Term::UNDEFINED => new,
+            (old, new) if pair.new == Term::UNDEFINED || old == new => old,
+            _ => Provenance::default(),
+        };
         let may_reuse = *terms.node(pair.old) == Node::Symbol
             && pair.old >= self.first_symbol
+            && terms.provenance(pair.old) == provenance
             && origins.iter().all(|origin| terms.origins(pair.old).contains(origin));
         let symbol = if may_reuse && self.reused.insert(pair.old) {
             pair.old
         } else {
-            terms.symbol_with(origins)
+            terms.symbol_with(origins, provenance)
         };
         if let Some((other, _)) = counterpart {
             self.by_meaning.insert(other, symbol);
@@ -324,15 +366,26 @@ impl<'p, 'm> Joiner<'p, 'm> {
             if placements.array_windows().any(|[one, other]| one.local == other.local) {
                 continue;
             }
-            let unseen =
-                placements.iter().filter(|it| !self.prover.guesses.homes.contains(it)).count();
-            if best.as_ref().is_none_or(|(fewest, ..)| unseen < *fewest) {
-                best = Some((unseen, other, placements));
+            let doubt = placements.iter().map(|&it| self.doubt(it)).sum();
+            if best.as_ref().is_none_or(|(least, ..)| doubt < *least) {
+                best = Some((doubt, other, placements));
             }
         }
-        let (unseen, other, placements) = best?;
-        self.prover.guesses.has_guessed_a_home |= unseen > 0;
+        let (doubt, other, placements) = best?;
+        self.prover.guesses.has_guessed_a_home |= doubt > 0;
         Some((other, placements))
+    }
+
+    /// How unlikely it is that a local lives at some address.
+    fn doubt(&self, placement: Placement) -> usize {
+        let (terms, State { source, result, .. }) = (&self.prover.terms, self.state);
+        let is_seen = self.prover.guesses.homes.contains(&placement);
+        let first = source.memory.overlapping(self.prover.span_of(placement.local)).next();
+        let starts_alike = first.is_some_and(|(start, own)| {
+            let other = result.memory.pieces.get(&placement.home.plus(start.offset));
+            other.is_some_and(|other| terms.normal(other.bytes) == terms.normal(own.bytes))
+        });
+        2 * usize::from(!is_seen) + usize::from(!is_seen && !starts_alike)
     }
 
     /// The source's term for something that is `half` on one path, and undefined on the other.

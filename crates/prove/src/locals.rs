@@ -21,7 +21,7 @@ use crate::memory::{Address, Object, Piece, Span};
 use crate::obstacle::{Result, stuck_on};
 use crate::prover::Prover;
 use crate::state::{Escape, EscapeKind, FrameStatus, State};
-use crate::term::{Node, Origin, Placement};
+use crate::term::{Node, Origin, Placement, Term};
 
 /// That an effect gets the address of a local.
 #[derive(Clone, Copy)]
@@ -338,6 +338,18 @@ impl Prover<'_> {
     /// What a callee was given before `llvm.coro.begin` is dead from the first save on.
     pub fn recall_early(&mut self, state: &mut State) {
         for local in Self::escaped_where(state, |_, it| it.kind == EscapeKind::Early) {
+            self.recall(state, local);
+        }
+    }
+
+    /// So it is once the source stores the address again, even in a local of its own.
+    pub fn note_stored(&mut self, state: &mut State, value: Term) {
+        if state.phase.frame == FrameStatus::Absent || self.terms.origins(value).is_empty() {
+            return;
+        }
+        let is_dead =
+            |local, it: Escape| it.kind == EscapeKind::Early && self.terms.leads_to(value, local);
+        for local in Self::escaped_where(state, is_dead) {
             self.recall(state, local);
         }
     }

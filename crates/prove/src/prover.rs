@@ -12,7 +12,7 @@ use corolit_ir::{Const, Global, Inst, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Definition;
-use crate::abi::{Abi, Elision};
+use crate::abi::{Abi, Elision, Jumps};
 use crate::execute::Signature;
 use crate::function::{Function, Register, Side};
 use crate::obstacle::{Obstacle, Result, Site, stuck};
@@ -38,12 +38,6 @@ pub struct Prover<'m> {
     pub constants: FxHashMap<(Side, Const), Term>,
     pub globals: FxHashMap<(Side, Term), Global>,
     pub signatures: FxHashMap<(Side, Global, Inst), Rc<Signature>>,
-    /// The saved stack pointers above which nothing had escaped.
-    pub stack_bases: FxHashSet<Term>,
-    /// What dynamic allocas and `llvm.coro.alloca.alloc` have given.
-    pub dynamic_blocks: FxHashSet<Term>,
-    /// What `malloc` and `new` have returned.
-    pub heap_blocks: FxHashSet<Term>,
     /// The offset, size and alignment of each access by which the source claims more alignment than
     /// its own local has. The result is not to blame for doing the same on its stack.
     pub overaligned_accesses: FxHashSet<(i64, u64, u64)>,
@@ -79,23 +73,20 @@ pub struct Guesses {
 
 pub fn prove(coroutine: Definition, ramp: Definition) -> std::result::Result<(), Box<Obstacle>> {
     let mut prover = Prover::new(coroutine, ramp);
-    let outcome = prover.attempts();
-    if outcome.is_err() && prover.abi.may_do_without_heap() {
-        for elision in prover.elisions() {
-            (prover.elision, prover.guesses) = (elision, Guesses::default());
-            if prover.attempts().is_ok() {
-                return Ok(());
-            }
-        }
+    let Err(obstacle) = prover.with_each_frame() else { return Ok(()) };
+    let jumps = prover.self_calls();
+    if jumps.is_empty() {
+        return Err(obstacle);
     }
-    outcome
+    prover.abi = Abi::of(&prover.source, ramp.module, jumps);
+    prover.with_each_frame()
 }
 
 impl<'m> Prover<'m> {
     fn new(coroutine: Definition<'m>, ramp: Definition<'m>) -> Self {
         let source = Rc::new(Function::new(coroutine, Side::Source));
         Self {
-            abi: Abi::of(&source, ramp.module),
+            abi: Abi::of(&source, ramp.module, Jumps::default()),
             source,
             ramp: Rc::new(Function::new(ramp, Side::Result)),
             elision: Elision::None,
@@ -105,9 +96,7 @@ impl<'m> Prover<'m> {
             constants: FxHashMap::default(),
             globals: FxHashMap::default(),
             signatures: FxHashMap::default(),
-            stack_bases: FxHashSet::default(),
-            dynamic_blocks: FxHashSet::default(),
-            heap_blocks: FxHashSet::default(),
+
             overaligned_accesses: FxHashSet::default(),
             quotients: FxHashSet::default(),
             frame_memory: None,
@@ -117,7 +106,18 @@ impl<'m> Prover<'m> {
         }
     }
 
-    fn attempts(&mut self) -> std::result::Result<(), Box<Obstacle>> {
+    /// Tries a frame on the heap, and then each other that the ramp may have.
+    fn with_each_frame(&mut self) -> std::result::Result<(), Box<Obstacle>> {
+        let Err(obstacle) = self.attempts(Elision::None) else { return Ok(()) };
+        let elisions = if self.abi.may_do_without_heap() { self.elisions() } else { Vec::new() };
+        match elisions.into_iter().any(|elision| self.attempts(elision).is_ok()) {
+            true => Ok(()),
+            false => Err(obstacle),
+        }
+    }
+
+    fn attempts(&mut self, elision: Elision) -> std::result::Result<(), Box<Obstacle>> {
+        (self.elision, self.guesses) = (elision, Guesses::default());
         for _ in 0..MAX_ATTEMPTS {
             let homes = self.guesses.homes.len();
             self.guesses.has_guessed_a_home = false;

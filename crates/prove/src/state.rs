@@ -194,22 +194,16 @@ impl<'m> Thread<'m> {
 
     pub fn drop_dead_values(&mut self) {
         let function = self.running();
-        self.values.retain(|&register, _| function.is_live(register, self.at));
+        // An alloca has a value here only if it stands for a block of the source.
+        let is_needed =
+            |register| function.is_live(register, self.at) || function.local(register).is_some();
+        self.values.retain(|&register, _| is_needed(register));
     }
 
     /// The terms in all its values and its memory.
     pub fn terms_mut(&mut self) -> impl Iterator<Item = &mut Term> {
         let bytes = self.memory.pieces.values_mut().map(|piece| &mut piece.bytes);
         self.values.values_mut().chain(bytes)
-    }
-
-    /// A pointer that has been moved mentions its old address only in how it was computed.
-    pub fn forget_old_addresses(&mut self, terms: &Terms) {
-        for term in self.terms_mut() {
-            if terms.origins(*term) != terms.origins(terms.normal(*term)) {
-                *term = terms.normal(*term);
-            }
-        }
     }
 
     /// Gives up what it knows of the values and bytes whose terms are stale.

@@ -145,6 +145,10 @@ impl<'m> Prover<'m> {
             state.source.memory.write(&mut self.terms, local, &contents);
             state.result.memory.write(&mut self.terms, slot, &contents);
         }
+        if let Some(memory) = self.given_memory() {
+            let frame = self.terms.object(Object::Frame);
+            state.substitute(&mut self.terms, memory, frame);
+        }
         state
     }
 
@@ -284,7 +288,7 @@ impl<'m> Prover<'m> {
     fn drop_what_is_dead(&self, state: &mut State) {
         state.source.drop_dead_values();
         state.result.drop_dead_values();
-        state.result.forget_old_addresses(&self.terms);
+
         self.drop_idle_handover(state);
     }
 
@@ -322,14 +326,18 @@ impl<'m> Prover<'m> {
         agenda: &mut Agenda<'m>,
     ) -> Result<bool> {
         let mut handouts = self.match_effects(&path.state, source, result)?;
-        self.note_cell(&mut path.state, source, &mut handouts);
+
         if source.kind == EffectKind::Catch {
             self.catch_into(&mut path.state, source, result)?;
             handouts.clear();
         }
+        if source.is_exit() {
+            self.recall_early(&mut path.state);
+        }
         let reach = self.before_effect(&mut path.state, source, &mut handouts);
         let errors = self.errors_before(&path.state, source, &handouts);
         self.check_cells(&mut path.state, &source.operands, &handouts, reach)?;
+        self.note_cell(&mut path.state, source, &mut handouts);
         self.hand_out(&mut path.state, handouts, reach)?;
         if matches!(result.tail, Some(Tail::May | Tail::Must)) && reach.access != ModRef::empty() {
             self.check_tail_call(&path.state, source, result)?;

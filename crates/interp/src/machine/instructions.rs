@@ -117,6 +117,7 @@ impl Machine<'_> {
             Op::Load(access) => self.load(args[0].0.pointer()?, ty, access.align.bytes())?,
             Op::Store(access) => {
                 self.store(args[1].0.pointer()?, &args[0], access.align.bytes())?;
+                self.note_stored(&args[0].0);
                 Val::VOID
             }
             Op::Fence(_) => Val::VOID,

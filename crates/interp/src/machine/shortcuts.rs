@@ -24,6 +24,10 @@ struct Shortcuts<'a> {
 impl Machine<'_> {
     /// Takes shortcuts until an instruction has none, or `last_step` is reached.
     pub(super) fn take_shortcuts(&mut self, last_step: u64) {
+        // Any store may end such a loan.
+        if self.has_early_loans() {
+            return;
+        }
         let Some(top) = self.stack.last_mut() else { return };
         let (code, mut at, mut steps) = (top.code, top.at, self.steps);
         let (registers, constants) = (&mut top.registers, &self.constants);

@@ -41,9 +41,7 @@ impl<'m> Prover<'m> {
         use Intrinsic::*;
         let at = path.state.source.at;
         match (intrinsic, args) {
-            (CoroIdAsync, &[_, _, index, _]) => {
-                let index = self.terms.as_int(index).unwrap_or(0) as u32;
-                let context = self.terms.leaf(Node::Argument(index));
+            (CoroIdAsync, _) if let Some(context) = self.given_memory() => {
                 self.adopt_as_frame(&mut path.state, context);
                 path.state.phase.is_exposed = true;
                 Ok(Step::DONE)

@@ -7,15 +7,17 @@ mod asynchronous;
 mod blocks;
 mod handles;
 mod retcon;
+mod self_calls;
 mod swifterror;
 mod switch;
 
 use std::rc::Rc;
 
-use corolit_ir::{AttrKind, Inst, Intrinsic, Module, Type};
+use corolit_ir::{AttrKind, Inst, Intrinsic, Module, Type, Value};
 use rustc_hash::FxHashSet;
 
 pub use asynchronous::Return;
+pub use self_calls::Jumps;
 
 use crate::execute::{Effect, EffectKind, Step};
 use crate::function::{Function, Register, Side};
@@ -35,6 +37,8 @@ pub struct Abi {
     pub kind: Kind,
     id: Option<Inst>,
     pub has_suspend: bool,
+    /// Empty unless the result is taken to have made these jumps.
+    pub jumps: Jumps,
     may_ask_to_allocate: bool,
     /// How many bytes at the start of [`Object::Frame`] belong to the program.
     pub header: u64,
@@ -73,7 +77,7 @@ pub struct Suspension {
 }
 
 impl Abi {
-    pub fn of(source: &Function, result: &Module) -> Self {
+    pub fn of(source: &Function, result: &Module, jumps: Jumps) -> Self {
         use Intrinsic::*;
         let (module, body) = (source.module, source.body);
         // An id that lists its parts has come with the inlined ramp of another coroutine.
@@ -84,7 +88,9 @@ impl Abi {
         });
         let number = |index| module.as_u64(*body.call_args(id?).get(index)?);
         let pointer_size = module.store_size(Type::PTR);
-        let is_suspend = |inst| source.intrinsic(inst).is_some_and(Intrinsic::is_suspend);
+        let is_suspend = |inst| {
+            source.intrinsic(inst).is_some_and(Intrinsic::is_suspend) && !jumps.contains_key(&inst)
+        };
         let details = switch::Switch::of(source, id);
         let switch = Self {
             kind: Kind::Switch(details),
@@ -99,6 +105,7 @@ impl Abi {
                 .any(|it| is_suspend(it) && source.rank[body.block_of(it)] > 0),
             may_ask_to_allocate: id
                 .is_some_and(|id| body.users(id).any(|it| source.intrinsic(it) == Some(CoroAlloc))),
+            jumps,
             header: 0,
             size: None,
             align: number(0).filter(|&align| align > 0).unwrap_or(2 * pointer_size),
@@ -205,6 +212,20 @@ impl<'m> Prover<'m> {
             (CoroBegin | CoroFree, &[_, memory]) => Step::Gives(memory),
             _ => return stuck("the result is not split"),
         })
+    }
+
+    /// The argument that is the buffer or the context. The result may use it from the start.
+    pub fn given_memory(&mut self) -> Option<Term> {
+        let args = self.source.body.call_args(self.abi.id?);
+        let index = match self.abi.kind {
+            Kind::Switch(_) => return None,
+            Kind::Retcon { .. } => {
+                let Value::Arg(index) = *args.get(retcon::BUFFER)? else { return None };
+                index
+            }
+            Kind::Async => u32::try_from(self.source.module.as_u64(*args.get(2)?)?).ok()?,
+        };
+        Some(self.terms.leaf(Node::Argument(index)))
     }
 
     /// Makes some memory the frame, on both sides.
@@ -333,7 +354,10 @@ impl<'m> Prover<'m> {
         let is_on_stack =
             |terms: &Terms, term| terms.origins(term).iter().any(|it| it.is_on_stack());
         state.source.forget(&mut self.terms, is_on_stack);
-        state.result.forget_old_addresses(&self.terms);
+        // A term may mention the stack only in how it was computed.
+        for term in state.result.terms_mut().filter(|term| is_on_stack(&self.terms, **term)) {
+            *term = self.terms.normal(*term);
+        }
         state
             .result
             .memory

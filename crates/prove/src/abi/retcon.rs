@@ -14,7 +14,7 @@ use crate::term::{Operator, Term};
 use crate::walk::Path;
 
 /// The arguments of `llvm.coro.id.retcon`.
-const BUFFER: usize = 2;
+pub(super) const BUFFER: usize = 2;
 const PROTOTYPE: usize = 3;
 pub(super) const ALLOCATOR: usize = 4;
 pub(super) const DEALLOCATOR: usize = 5;

@@ -17,9 +17,9 @@ use crate::vocabulary::Name;
 use crate::walk::Path;
 
 /// What `llvm.coro.suspend` gives.
-const SUSPENDED: u128 = 0xff;
-const RESUMED: u128 = 0;
-const DESTROYED: u128 = 1;
+pub(super) const SUSPENDED: u128 = 0xff;
+pub(super) const RESUMED: u128 = 0;
+pub(super) const DESTROYED: u128 = 1;
 
 #[derive(Clone, Copy)]
 pub struct Switch {
@@ -103,7 +103,7 @@ impl<'m> Prover<'m> {
             state.phase.frame = FrameStatus::Live;
             return Ok(self.terms.object(Object::Frame));
         }
-        state.phase.is_from_malloc = self.heap_blocks.contains(&self.terms.normal(memory));
+        state.phase.is_from_malloc = self.terms.provenance(memory).is_from_malloc;
         Ok(self.adopt_as_frame(state, memory))
     }
 

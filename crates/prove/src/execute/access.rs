@@ -66,7 +66,11 @@ impl<'m> Prover<'m> {
             let pieces = self.read(path, side, address.span(len), align)?;
             return Ok(Step::Gives(decode(&mut self.terms, name, &pieces)));
         }
-        let bytes = match self.operand(&path.state, side, 0) {
+        let value = self.operand(&path.state, side, 0);
+        if side == Side::Source {
+            self.note_stored(&mut path.state, value);
+        }
+        let bytes = match value {
             Term::UNDEFINED => Term::UNDEFINED,
             value => self
                 .terms
@@ -212,6 +216,13 @@ impl<'m> Prover<'m> {
                 self.write_result(state, address, &undefined);
             }
             _ if self.terms.origins(pointer).iter().all(|it| *it == Origin::DynamicStack) => {}
+            Some(address @ Address { object: Object::Local(local), .. })
+                if !self.source.is_marked(local)
+                    && let Some(len) = self.terms.as_int(args[0]) =>
+            {
+                self.unsettle(state, local);
+                state.source.memory.clear(&mut self.terms, address.span(len as u64));
+            }
             // To let a local live on can only make the proof harder.
             _ if side == Side::Source && !is_start => {}
             Some(Address { object: Object::Local(local), .. }) if !self.source.is_marked(local) => {

@@ -12,7 +12,7 @@ use crate::memory::Span;
 use crate::obstacle::{Result, stuck};
 use crate::prover::Prover;
 use crate::state::{EscapeKind, State};
-use crate::term::{Origin, Term};
+use crate::term::{Origin, Provenance, Term};
 use crate::vocabulary::Name;
 
 /// The attributes that change how an argument or a result is passed.
@@ -218,44 +218,27 @@ impl Prover<'_> {
 
     /// What both sides get from the source's running effect.
     pub fn outcome(&mut self, state: &mut State, effect: &Effect, result: &Effect) -> Term {
-        let outcome = self.new_outcome(state, effect, result);
-        let op = state.source.running().body.op(state.source.at);
-        if effect.kind == EffectKind::Take || matches!(op, Op::Alloca(..)) {
-            self.dynamic_blocks.insert(outcome);
+        let (function, at) = (state.source.running(), state.source.at);
+        let (module, body, intrinsic) = (function.module, function.body, function.intrinsic(at));
+        if matches!(intrinsic, Some(Intrinsic::StackRestore | Intrinsic::CoroAllocaFree)) {
+            let is_base = |it: &Operand| self.terms.provenance(it.term).is_stack_base;
+            state.phase.uses_dynamic_stack &= !effect.operands.last().is_some_and(is_base);
+            return Term::UNDEFINED;
+        }
+        let is_alloca = matches!(body.op(at), Op::Alloca(..));
+        let saves_stack = intrinsic == Some(Intrinsic::StackSave) || result.takes_stack;
+        let callee = body.direct_callee(module, at).map(|it| module.global_name(it));
+        let provenance = Provenance {
+            is_dynamic_block: is_alloca || effect.kind == EffectKind::Take,
+            is_stack_base: saves_stack && !state.phase.uses_dynamic_stack,
+            is_from_malloc: matches!(callee, Some(b"malloc" | b"_Znwm" | b"_Znwj")),
+        };
+        let origins = Vec::from_iter((is_alloca || saves_stack).then_some(Origin::DynamicStack));
+        let outcome = self.terms.symbol_with(origins, provenance);
+        if result.takes_stack {
+            Self::name_saved_stack(&mut state.result, outcome);
         }
         outcome
-    }
-
-    fn new_outcome(&mut self, state: &mut State, effect: &Effect, result: &Effect) -> Term {
-        let (function, at) = (state.source.running(), state.source.at);
-        match (function.body.op(at), function.intrinsic(at)) {
-            (Op::Alloca(..), _) => self.terms.symbol_with(vec![Origin::DynamicStack]),
-            (_, intrinsic) if intrinsic == Some(Intrinsic::StackSave) || result.takes_stack => {
-                let pointer = self.terms.symbol_with(vec![Origin::DynamicStack]);
-                if result.takes_stack {
-                    Self::name_saved_stack(&mut state.result, pointer);
-                }
-                if !state.phase.uses_dynamic_stack {
-                    self.stack_bases.insert(pointer);
-                }
-                pointer
-            }
-            (_, Some(Intrinsic::StackRestore | Intrinsic::CoroAllocaFree)) => {
-                let is_base =
-                    effect.operands.last().is_some_and(|it| self.stack_bases.contains(&it.term));
-                state.phase.uses_dynamic_stack &= !is_base;
-                Term::UNDEFINED
-            }
-            _ => {
-                let (module, result) = (function.module, self.terms.symbol());
-                let callee =
-                    function.body.direct_callee(module, at).map(|it| module.global_name(it));
-                if matches!(callee, Some(b"malloc" | b"_Znwm" | b"_Znwj")) {
-                    self.heap_blocks.insert(result);
-                }
-                result
-            }
-        }
     }
 
     pub fn convention(&mut self, side: Side, convention: CallConv) -> Name {

@@ -103,6 +103,16 @@ impl<'m> Prover<'m> {
     fn call(&mut self, path: &mut Path<'m>, side: Side) -> Result<Step> {
         use Intrinsic::*;
         let (function, at) = (path.state[side].running(), path.state[side].at);
+        if side == Side::Source
+            && let Some(&answer) = self.abi.jumps.get(&at)
+        {
+            let is_suspend = function.intrinsic(at) == Some(CoroSuspend);
+            return Ok(if is_suspend {
+                Step::Gives(self.terms.int(8, answer))
+            } else {
+                Step::DONE
+            });
+        }
         let args = self.arguments(&path.state, side);
         let step = match (function.intrinsic(at), &args[..]) {
             (Some(DbgAddr | DbgAssign | DbgDeclare | DbgLabel | DbgValue), _) => Some(Step::DONE),

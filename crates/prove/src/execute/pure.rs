@@ -44,16 +44,8 @@ impl<'m> Prover<'m> {
         if let Some(decided) = term.and_then(|term| self.compared(&path.state, side, term)) {
             return Ok(Some(decided));
         }
-        if let (Some(term), Side::Result) = (term, side)
-            && let Some(rebased) = self.rebased(&path.state, term)
-        {
-            if op == Op::Select {
-                return Ok(Some(rebased));
-            }
-            // A `select` may follow, which needs to know how its operand was computed.
-            self.terms.equate(term, rebased);
-        }
-        Ok(term)
+        let rebased = term.and_then(|it| self.rebased(&path.state, side, it));
+        Ok(rebased.or(term))
     }
 
     fn may_trap(&self, op: Op, operands: &[Term]) -> bool {

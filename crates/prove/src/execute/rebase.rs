@@ -7,14 +7,19 @@
 //! ```
 //!
 //! `%p` may be chosen by selects, and have offsets that are not constant. It keeps that shape, which
-//! the source's pointer has too, and only the addresses in it change.
+//! the source's pointer has too, and only the addresses in it change. The source has such code as
+//! well, if the ramp of another coroutine was inlined into it.
 
-use corolit_ir::{BinaryOp, CastOp, IntPredicate};
+use corolit_ir::{BinaryOp, Body, CastOp, Inst, IntPredicate, Op};
 
+use crate::function::Side;
 use crate::memory::{Address, Object};
 use crate::prover::Prover;
 use crate::state::State;
 use crate::term::{MAX_DEPTH, Node, Operator, Term, Terms};
+
+/// How far into an index a bound is looked for.
+const MAX_INDEX_DEPTH: u32 = 8;
 
 /// Some bytes that have moved.
 #[derive(Clone, Copy)]
@@ -27,13 +32,16 @@ pub struct Move {
 
 impl Prover<'_> {
     /// What `%moved` or `%q` comes to, if that is what the term is.
-    pub(super) fn rebased(&mut self, state: &State, term: Term) -> Option<Term> {
+    pub(super) fn rebased(&mut self, state: &State, side: Side, term: Term) -> Option<Term> {
         let (pointer, moving) = as_move(&self.terms, term)?;
-        if moving.from == moving.to && moving.limit.is_some() {
+        if moving.limit.is_none() && is_tested(state[side].running().body, state[side].at) {
+            return None;
+        } else if moving.limit.is_some() && moving.from == moving.to {
             return Some(pointer);
         }
-        let held = self.rebase_held(state, pointer, moving);
-        held.or_else(|| self.rebase(pointer, moving, Some(0), MAX_DEPTH))
+        self.rebase_held(state, pointer, moving)
+            .or_else(|| self.rebase(pointer, moving, Some(0), MAX_DEPTH))
+            .or_else(|| self.rebase(self.terms.normal(pointer), moving, Some(0), MAX_DEPTH))
     }
 
     /// `added` bounds the offset that is yet to be added to `pointer`.
@@ -45,16 +53,19 @@ impl Prover<'_> {
         depth: u32,
     ) -> Option<Term> {
         self.spend(1).ok()?;
-        if let Some(address) = self.terms.as_address(pointer) {
+        // Where a field starts is part of its address, and no offset of the source's.
+        let is_start =
+            moving.from.is_in_frame() || matches!(self.terms.node(pointer), Node::Object(_));
+        if let Some(address) = self.terms.as_address(pointer).filter(|_| is_start) {
             let address = self.rebase_address(address, moving, added)?;
             return Some(self.terms.address(address));
         }
-        let (operator, mut operands) = match self.terms.normal_node(pointer).clone() {
+        let (operator, mut operands) = match self.terms.node(pointer).clone() {
             // A pointer that is based on another object is not in this one.
             Node::Global { .. } | Node::Null(_) | Node::Argument(_) | Node::Undefined => {
                 return moving.limit.map(|_| pointer);
             }
-            Node::Symbol if self.dynamic_blocks.contains(&self.terms.normal(pointer)) => {
+            Node::Symbol if self.terms.provenance(pointer).is_dynamic_block => {
                 return moving.limit.map(|_| pointer);
             }
             Node::Apply(operator, operands) if depth > 0 => (operator, operands),
@@ -86,9 +97,12 @@ impl Prover<'_> {
         let distance = address.offset.checked_sub(from.offset)?;
         let is_same_object = address.object == from.object;
         let Some(limit) = limit else { return is_same_object.then(|| to.plus(distance)) };
-        let is_on_stack = |it: Address| matches!(it.object, Object::Slot(_));
-        if !is_same_object && (is_on_stack(address) || is_on_stack(from)) {
+        let is_slot = |it: Address| matches!(it.object, Object::Slot(_));
+        if !is_same_object && (is_slot(address) || is_slot(from)) {
             return Some(address);
+        } else if !is_same_object && !(address.is_in_frame() && from.is_in_frame()) {
+            // In the source, a local may be reached through the handle.
+            return (address.is_in_frame() == from.is_in_frame()).then_some(address);
         }
         let (reached, moved) = (address.span(added?.checked_add(1)?), from.span(limit));
         if is_same_object && distance >= 0 && reached.end() <= moved.end() {
@@ -99,8 +113,12 @@ impl Prover<'_> {
     }
 }
 
-/// How far into an index a bound is looked for.
-const MAX_INDEX_DEPTH: u32 = 8;
+/// Whether a `%moved` goes into a `%q`, which needs to know how it was computed.
+fn is_tested(body: &Body, moved: Inst) -> bool {
+    let tests_distance = |test: Inst| body.operands(test).first() == body.operands(moved).last();
+    let mut selects = body.users(moved).filter(|&user| body.op(user) == Op::Select);
+    selects.any(|select| body.operand(select, 0).as_inst().is_some_and(tests_distance))
+}
 
 /// `%p` and what is done to it, if the term is `%moved` or `%q`.
 pub fn as_move(terms: &Terms, term: Term) -> Option<(Term, Move)> {

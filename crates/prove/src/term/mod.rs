@@ -154,6 +154,17 @@ impl Origin {
     }
 }
 
+/// What is sure of the pointer that a symbol stands for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Provenance {
+    /// It comes from a dynamic alloca, or from `llvm.coro.alloca.alloc`.
+    pub is_dynamic_block: bool,
+    /// It is a saved stack pointer above which nothing had escaped.
+    pub is_stack_base: bool,
+    /// It comes from `malloc` or `new`.
+    pub is_from_malloc: bool,
+}
+
 struct Entry {
     node: Node,
     normal: Term,
@@ -167,12 +178,17 @@ pub struct Terms {
     entries: Vec<Entry>,
     by_node: FxHashMap<Node, Term>,
     no_origins: Rc<[Origin]>,
+    provenances: FxHashMap<Term, Provenance>,
 }
 
 impl Terms {
     pub fn new() -> Self {
-        let mut terms =
-            Self { entries: Vec::new(), by_node: FxHashMap::default(), no_origins: Rc::new([]) };
+        let mut terms = Self {
+            entries: Vec::new(),
+            by_node: FxHashMap::default(),
+            no_origins: Rc::new([]),
+            provenances: FxHashMap::default(),
+        };
         terms.leaf(Node::Undefined);
         terms
     }
@@ -183,12 +199,15 @@ impl Terms {
     }
 
     pub fn symbol(&mut self) -> Term {
-        self.symbol_with(Vec::new())
+        self.symbol_with(Vec::new(), Provenance::default())
     }
 
-    pub fn symbol_with(&mut self, origins: Vec<Origin>) -> Term {
+    pub fn symbol_with(&mut self, origins: Vec<Origin>, provenance: Provenance) -> Term {
         let (term, origins) = (self.next(), self.origin_set(origins));
         self.entries.push(Entry { node: Node::Symbol, normal: term, newest_symbol: term, origins });
+        if provenance != Provenance::default() {
+            self.provenances.insert(term, provenance);
+        }
         term
     }
 
@@ -273,6 +292,10 @@ impl Terms {
         &self.entry(term).origins
     }
 
+    pub fn provenance(&self, term: Term) -> Provenance {
+        self.provenances.get(&self.normal(term)).copied().unwrap_or_default()
+    }
+
     pub fn newest_symbol(&self, term: Term) -> Option<Term> {
         Some(self.entry(term).newest_symbol).filter(|&symbol| symbol != Term::UNDEFINED)
     }
@@ -337,11 +360,6 @@ impl Terms {
             Node::Apply(Operator::Cast { op: CastOp::PtrToInt, .. }, pointer) => Some(pointer[0]),
             _ => None,
         }
-    }
-
-    /// Says that two terms are equal, for a reason that the terms alone do not show.
-    pub fn equate(&mut self, term: Term, simpler: Term) {
-        self.entries[term.0 as usize].normal = self.normal(simpler);
     }
 
     /// The pointer without the offsets that were added to it.

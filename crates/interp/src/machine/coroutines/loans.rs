@@ -2,7 +2,7 @@
 //!
 //! A local moves when it goes into the frame and when it leaves it, and no lowering can tell a
 //! callee so. An address that a callee got before `llvm.coro.begin` is dead from the first save
-//! on, and once the local is handed out again. Any that a callee got is dead after
+//! on, and once the local is handed out again or its address is stored. Any that a callee got is dead after
 //! `llvm.coro.free`. So callees get *loans*, which are revoked at those points.
 
 use corolit_ir::AttrKind;
@@ -68,6 +68,19 @@ impl Machine<'_> {
         let loan = self.memory.lend(local, self.site())?;
         self.loans().push(Loan { local, loan, is_early });
         Ok(loan)
+    }
+
+    /// A coroutine that has begun hands a local out again by storing its address.
+    pub(in crate::machine) fn note_stored(&mut self, value: &Val) {
+        if let Some(word) = value.word().filter(|_| self.has_early_loans()) {
+            self.revoke(|it| it.is_early && it.local == word.origin);
+        }
+    }
+
+    /// Whether the running function is a coroutine that has begun, and has loans from before that.
+    pub(in crate::machine) fn has_early_loans(&self) -> bool {
+        let ramp = self.stack.last().and_then(|top| top.part).filter(|part| part.turn == 0);
+        ramp.is_some_and(|it| self.coroutines[it.coroutine].loans.iter().any(|it| it.is_early))
     }
 
     pub(super) fn revoke_early_loans(&mut self) {

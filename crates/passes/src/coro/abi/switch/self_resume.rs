@@ -22,11 +22,13 @@ use crate::utils::branches::erase_call;
 
 pub(super) fn replace_with_jumps(module: &Module, body: &mut Body, shape: &mut Shape) {
     let begin = shape.begin();
-    let mut normal_ends = shape.ends.iter().filter(|end| !end.is_unwind(module, body));
-    let (Some(&end), None) = (normal_ends.next(), normal_ends.next()) else { return };
+    // An exception would pass an unwinding end as it does in the ramp, and not as it does in a part.
+    let &[end] = &shape.ends[..] else { return };
     // With a jump, the ramp passes the later suspends too. A part would skip what follows a transfer.
     if !shape.suspends.iter().any(|&suspend| self_call(module, body, begin, suspend).is_some())
         || !shape.suspends.iter().all(|&suspend| only_ends(module, body, suspend, end))
+        || end.is_unwind(module, body)
+        || uses_later_values(body, shape, end)
     {
         return;
     }
@@ -53,6 +55,16 @@ fn only_ends(module: &Module, body: &Body, suspend: Suspend, end: CoroEnd) -> bo
     let is_jump = |&inst: &Inst| body.op(inst) == Op::Br && body.operands(inst).len() == 1;
     later.take(body.block_capacity()).find(|inst| !is_jump(inst)) == Some(end.0)
         && calls_of(module, body, Intrinsic::CoroIsInRamp).is_empty()
+}
+
+/// Whether the code after `end` uses a value that is defined again after a suspend. The outer call
+/// would still have the old one.
+fn uses_later_values(body: &Body, shape: &Shape, end: CoroEnd) -> bool {
+    let suspends: Vec<Inst> = shape.suspends.iter().map(|suspend| suspend.inst).collect();
+    let (resumed, tail) = (Walk::forward(body).from(&suspends), Walk::forward(body).from(&[end.0]));
+    let is_later = |it| it != end.0 && resumed.contains(body, it) && !tail.contains(body, it);
+    let mut operands = tail.insts(body).into_iter().flat_map(|inst| body.operands(inst));
+    operands.any(|operand| operand.as_inst().is_some_and(is_later))
 }
 
 /// The call that resumes or destroys the coroutine itself, if no other can have done so first.
