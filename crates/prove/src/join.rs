@@ -294,7 +294,13 @@ impl<'p, 'm> Joiner<'p, 'm> {
             return term;
         }
         let meaning = self.meaning(pair);
-        let term = match self.operands(pair) {
+        // The same bytes, cut from different wholes.
+        let is_slice =
+            matches!(self.prover.terms.node(pair.old), Node::Apply(Operator::Slice { .. }, _));
+        let term = match self
+            .operands(pair)
+            .filter(|_| !is_slice || self.unchanged(meaning).is_none())
+        {
             Some((operator, pairs)) if depth < MAX_DEPTH => {
                 let operands: Operands =
                     pairs.into_iter().map(|it| self.source(it, depth + 1)).collect();

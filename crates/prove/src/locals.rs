@@ -179,6 +179,7 @@ impl Prover<'_> {
         let Some(mut kind) = handout.escape else { return Ok(()) };
         if kind == EscapeKind::Kept && !has_begun {
             kind = EscapeKind::Early;
+            self.guesses.has_early_escape = true;
         }
         if let Some(earlier) = state.escaped.get_mut(&local) {
             earlier.kind = earlier.kind.max(kind);

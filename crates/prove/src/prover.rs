@@ -65,6 +65,8 @@ pub struct Guesses {
     pub written_late: BTreeSet<Register>,
     pub has_new_late_write: bool,
     pub has_new_layout: bool,
+    /// Whether a callee has kept the address of a local from before `llvm.coro.begin`.
+    pub has_early_escape: bool,
     /// The constant that `llvm.coro.begin` is given in place of memory, as terse tests do.
     pub constant_memory: Option<Term>,
     /// The parts that the ramp's `llvm.coro.id` lists for heap elision.

@@ -9,14 +9,12 @@ use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
 use corolit_ir::Inst;
+use rustc_hash::FxHashMap;
 
 use crate::function::{Function, Register, Side};
 use crate::memory::{Address, Memory};
 use crate::stored::Cell;
-use crate::term::{Placement, Term, Terms};
-
-/// How far into terms a value is looked for to give it a new name.
-const SUBSTITUTION_DEPTH: u32 = 3;
+use crate::term::{Placement, Substitution, Term, Terms};
 
 pub type Values = BTreeMap<Register, Term>;
 
@@ -218,9 +216,10 @@ impl<'m> Thread<'m> {
 
 impl State<'_> {
     /// Gives a value a new name on both sides.
-    pub fn substitute(&mut self, terms: &mut Terms, old: Term, new: Term) {
+    pub fn substitute(&mut self, terms: &mut Terms, old: Term, new: Term, depth: u32) {
+        let mut change = Substitution { old, new, done: FxHashMap::default() };
         for term in self.source.terms_mut().chain(self.result.terms_mut()) {
-            *term = terms.substitute(*term, old, new, SUBSTITUTION_DEPTH);
+            *term = terms.substitute(*term, &mut change, depth);
         }
     }
 

@@ -11,7 +11,7 @@ use crate::function::Register;
 use crate::join::Place;
 use crate::prover::Prover;
 use crate::state::{Activation, EscapeKind, FrameStatus, State};
-use crate::term::{Node, Operands};
+use crate::term::{Node, Operands, Origin};
 
 /// Their number can double with each pointer. Past this many, a junction joins them after all.
 pub const MAX_VARIANTS: usize = 64;
@@ -29,11 +29,15 @@ impl Prover<'_> {
         if state.phase.activation != Activation::Ramp {
             return Variant::default();
         }
+        let has_begun = state.phase.frame != FrameStatus::Absent;
+        let early = Self::escaped_where(state, |_, it| has_begun && it.kind == EscapeKind::Early);
+        // Where a local may have two addresses, the result asks of pointers into the frame too.
+        let counts = |origin: &Origin| origin.is_on_stack() || self.guesses.has_early_escape;
         let (mut pointees, mut seen) = (Vec::new(), FxHashSet::default());
         for (place, term) in Place::all_of(&state.result) {
             seen.clear();
             self.terms.walk(self.terms.normal(term), |part| {
-                if !self.terms.origins(part).iter().any(|origin| origin.is_on_stack()) {
+                if !self.terms.origins(part).iter().any(counts) {
                     return false;
                 }
                 let step = match self.terms.node(part) {
@@ -44,8 +48,6 @@ impl Prover<'_> {
                 seen.insert(part)
             });
         }
-        let has_begun = state.phase.frame != FrameStatus::Absent;
-        let early = Self::escaped_where(state, |_, it| has_begun && it.kind == EscapeKind::Early);
         Variant { pointees, early }
     }
 }

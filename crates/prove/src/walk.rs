@@ -13,7 +13,7 @@ use std::collections::hash_map::Entry;
 use corolit_ir::{AttrKind, Global, Inst, ModRef, Tail};
 use rustc_hash::FxHashMap;
 
-use crate::abi::{Return, Suspension};
+use crate::abi::{FRAME_DEPTH, Return, Suspension};
 use crate::execute::{Effect, EffectKind, Fact, Stop};
 use crate::function::{Register, Side};
 use crate::locals::Reach;
@@ -22,7 +22,7 @@ use crate::obstacle::{Obstacle, Result, Site, Stuck, Subject, stuck};
 use crate::prover::Prover;
 use crate::state::{Phase, Stage, State, Thread};
 use crate::stored::Cell;
-use crate::term::{Node, Placement, Term};
+use crate::term::{MAX_DEPTH, Node, Placement, Term};
 use crate::variants::{MAX_VARIANTS, Variant};
 
 /// A state, and what is known of the way to it since the last junction.
@@ -147,7 +147,7 @@ impl<'m> Prover<'m> {
         }
         if let Some(memory) = self.given_memory() {
             let frame = self.terms.object(Object::Frame);
-            state.substitute(&mut self.terms, memory, frame);
+            state.substitute(&mut self.terms, memory, frame, FRAME_DEPTH);
         }
         state
     }
@@ -203,11 +203,16 @@ impl<'m> Prover<'m> {
                 return stuck("the layout of the frame was not known from the start");
             }
             let source = self.run(path, Side::Source)?;
-            if matches!(source, Stop::Undefined) {
-                return Ok(());
+            match source {
+                Stop::Undefined => return Ok(()),
+                Stop::Cases(condition) => return self.split(path, condition, agenda),
+                _ => {}
             }
             self.moment = self.terms.symbol();
             let result = self.run(path, Side::Result)?;
+            if let Stop::Cases(condition) = result {
+                return self.split(path, condition, agenda);
+            }
             self.suspend_if_due(path, &mut agenda.paths)?;
             let is_exit = matches!(&source, Stop::Effect(effect) if effect.is_exit());
             if path.has_crossed_join && !is_exit && path.state.source.helper.is_none() {
@@ -313,6 +318,21 @@ impl<'m> Prover<'m> {
             let mut fork = path.clone();
             fork.facts.extend(conditions.iter().map(|&it| (self.terms.normal(it), fact.clone())));
             agenda.paths.push(fork);
+        }
+        Ok(())
+    }
+
+    /// Goes on with each value of a condition that neither side branches on.
+    fn split(&mut self, path: &Path<'m>, condition: Term, agenda: &mut Agenda<'m>) -> Result {
+        if path.facts.iter().any(|&(known, _)| known == condition) {
+            return stuck("it is not known which local a pointer leads to");
+        }
+        for value in [false, true] {
+            let mut case = path.clone();
+            case.facts.push((condition, Fact::Is(value.into())));
+            let value = self.terms.bool(value);
+            case.state.substitute(&mut self.terms, condition, value, MAX_DEPTH);
+            agenda.paths.push(case);
         }
         Ok(())
     }

@@ -91,7 +91,7 @@ fn split(
         abi::lower_in_ramp(module, body);
         return Ok(None);
     };
-    let mut abi = abi::of(module, body, &shape)?;
+    let mut abi = abi::of(module, body, &shape, options)?;
     prepare::merge_begins(module, body, &mut shape);
     abi.prepare(module, body, &mut shape);
     let blocks = prepare::run(module, body, &shape, abi.heap(), options)?;

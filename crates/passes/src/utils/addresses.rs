@@ -33,6 +33,19 @@ pub(crate) fn pointer_as(cursor: &mut Cursor<'_>, pointer: Value, ty: Type) -> V
     cursor.cast(CastOp::AddrSpaceCast, pointer, ty, "").into()
 }
 
+/// How many bytes `pointer` is past `start`. It wraps around if `pointer` comes first.
+pub(crate) fn distance(cursor: &mut Cursor<'_>, start: Value, pointer: Value) -> Inst {
+    let start = pointer_as(cursor, start, cursor.type_of(pointer));
+    let address = address_bits(cursor, pointer);
+    let start = address_bits(cursor, start);
+    cursor.binary(BinaryOp::Sub, address, start, "")
+}
+
+pub(crate) fn is_below(cursor: &mut Cursor<'_>, distance: Inst, size: u64) -> Inst {
+    let size = cursor.module.int(cursor.type_of(distance), size.into());
+    cursor.icmp(IntPredicate::Ult, distance, size, "")
+}
+
 /// The old and the new address of an object.
 #[derive(Clone, Copy)]
 pub(crate) struct Move {
@@ -62,8 +75,7 @@ impl Move {
     /// The same if the pointer is less than `size` bytes past `from`, and else the pointer itself.
     pub fn rebase_if_within(self, cursor: &mut Cursor<'_>, pointer: Value, size: u64) -> Value {
         let (offset, rebased) = self.offset_and_rebased(cursor, pointer);
-        let size = cursor.module.int(cursor.type_of(offset), size.into());
-        let is_within = cursor.icmp(IntPredicate::Ult, offset, size, "");
+        let is_within = is_below(cursor, offset, size);
         cursor.select(is_within.into(), rebased, pointer, "").into()
     }
 
@@ -71,9 +83,7 @@ impl Move {
         let ty = cursor.type_of(pointer);
         let from = pointer_as(cursor, self.from, ty);
         let to = pointer_as(cursor, self.to, ty);
-        let address = address_bits(cursor, pointer);
-        let start = address_bits(cursor, from);
-        let offset = cursor.binary(BinaryOp::Sub, address, start, "");
+        let offset = distance(cursor, from, pointer);
         (offset, cursor.gep(Type::I8, Flags::empty(), &[to, offset.into()], "").into())
     }
 }

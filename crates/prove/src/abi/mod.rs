@@ -29,6 +29,8 @@ use crate::state::{Activation, FrameStatus, Handover, Phase, Stage, State, Threa
 use crate::term::{Choice, Node, Placement, Term, Terms};
 use crate::walk::Path;
 
+/// How far into terms the memory that becomes the frame is looked for.
+pub const FRAME_DEPTH: u32 = 3;
 /// Where a parked result keeps the function that it has returned to go on with.
 const CONTINUATION: Register = Register::Argument(0);
 
@@ -231,7 +233,7 @@ impl<'m> Prover<'m> {
     /// Makes some memory the frame, on both sides.
     fn adopt_as_frame(&mut self, state: &mut State, memory: Term) -> Term {
         let frame = self.terms.object(Object::Frame);
-        state.substitute(&mut self.terms, memory, frame);
+        state.substitute(&mut self.terms, memory, frame, FRAME_DEPTH);
         self.frame_memory = Some(self.terms.normal(memory));
         state.phase.frame = FrameStatus::Live;
         frame

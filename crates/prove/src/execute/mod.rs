@@ -27,6 +27,8 @@ pub enum Stop {
     Effect(Box<Effect>),
     /// A branch on this condition, which is not known, or has come round for the second time.
     Branch(Term),
+    /// It cannot be followed further unless this condition is known.
+    Cases(Term),
     /// Undefined behaviour.
     Undefined,
 }
@@ -94,7 +96,7 @@ impl<'m> Prover<'m> {
             Op::CleanupRet => Ok(Step::DONE),
             Op::Call(_) | Op::Invoke(_) => self.call(path, side),
             _ => match self.pure(path, side)? {
-                Some(term) => Ok(Step::Gives(term)),
+                Some(term) => Ok(self.chosen_by_place(term).unwrap_or(Step::Gives(term))),
                 None => self.effect(&path.state, side).map(Step::from),
             },
         }

@@ -12,8 +12,9 @@
 
 use corolit_ir::{BinaryOp, Body, CastOp, Inst, IntPredicate, Op};
 
+use super::{Step, Stop};
 use crate::function::Side;
-use crate::memory::{Address, Object};
+use crate::memory::{Address, Object, Span};
 use crate::prover::Prover;
 use crate::state::State;
 use crate::term::{MAX_DEPTH, Node, Operator, Term, Terms};
@@ -44,6 +45,36 @@ impl Prover<'_> {
             .or_else(|| self.rebase(self.terms.normal(pointer), moving, Some(0), MAX_DEPTH))
     }
 
+    /// What any other `select` on such a distance comes to, if it is known where the pointer leads.
+    pub(super) fn chosen_by_place(&self, term: Term) -> Option<Step> {
+        let &[test, within, outside] = self.terms.operands_of(term, &Operator::Select)? else {
+            return None;
+        };
+        let (distance, limit) =
+            as_test(&self.terms, test).filter(|_| as_move(&self.terms, term).is_none())?;
+        let (pointer, start) = as_distance(&self.terms, distance)?;
+        let (mut pointer, mut added) = (self.terms.normal(pointer), Some(0));
+        while let Some((base, more)) = without_offset(&self.terms, pointer, added)
+            .filter(|_| self.terms.as_address(pointer).is_none())
+        {
+            (pointer, added) = (base, more);
+        }
+        if let Some(operands) = self.terms.operands_of(pointer, &Operator::Select) {
+            return Some(Step::Stops(Stop::Cases(operands[0])));
+        }
+        let is_within = !self.is_elsewhere(pointer)
+            && self.is_within(self.terms.as_address(pointer)?, added, start.span(limit))?;
+        Some(Step::Gives(if is_within { within } else { outside }))
+    }
+
+    /// Whether a pointer is the start of an object that is neither a local nor the frame.
+    fn is_elsewhere(&self, pointer: Term) -> bool {
+        match self.terms.node(pointer) {
+            Node::Global { .. } | Node::Null(_) | Node::Argument(_) | Node::Undefined => true,
+            _ => self.terms.provenance(pointer).is_dynamic_block,
+        }
+    }
+
     /// `added` bounds the offset that is yet to be added to `pointer`.
     fn rebase(
         &mut self,
@@ -59,30 +90,18 @@ impl Prover<'_> {
         if let Some(address) = self.terms.as_address(pointer).filter(|_| is_start) {
             let address = self.rebase_address(address, moving, added)?;
             return Some(self.terms.address(address));
+        } else if self.is_elsewhere(pointer) {
+            return moving.limit.map(|_| pointer);
         }
-        let (operator, mut operands) = match self.terms.node(pointer).clone() {
-            // A pointer that is based on another object is not in this one.
-            Node::Global { .. } | Node::Null(_) | Node::Argument(_) | Node::Undefined => {
-                return moving.limit.map(|_| pointer);
-            }
-            Node::Symbol if self.terms.provenance(pointer).is_dynamic_block => {
-                return moving.limit.map(|_| pointer);
-            }
-            Node::Apply(operator, operands) if depth > 0 => (operator, operands),
-            _ => return None,
+        let Node::Apply(operator, mut operands) = self.terms.node(pointer).clone() else {
+            return None;
         };
-        let (pointers, offset) = match (operator.split_flags().1, &operands[..]) {
-            (Operator::Select, _) => (1..3, Some(0)),
-            (&Operator::Offset(bytes), _) => (0..1, u64::try_from(bytes).ok()),
-            (&Operator::Index(scale), &[_, index]) => {
-                let bound = upper_bound(&self.terms, index, MAX_INDEX_DEPTH);
-                (0..1, bound.and_then(|it| it.checked_mul(scale.try_into().ok()?)))
-            }
-            _ => return None,
+        let (pointers, added) = match operator {
+            Operator::Select => (1..3, added),
+            _ => (0..1, without_offset(&self.terms, pointer, added)?.1),
         };
-        let added = added.zip(offset).and_then(|(added, offset)| added.checked_add(offset));
         for operand in &mut operands[pointers] {
-            *operand = self.rebase(*operand, moving, added, depth - 1)?;
+            *operand = self.rebase(*operand, moving, added, depth.checked_sub(1)?)?;
         }
         Some(self.terms.apply(operator, &operands))
     }
@@ -95,21 +114,28 @@ impl Prover<'_> {
     ) -> Option<Address> {
         let Move { from, to, limit } = moving;
         let distance = address.offset.checked_sub(from.offset)?;
-        let is_same_object = address.object == from.object;
-        let Some(limit) = limit else { return is_same_object.then(|| to.plus(distance)) };
+        match limit {
+            Some(limit) if !self.is_within(address, added, from.span(limit))? => Some(address),
+            _ => (address.object == from.object).then(|| to.plus(distance)),
+        }
+    }
+
+    /// Whether an address, with up to `added` bytes more, is in a span, if that is sure either way.
+    fn is_within(&self, address: Address, added: Option<u64>, span: Span) -> Option<bool> {
+        let is_same_object = address.object == span.start.object;
         let is_slot = |it: Address| matches!(it.object, Object::Slot(_));
-        if !is_same_object && (is_slot(address) || is_slot(from)) {
-            return Some(address);
-        } else if !is_same_object && !(address.is_in_frame() && from.is_in_frame()) {
+        match (address.is_in_frame(), span.start.is_in_frame()) {
+            _ if is_same_object => {}
+            (true, true) => {}
+            (false, false) => return Some(false),
             // In the source, a local may be reached through the handle.
-            return (address.is_in_frame() == from.is_in_frame()).then_some(address);
+            _ => return (is_slot(address) || is_slot(span.start)).then_some(false),
         }
-        let (reached, moved) = (address.span(added?.checked_add(1)?), from.span(limit));
-        if is_same_object && distance >= 0 && reached.end() <= moved.end() {
-            Some(to.plus(distance))
-        } else {
-            (!self.may_overlap(reached, moved)).then_some(address)
+        let reached = address.span(added?.checked_add(1)?);
+        if is_same_object && span.start <= address && reached.end() <= span.end() {
+            return Some(true);
         }
+        (!self.may_overlap(reached, span)).then_some(false)
     }
 }
 
@@ -126,22 +152,46 @@ pub fn as_move(terms: &Terms, term: Term) -> Option<(Term, Move)> {
         return as_shift(terms, term).map(|(pointer, _, moving)| (pointer, moving));
     };
     let (pointer, distance, moving) = as_shift(terms, moved)?;
-    let &[tested, limit] = terms.operands_of(test, &Operator::Compare(IntPredicate::Ult))? else {
-        return None;
-    };
-    let limit = Some(u64::try_from(terms.as_int(limit)?).ok()?);
-    (tested == distance && pointer == unmoved).then_some((pointer, Move { limit, ..moving }))
+    let (tested, limit) = as_test(terms, test)?;
+    let moving = Move { limit: Some(limit), ..moving };
+    (tested == distance && pointer == unmoved).then_some((pointer, moving))
 }
 
 /// `%p`, `%distance` and the move, if the term is `%moved`.
 fn as_shift(terms: &Terms, term: Term) -> Option<(Term, Term, Move)> {
     let &[to, distance] = terms.operands_of(term, &Operator::Index(1))? else { return None };
-    let &[pointer, from] = terms.operands_of(distance, &Operator::Binary(BinaryOp::Sub))? else {
+    let (pointer, from) = as_distance(terms, distance)?;
+    Some((pointer, distance, Move { from, to: terms.as_address(to)?, limit: None }))
+}
+
+/// `%distance` and `SIZE`.
+fn as_test(terms: &Terms, test: Term) -> Option<(Term, u64)> {
+    let &[distance, limit] = terms.operands_of(test, &Operator::Compare(IntPredicate::Ult))? else {
         return None;
     };
-    let from = terms.as_address(terms.pointer_in(from)?)?;
-    let moving = Move { from, to: terms.as_address(to)?, limit: None };
-    Some((terms.pointer_in(pointer)?, distance, moving))
+    Some((distance, u64::try_from(terms.as_int(limit)?).ok()?))
+}
+
+/// `%p` and `%old`.
+fn as_distance(terms: &Terms, distance: Term) -> Option<(Term, Address)> {
+    let &[pointer, start] = terms.operands_of(distance, &Operator::Binary(BinaryOp::Sub))? else {
+        return None;
+    };
+    Some((terms.pointer_in(pointer)?, terms.as_address(terms.pointer_in(start)?)?))
+}
+
+/// The pointer that a term adds an offset to, and the most that this and `added` come to.
+fn without_offset(terms: &Terms, pointer: Term, added: Option<u64>) -> Option<(Term, Option<u64>)> {
+    let Node::Apply(operator, operands) = terms.node(pointer) else { return None };
+    let offset = match *operator.split_flags().1 {
+        Operator::Offset(bytes) => u64::try_from(bytes).ok(),
+        Operator::Index(scale) => {
+            let bound = upper_bound(terms, operands[1], MAX_INDEX_DEPTH);
+            bound.and_then(|it| it.checked_mul(scale.try_into().ok()?))
+        }
+        _ => return None,
+    };
+    Some((operands[0], added.zip(offset).and_then(|(added, offset)| added.checked_add(offset))))
 }
 
 /// The most that an index can be, if it cannot be negative.

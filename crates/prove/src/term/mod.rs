@@ -165,6 +165,14 @@ pub struct Provenance {
     pub is_from_malloc: bool,
 }
 
+/// Two terms that are equal in value, of which one is to take the place of the other.
+pub struct Substitution {
+    pub old: Term,
+    pub new: Term,
+    /// What has become of each term so far, at each depth.
+    pub done: FxHashMap<(Term, u32), Term>,
+}
+
 struct Entry {
     node: Node,
     normal: Term,
@@ -385,20 +393,21 @@ impl Terms {
         }
     }
 
-    /// Puts `new` for `old` near the top of a term. The two must be equal in value, so it does no
-    /// harm that `old` stays further down.
-    pub fn substitute(&mut self, term: Term, old: Term, new: Term, depth: u32) -> Term {
-        if self.normal(term) == self.normal(old) {
+    /// Makes a change near the top of a term. It does no harm that the old part stays further down.
+    pub fn substitute(&mut self, term: Term, change: &mut Substitution, depth: u32) -> Term {
+        if self.normal(term) == self.normal(change.old) {
+            return change.new;
+        } else if let Some(&new) = change.done.get(&(term, depth)) {
             return new;
         }
-        match self.node(term).clone() {
-            Node::Apply(operator, mut operands) if depth > 0 => {
-                for operand in &mut operands {
-                    *operand = self.substitute(*operand, old, new, depth - 1);
-                }
-                self.apply(operator, &operands)
-            }
-            _ => term,
+        let (Node::Apply(operator, mut operands), 1..) = (self.node(term).clone(), depth) else {
+            return term;
+        };
+        for operand in &mut operands {
+            *operand = self.substitute(*operand, change, depth - 1);
         }
+        let new = self.apply(operator, &operands);
+        change.done.insert((term, depth), new);
+        new
     }
 }

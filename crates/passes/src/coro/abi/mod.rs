@@ -55,9 +55,14 @@ pub(super) trait Abi {
 }
 
 /// The ABI that a coroutine's id asks for, once the coroutine has been checked against it.
-pub(super) fn of(module: &Module, body: &Body, shape: &Shape) -> Result<Box<dyn Abi>, Error> {
+pub(super) fn of(
+    module: &Module,
+    body: &Body,
+    shape: &Shape,
+    options: SplitOptions,
+) -> Result<Box<dyn Abi>, Error> {
     Ok(match body.intrinsic(module, shape.id) {
-        Some(Intrinsic::CoroId) => Box::new(switch::Switch::default()),
+        Some(Intrinsic::CoroId) => Box::new(switch::Switch::new(options)),
         Some(Intrinsic::CoroIdAsync) => Box::new(asynchronous::Async::new(module, body, shape)?),
         _ => Box::new(retcon::Retcon::new(module, body, shape)?),
     })

@@ -7,10 +7,12 @@
 use corolit_ir::{
     Align, AttrKind, Body, Error, Flags, Inst, Intrinsic, Module, Op, Type, Use, Value,
 };
+use rustc_hash::FxHashSet;
 
 use super::CfgAnalyses;
 use super::local_uses::LocalUses;
 use crate::analysis::implicit_unwind::ImplicitUnwindEdge;
+use crate::analysis::pointer_uses::Alias;
 use crate::analysis::reachability::{Budget, Walk};
 use crate::coro::options::SplitOptions;
 use crate::coro::shape::Shape;
@@ -68,6 +70,8 @@ pub(in crate::coro) struct FrameLocal {
     pub is_written_early: bool,
     /// Whether its address may by then be somewhere that the lowering cannot update.
     pub escapes_early: bool,
+    /// If so, the calls and stores that hand it out again, or not, as their pointers turn out.
+    pub unsure_handouts: FxHashSet<Inst>,
     /// The uses of its escaped address that may come after the frame is freed.
     pub hidden_uses_after_free: Vec<Use>,
     /// The suspends across which it holds something, if they were asked for.
@@ -227,13 +231,17 @@ impl<'a> AllocaClassifier<'a> {
         let is_early = |&inst: &Inst| self.cfg.regions.is_early(self.body.block_of(inst));
         let stored = &uses.stored_early;
         let is_lost = |escape: &Inst| is_early(escape) && !stored.stores.contains(escape);
+        let escapes_early = stored.is_visible_to_callees || uses.escapes.iter().any(is_lost);
+        let unsure_handouts =
+            if escapes_early { unsure_handouts(self.body, &uses) } else { FxHashSet::default() };
         found.in_frame.push(FrameLocal {
             value,
             ty,
             align,
             reason,
             is_written_early: value.as_inst().is_none() || uses.writes.iter().any(is_early),
-            escapes_early: stored.is_visible_to_callees || uses.escapes.iter().any(is_lost),
+            escapes_early,
+            unsure_handouts,
             uses,
             hidden_uses_after_free: Vec::new(),
             suspends: Vec::new(),
@@ -467,4 +475,15 @@ pub(in crate::coro) fn is_returned(body: &Body, mut inst: Inst) -> bool {
         inst = only;
     }
     matches!(body.op(inst), Op::Ret)
+}
+
+fn unsure_handouts(body: &Body, uses: &LocalUses) -> FxHashSet<Inst> {
+    let is_call = |inst: Inst| body.op(inst).as_call().is_some();
+    let escapes = uses.escapes.iter().filter(|&&it| is_call(it) || body.as_store(it).is_some());
+    let handouts = escapes.chain(uses.writes.iter().filter(|&&it| is_call(it)));
+    let is_unsure = |inst: &Inst| {
+        let mut aliases = body.operands(*inst).iter().filter_map(|it| uses.aliases.get(it));
+        aliases.next() == Some(&Alias::Maybe) && aliases.all(|&it| it == Alias::Maybe)
+    };
+    handouts.copied().filter(is_unsure).collect()
 }

@@ -23,7 +23,7 @@ use crate::analysis::reachability::{Reached, Walk};
 use crate::coro::analysis::allocas::FrameLocal;
 use crate::coro::analysis::stored_pointers::Cell;
 use crate::coro::shape::Shape;
-use crate::utils::addresses::Move;
+use crate::utils::addresses::{Move, distance, is_below};
 use crate::utils::demote::StackSlot;
 use crate::utils::insertion::{after_call, start_of};
 
@@ -40,6 +40,8 @@ pub(in crate::coro) struct EarlyEscape {
     visible_cells: Vec<Cell>,
     /// What hands out the new address while the ramp runs.
     new_escapes: Vec<Inst>,
+    /// What does so only if one of its pointers turns out to lead into the local.
+    unsure_escapes: Vec<Inst>,
     possible_users: Vec<PossibleUser>,
 }
 
@@ -103,28 +105,36 @@ impl EarlyEscape {
             new_escapes.extend(&stored.later_users);
         }
         let ends: FxHashSet<&Inst> = ramp_ends.iter().collect();
-        new_escapes
-            .retain(|it| body.contains(*it) && ramp.contains(body, *it) && !ends.contains(it));
+        let is_in_ramp =
+            |it: &Inst| body.contains(*it) && ramp.contains(body, *it) && !ends.contains(it);
+        let unsure = &local.unsure_handouts;
+        new_escapes.retain(|it| is_in_ramp(it) && !unsure.contains(it));
+        let mut unsure_escapes: Vec<Inst> = unsure.iter().copied().filter(is_in_ramp).collect();
+        unsure_escapes.sort_unstable();
 
         let stops = [&ramp_ends[..], &new_escapes].concat();
         let mut old_address_is_good = Reached::default();
         if !new_escapes.contains(&first) {
             old_address_is_good = Walk::forward(body).until(&stops).from(&[first]);
         }
-        let after_new_escape = Walk::forward(body).until(&ramp_ends).from(&new_escapes);
+        let after_new_escape = Walk::forward(body)
+            .until(&ramp_ends)
+            .from(&[&new_escapes[..], &unsure_escapes].concat());
         // What is given the new address writes through that.
-        let excluded: FxHashSet<&Inst> = stops.iter().chain(&local.uses.writes).collect();
+        let excluded: FxHashSet<&Inst> =
+            stops.iter().chain(&local.uses.writes).filter(|it| !unsure.contains(it)).collect();
         let mut possible_users = Vec::new();
         for inst in old_address_is_good.insts(body) {
             if !excluded.contains(&inst) && may_use_any_pointer(module, body, shape, inst) {
-                let may_follow_new_escape = after_new_escape.contains(body, inst);
+                let may_follow_new_escape =
+                    after_new_escape.contains(body, inst) || unsure.contains(&inst);
                 possible_users.push(PossibleUser { inst, may_follow_new_escape });
             }
         }
         let visible_cells =
             if stored.is_visible_to_callees { stored.cells.clone() } else { Vec::new() };
         let FrameLocal { value: stack, ty, align, .. } = *local;
-        Self { stack, field, ty, align, visible_cells, new_escapes, possible_users }
+        Self { stack, field, ty, align, visible_cells, new_escapes, unsure_escapes, possible_users }
     }
 
     /// Adds the copies. They are for the ramp alone, so the parts must have been cloned.
@@ -188,7 +198,30 @@ impl EarlyEscape {
             };
             slot.store(module, body, place, self.stack);
         }
+        for &escape in &self.unsure_escapes {
+            self.test_escape(module, body, escape, slot);
+        }
         Some(slot)
+    }
+
+    /// Puts the stack's address into `slot` if `escape` is about to hand out the new one.
+    fn test_escape(&self, module: &Module, body: &mut Body, escape: Inst, slot: StackSlot) {
+        let mut pointers = match body.as_store(escape) {
+            Some(store) => vec![store.value],
+            None => body.operands(escape).to_vec(),
+        };
+        pointers
+            .retain(|&it| it.as_inst().is_some() && module.is_pointer(body.type_of(module, it)));
+        let mut place = slot.load(module, body, Place::Before(escape));
+        let mut cursor = Cursor::new(module, body, Place::Before(escape));
+        for pointer in pointers {
+            // A callee may be given poison, and the copy must not go through that.
+            let pointer = cursor.emit(Op::Freeze, cursor.type_of(pointer), &[pointer], "");
+            let distance = distance(&mut cursor, self.field.into(), pointer.into());
+            let is_new = is_below(&mut cursor, distance, module.alloc_size(self.ty));
+            place = cursor.select(is_new.into(), self.stack, place.into(), "");
+        }
+        slot.store(module, body, Place::Before(escape), place.into());
     }
 
     /// A slot with the address that a pad must copy back to, as a pad cannot tell which call threw.

@@ -41,19 +41,25 @@ use header::Header;
 use parts::{PartFunctions, PartMaker};
 use resume_points::ResumePoints;
 
-#[derive(Default)]
 pub(super) struct Switch {
+    options: SplitOptions,
     /// The calls that hand control to another coroutine, which must not grow the stack.
     transfers: Vec<Inst>,
     /// Whether others may have the handle before the ramp returns it.
     shares_handle: bool,
 }
 
+impl Switch {
+    pub fn new(options: SplitOptions) -> Self {
+        Self { options, transfers: Vec::new(), shares_handle: false }
+    }
+}
+
 impl Abi for Switch {
     fn prepare(&mut self, module: &Module, body: &mut Body, shape: &mut Shape) {
         shape.frame_outlives_exception = true;
         self.transfers = awaiters::lower(module, body);
-        self_resume::replace_with_jumps(module, body, shape);
+        self_resume::replace_with_jumps(module, body, shape, self.options);
         self.transfers.extend(awaiters::implicit_transfers(module, body, shape));
         self.shares_handle = shares_handle(module, body, shape);
     }

@@ -15,12 +15,18 @@ use super::awaiters::{only_after, only_before};
 use crate::analysis::branches::target_for_result;
 use crate::analysis::reachability::Walk;
 use crate::coro::handle;
+use crate::coro::options::SplitOptions;
 use crate::coro::shape::{Shape, Suspend};
 use crate::intrinsics::{CoroEnd, CoroSubfnAddr, CoroSuspend, SuspendResult, View, calls_of};
 use crate::scalar::dce::remove_trivially_dead;
 use crate::utils::branches::erase_call;
 
-pub(super) fn replace_with_jumps(module: &Module, body: &mut Body, shape: &mut Shape) {
+pub(super) fn replace_with_jumps(
+    module: &Module,
+    body: &mut Body,
+    shape: &mut Shape,
+    options: SplitOptions,
+) {
     let begin = shape.begin();
     // An exception would pass an unwinding end as it does in the ramp, and not as it does in a part.
     let &[end] = &shape.ends[..] else { return };
@@ -33,6 +39,8 @@ pub(super) fn replace_with_jumps(module: &Module, body: &mut Body, shape: &mut S
         return;
     }
     shape.suspends.retain(|&suspend| match self_call(module, body, begin, suspend) {
+        // After a jump, what the rest of the coroutine throws would miss the call's handler.
+        Some((call, _)) if body.unwind_target(call).is_some() && !options.mimics_llvm => true,
         Some((call, fetch)) => {
             replace_with_jump(module, body, suspend, call, fetch);
             false
