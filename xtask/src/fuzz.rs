@@ -29,7 +29,7 @@ const ONE_IN_AS_TEXT: u64 = 32;
 /// A run in which more programs than this are refused has shown too little to pass.
 const MAX_REFUSED_PERCENT: u64 = 2;
 /// Nor does one pass in which fewer splits than this are proved.
-const MIN_PROVED_PERCENT: u64 = 50;
+const MIN_PROVED_PERCENT: u64 = 95;
 
 /// Judge the passes on generated programs, and shrink each failure to a small test
 #[derive(clap::Args)]

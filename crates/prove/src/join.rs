@@ -72,12 +72,13 @@ impl<'m> Prover<'m> {
 
         let source: Vec<_> =
             source.into_iter().map(|(place, pair)| (place, joiner.source(pair, 0))).collect();
-        let has_new_source = replace(&mut old.source, source);
+        let has_new_source = replace(&joiner.prover.terms, &mut old.source, source);
 
         let (mut old_result, mut new_result) = (old.result.clone(), new.result.clone());
         joiner.uncut(&mut old_result.memory, &mut new_result.memory);
         let result = pairs(&mut joiner.prover.terms, &old_result, &new_result);
-        let has_new_result = replace(&mut old.result, joiner.results(result));
+        let result = joiner.results(result);
+        let has_new_result = replace(&self.terms, &mut old.result, result);
         has_new_locals || has_new_source || has_new_result
     }
 
@@ -195,8 +196,8 @@ fn pairs(terms: &mut Terms, old: &Thread, new: &Thread) -> Vec<(Place, Pair)> {
     pairs
 }
 
-/// Gives a thread these contents and no others. Returns whether it had different ones.
-fn replace(thread: &mut Thread, mut contents: Vec<(Place, Term)>) -> bool {
+/// Gives a thread these contents and no others. Returns whether they mean anything new.
+fn replace(terms: &Terms, thread: &mut Thread, mut contents: Vec<(Place, Term)>) -> bool {
     contents.retain(|&(_, term)| term != Term::UNDEFINED);
     let (mut values, mut pieces) = (Vec::new(), Vec::new());
     for (place, term) in contents {
@@ -207,9 +208,10 @@ fn replace(thread: &mut Thread, mut contents: Vec<(Place, Term)>) -> bool {
     }
     let (values, memory) =
         (values.into_iter().collect(), Memory { pieces: pieces.into_iter().collect() });
-    let is_different = thread.values != values || thread.memory != memory;
+    let meaning = |(place, term)| (place, terms.normal(term));
+    let before: Vec<_> = Place::all_of(thread).map(meaning).collect();
     (thread.values, thread.memory) = (values, memory);
-    is_different
+    !Place::all_of(thread).map(meaning).eq(before)
 }
 
 impl<'p, 'm> Joiner<'p, 'm> {

@@ -104,6 +104,11 @@ impl Prover<'_> {
             let as_int = |term| self.terms.as_int(term);
             return chosen == term || as_int(term).is_some() && as_int(chosen) == as_int(term);
         }
+        if choice == Choice::FrameAlign
+            && !self.terms.as_int(term).is_some_and(u128::is_power_of_two)
+        {
+            return false;
+        }
         self.guesses.choices.insert(choice, term);
         // Accesses to the frame have been checked without its size and alignment so far.
         self.guesses.has_new_layout |= !matches!(choice, Choice::Continuation(_));

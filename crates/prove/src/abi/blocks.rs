@@ -6,7 +6,7 @@
 //! coro.alloca.free        stackrestore(%top)                or    call @deallocate(p)
 //! ```
 //!
-//! `%top` is given the term of the block itself, so that each release is one effect on one term.
+//! `%top` is given a term that names the block, so that each release is one effect on that.
 
 use corolit_ir::{CastOp, Intrinsic, Op, Type};
 
@@ -70,17 +70,18 @@ impl Prover<'_> {
             {
                 giving_back(arg)
             }
-            (Intrinsic::CoroAllocaFree, Some(Intrinsic::StackRestore)) if is_on_stack => {
-                giving_back(arg)
-            }
+            (Intrinsic::CoroAllocaFree, Some(Intrinsic::StackRestore)) => giving_back(
+                self.terms.operands_of(self.terms.normal(arg), &Operator::StackBefore)?[0],
+            ),
             _ => return None,
         };
         Some(effect.into())
     }
 
     /// Gives the stack pointer that was saved before the result's running `alloca` its term.
-    pub fn name_saved_stack(result: &mut Thread, block: Term) {
-        result.values.extend(saved_stack(result).map(|save| (save, block)));
+    pub fn name_saved_stack(&mut self, result: &mut Thread, block: Term) {
+        let top = self.terms.apply(Operator::StackBefore, &[block]);
+        result.values.extend(saved_stack(result).map(|save| (save, top)));
     }
 
     /// The size may have been widened for the allocator.

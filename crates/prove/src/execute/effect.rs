@@ -236,7 +236,7 @@ impl Prover<'_> {
         let origins = Vec::from_iter((is_alloca || saves_stack).then_some(Origin::DynamicStack));
         let outcome = self.terms.symbol_with(origins, provenance);
         if result.takes_stack {
-            Self::name_saved_stack(&mut state.result, outcome);
+            self.name_saved_stack(&mut state.result, outcome);
         }
         outcome
     }

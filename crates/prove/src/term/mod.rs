@@ -103,6 +103,8 @@ pub enum Operator {
     /// What the result has loaded from a cell. The operands are its address, the moment of the
     /// load, and the homes of the locals that it may lead into.
     Held,
+    /// The stack pointer from before a block was taken.
+    StackBefore,
     /// Any other function of its operands.
     Other(Name),
     /// An operator that gives poison where its flags do not hold.

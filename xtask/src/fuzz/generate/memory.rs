@@ -257,8 +257,8 @@ impl Function<'_> {
     fn add_holder(&mut self) {
         let is_plain = self.choices.one_in(2);
         let mut place = self.alloca("holder", if is_plain { "ptr" } else { "[2 x ptr]" }, 8);
+        self.prepare_hand_over();
         if !is_plain {
-            self.prepare_hand_over();
             place = define!(self, "getelementptr ptr, ptr {place}, i32 {}", self.choices.below(2));
         }
         emit!(self, "store ptr {}, ptr {place}", self.pointer());
@@ -271,9 +271,7 @@ impl Function<'_> {
             return self.add_holder();
         }
         let Holder { place: holder, lasting, is_plain } = self.choices.pick(&self.scope.holders);
-        if !is_plain {
-            self.prepare_hand_over();
-        }
+        self.prepare_hand_over();
         match self.choices.below(5) {
             0 => {
                 let pointer = self.choices.pick(&self.scope.pointers[..lasting]);
