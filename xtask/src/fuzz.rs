@@ -75,6 +75,9 @@ pub struct Flags {
     /// Leave out the prover, which takes most of the time
     #[arg(long, conflicts_with = "no_unproved")]
     no_proofs: bool,
+    /// How many faults to plant in each program, one at a time, to test the prover
+    #[arg(long, value_name = "N", default_value_t = 6)]
+    faults: usize,
     /// How many threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<usize>,
@@ -173,7 +176,9 @@ fn try_seed(flags: &Flags, seed: u64, tally: &Tally) -> Result<()> {
 /// Fails the seed if the prover proves a fault that the interpreter finds.
 fn test_prover(flags: &Flags, seed: u64, program: &str, tally: &Tally) -> Result<()> {
     let (passes, choices) = (pipelines::split_alone(seed), &mut Choices::seeded(!seed));
-    let Some(false_proof) = proofs::plant_faults(program, &passes, choices, &tally.proofs) else {
+    let Some(false_proof) =
+        proofs::plant_faults(program, &passes, flags.faults, choices, &tally.proofs)
+    else {
         return Ok(());
     };
     tally.failed.fetch_add(1, Relaxed);

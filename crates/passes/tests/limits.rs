@@ -141,3 +141,35 @@ fn a_doubling_chain_is_refused_before_it_is_inlined() {
         assert_eq!(module.to_string(), before);
     }
 }
+
+#[test]
+fn too_many_copies_of_early_escapes_are_refused() {
+    let split = |count: usize| {
+        let repeat = |line: &dyn Fn(usize) -> String| (0..count).map(line).collect::<String>();
+        let locals = repeat(&|index| format!("%x{index} = alloca i32\n"));
+        let handouts = repeat(&|index| format!("call void @keep(ptr %x{index})\n"));
+        let calls = repeat(&|_| "call void @keep(ptr null)\n".to_owned());
+        let text = format!(
+            "declare void @keep(ptr)
+            define void @f(ptr %memory) presplitcoroutine {{
+              {locals}{handouts}
+              %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+              %handle = call ptr @llvm.coro.begin(token %id, ptr %memory)
+              {calls}
+              %how = call i8 @llvm.coro.suspend(token none, i1 false)
+              switch i8 %how, label %out [ i8 0, label %woken ]
+            woken:
+              {handouts}
+              br label %out
+            out:
+              call void @llvm.coro.end(ptr %handle, i1 false, token none)
+              ret void
+            }}"
+        );
+        let passes = Pipeline::parse("coro-early,coro-split").unwrap();
+        passes.run(&mut read(&text).unwrap(), &mut Context::default())
+    };
+    assert!(split(16).is_ok());
+    let refusal = split(257).unwrap_err().to_string();
+    assert!(refusal.contains("need more than 65536 copies"), "{refusal}");
+}

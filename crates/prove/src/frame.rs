@@ -90,11 +90,23 @@ impl Prover<'_> {
         Ok(())
     }
 
+    /// A slot that is alive on some paths only may be used in place of one of its witnesses alone.
+    pub fn check_alive(&self, state: &State, address: Address, local: Option<Register>) -> Result {
+        let Object::Slot(slot) = address.object else { return Ok(()) };
+        match state.result.witnesses.get(&slot) {
+            Some(witnesses) if !local.is_some_and(|local| witnesses.contains(&local)) => {
+                stuck("the result uses a local of its own that is dead on some paths")
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Prepares for a silent access by the result.
     pub fn touch(&mut self, state: &mut State, span: Span, align: u64, access: ModRef) -> Result {
         let is_excused = !span.start.is_in_frame()
             && self.overaligned_accesses.contains(&(span.start.offset, span.len, align));
         self.check_span(state, span, if is_excused { 1 } else { align })?;
+        self.check_alive(state, span.start, None)?;
         if state.phase.is_from_malloc
             && span.start.object == Object::Frame
             && align > self.abi.align

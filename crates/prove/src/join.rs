@@ -13,14 +13,12 @@
 //!
 //! Only the source makes symbols. A place of the result that tracks nothing of it is dropped.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::function::Register;
 use crate::memory::{Address, Memory, Object, Piece, seams};
 use crate::prover::Prover;
-use crate::state::{Escape, State, Thread};
+use crate::state::{State, Thread};
 use crate::term::{
     MAX_DEPTH, Node, Operands, Operator, Origin, Placement, Provenance, Term, Terms,
 };
@@ -80,81 +78,6 @@ impl<'m> Prover<'m> {
         let result = joiner.results(result);
         let has_new_result = replace(&self.terms, &mut old.result, result);
         has_new_locals || has_new_source || has_new_result
-    }
-
-    /// Makes both states agree on which locals are alive, have escaped and are settled.
-    fn join_locals(&mut self, old: &mut State, new: &mut State) -> bool {
-        if (&old.escaped, &old.unsettled, &old.source.toggled, &old.result.toggled)
-            == (&new.escaped, &new.unsettled, &new.source.toggled, &new.result.toggled)
-        {
-            return false;
-        }
-        let before = (
-            old.escaped.clone(),
-            old.unsettled.clone(),
-            old.source.toggled.clone(),
-            old.result.toggled.clone(),
-        );
-        join_slots(old, new);
-        let toggled = old.source.toggled.symmetric_difference(&new.source.toggled);
-        let locals = toggled.chain(old.escaped.keys()).chain(new.escaped.keys());
-        for local in locals.copied().collect::<BTreeSet<_>>() {
-            let is_alive = old.source.is_alive(local) || new.source.is_alive(local);
-            let escape = match (old.escaped.get(&local), new.escaped.get(&local)) {
-                (Some(one), Some(other)) => Some(Escape {
-                    kind: one.kind.max(other.kind),
-                    home: one.home.filter(|_| one.home == other.home),
-                }),
-                (one, other) => one.or(other).copied(),
-            };
-            let was_unsettled = old.unsettled.contains(&local);
-            self.adopt(old, local, escape, is_alive);
-            self.adopt(new, local, escape, is_alive);
-            // The old state is never settled again, or the junction might not come to rest.
-            match (self.is_settled(old, local), self.is_settled(new, local)) {
-                (true, false) if !self.try_to_settle(new, local) => self.unsettle(old, local),
-                (false, true) if was_unsettled || !self.try_to_settle(old, local) => {
-                    self.unsettle(new, local);
-                }
-                _ => {}
-            }
-        }
-        (&old.escaped, &old.unsettled, &old.source.toggled, &old.result.toggled)
-            != (&before.0, &before.1, &before.2, &before.3)
-    }
-
-    fn adopt(
-        &mut self,
-        state: &mut State,
-        local: Register,
-        escape: Option<Escape>,
-        is_alive: bool,
-    ) {
-        let home = |escape: Option<&Escape>| escape.map(|it| it.home);
-        if home(state.escaped.get(&local)) != home(escape.as_ref())
-            || state.source.is_alive(local) != is_alive
-        {
-            self.unsettle(state, local);
-            if is_alive && escape.is_some() {
-                state.unsettled.insert(local);
-            }
-        }
-        state.source.set_alive(local, is_alive);
-        state.escaped.extend(escape.map(|escape| (local, escape)));
-    }
-}
-
-/// A local of the result that is alive on one path alone stays usable if one of the source's is
-/// like that too. Both are then used only on that path.
-fn join_slots(old: &mut State, new: &State) {
-    let differing = |one: &Thread, other: &Thread| -> Vec<Register> {
-        one.toggled.symmetric_difference(&other.toggled).copied().collect()
-    };
-    let locals = differing(&old.source, &new.source);
-    for slot in differing(&old.result, &new.result) {
-        let was_alive = old.result.is_alive(slot);
-        let is_mirrored = locals.iter().any(|&local| old.source.is_alive(local) == was_alive);
-        old.result.set_alive(slot, is_mirrored);
     }
 }
 

@@ -23,7 +23,7 @@
 //! | `stored` | What becomes of an address in outside memory when its local moves? |
 //! | `frame` | Which bytes may the result touch, and when? |
 //! | `abi` | What do the coroutine intrinsics mean, and how is a part entered? |
-//! | `join` | What holds on every path to a point? |
+//! | `join`, `lifetimes` | What holds on every path to a point? |
 //! | `variants` | Which paths must not be joined yet? |
 //! | `walk` | Do the effects match, on all paths? |
 //! | `prover` | What has to be guessed, and when is the proof tried again? |
@@ -35,6 +35,7 @@ mod execute;
 mod frame;
 mod function;
 mod join;
+mod lifetimes;
 mod locals;
 mod memory;
 mod obstacle;

@@ -200,6 +200,7 @@ impl Prover<'_> {
         if !is_theirs && let Err(stuck) = self.check_span(state, span, self.extent(local).align) {
             return stuck_on(local, stuck.reason);
         }
+        self.check_alive(state, placement.home, Some(local))?;
         match self.mirrored_in(state, span).is_empty() {
             true => Ok(()),
             false => stuck_on(local, "it shares bytes with a local that is alive and has escaped"),

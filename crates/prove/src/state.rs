@@ -46,6 +46,8 @@ pub struct Thread<'m> {
     /// The locals that a lifetime marker has changed from how they start: alive if they have no
     /// `llvm.lifetime.start`, and dead if they have one.
     pub toggled: BTreeSet<Register>,
+    /// Those of the result that are alive on some paths only. See `lifetimes`.
+    pub witnesses: BTreeMap<Register, BTreeSet<Register>>,
 }
 
 /// How far an instruction has got. One intrinsic may come down to several effects.
@@ -170,6 +172,7 @@ impl<'m> Thread<'m> {
             values: Values::new(),
             memory: Memory::default(),
             toggled: BTreeSet::new(),
+            witnesses: BTreeMap::new(),
         }
     }
 
@@ -183,10 +186,18 @@ impl<'m> Thread<'m> {
     }
 
     pub fn set_alive(&mut self, local: Register, is_alive: bool) {
+        self.witnesses.remove(&local);
         if self.function.is_marked(local) == is_alive {
             self.toggled.insert(local);
         } else {
             self.toggled.remove(&local);
+        }
+    }
+
+    /// A local of the source that starts a new life says nothing of the result's any more.
+    pub fn drop_witness(&mut self, local: Register) {
+        for witnesses in self.witnesses.values_mut() {
+            witnesses.remove(&local);
         }
     }
 

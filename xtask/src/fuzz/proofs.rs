@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use corolit_interp::verify::{Baseline, Splits};
-use corolit_ir::{Body, Dominators, Global, Inst, Module, Op, Place, ReadOptions, Use, Value};
+use corolit_ir::{
+    Align, Body, Dominators, Global, Inst, Module, Op, Place, ReadOptions, Use, Value,
+};
 use corolit_passes::{Context, Observer, Pipeline, Registry};
 use corolit_prove::{Definition, prove};
 
 use super::choices::Choices;
-
-/// How many faults are planted in each program, one at a time.
-const FAULTS: usize = 6;
 
 struct Proving(Arc<Splits>);
 
@@ -83,6 +82,7 @@ pub struct FalseProof {
 pub fn plant_faults(
     program: &str,
     passes: &str,
+    faults: usize,
     choices: &mut Choices,
     tally: &Tally,
 ) -> Option<FalseProof> {
@@ -101,7 +101,7 @@ pub fn plant_faults(
     let mut coroutines: Vec<Global> =
         source.functions().filter(|&it| source.is_presplit_coroutine(it)).collect();
     coroutines.retain(|&coroutine| is_proved(coroutine, &result));
-    for _ in 0..if coroutines.is_empty() { 0 } else { FAULTS } {
+    for _ in 0..if coroutines.is_empty() { 0 } else { faults } {
         let coroutine = choices.pick(&coroutines);
         let function = choices.pick(&ramp_and_parts(&result, source.global_name(coroutine)));
         let original = result.body(function)?.clone();
@@ -143,10 +143,23 @@ fn plant(module: &Module, body: &mut Body, choices: &mut Choices) -> Option<()> 
     };
     let touches_memory = |op| matches!(op, Op::Load(_) | Op::Store(_) | Op::Call(_));
     let (store, access) = (any(&|op| matches!(op, Op::Store(_))), any(&touches_memory));
-    let user =
-        any(&|op| touches_memory(op) || matches!(op, Op::Gep(_) | Op::Phi | Op::Br | Op::Ret));
+    let user = any(&|op| {
+        touches_memory(op)
+            || matches!(
+                op,
+                Op::Gep(_)
+                    | Op::Phi
+                    | Op::Br
+                    | Op::Ret
+                    | Op::Select
+                    | Op::ICmp(_)
+                    | Op::Binary(_)
+                    | Op::Cast(_)
+            )
+    });
     let other = any(&|op| !op.is_terminator());
-    match choices.below(5) {
+    let branch = any(&|op| matches!(op, Op::Br | Op::Switch | Op::Invoke(_)));
+    match choices.below(10) {
         0 => body.erase(store?),
         1 => {
             let access = access.filter(|&it| !body.is_used(it))?;
@@ -158,6 +171,26 @@ fn plant(module: &Module, body: &mut Body, choices: &mut Choices) -> Option<()> 
                 anchor = body.next(anchor).unwrap_or(anchor);
             }
             body.place(access, Place::Before(body.next(anchor)?));
+        }
+        3 => {
+            let earlier = std::iter::successors(body.previous(access?), |&it| body.previous(it));
+            let anchor = earlier.take(1 + choices.below(8)).last()?;
+            body.place(access?, Place::Before(anchor));
+        }
+        4 => {
+            let (copy, anchor) = (body.duplicate(store?), other?);
+            body.place(copy, Place::After(anchor));
+        }
+        5 => {
+            let mut op = body.op(access?);
+            let (Op::Load(it) | Op::Store(it)) = &mut op else { return None };
+            it.align = Align::new(it.align.bytes() << (1 + choices.below(3)))?;
+            body.set_op(access?, op);
+        }
+        6 => {
+            let index = choices.below(body.operands(branch?).len());
+            body.operand(branch?, index).as_block()?;
+            body.set_operand(branch?, index, body.block_of(other?));
         }
         _ => {
             let user = user.filter(|&it| !body.operands(it).is_empty())?;

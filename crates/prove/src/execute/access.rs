@@ -111,6 +111,10 @@ impl<'m> Prover<'m> {
                 self.prepare(path, side, to.span(len), align(0), ModRef::WRITE)?;
                 return Ok(Some(effect.into()));
             };
+            let overlaps = from != to && self.may_overlap(from.span(len), to.span(len));
+            if overlaps && function.intrinsic(at) == Some(Intrinsic::Memcpy) {
+                return Ok(Some(Step::Stops(Stop::Undefined)));
+            }
             self.read(path, side, from.span(len), align(1))?
         };
         self.write(path, side, to, &pieces, align(0)).map(|()| Some(Step::DONE))
@@ -175,6 +179,7 @@ impl<'m> Prover<'m> {
             self.overaligned_accesses.insert((span.start.offset, span.len, align));
         }
         self.unsettle(&mut path.state, local);
+        path.state.result.witnesses.retain(|_, witnesses| !witnesses.contains(&local));
         if path.suspension.is_none() {
             self.note_frame_is_needed(&mut path.state);
         }
@@ -239,6 +244,9 @@ impl<'m> Prover<'m> {
         let span = self.span_of(local);
         state.source.memory.clear(&mut self.terms, span);
         state.source.set_alive(local, is_alive);
+        if is_alive {
+            state.result.drop_witness(local);
+        }
         if !is_alive {
             state.unsettled.remove(&local);
             // Its address would be the same in another lifetime, and so would be known already.
@@ -313,10 +321,12 @@ impl<'m> Prover<'m> {
             return stuck_on(local, "it is made again while others may still use the one before");
         } else {
             state.escaped.remove(&local);
+            state.result.drop_witness(local);
             let span = self.span_of(local);
             state.source.memory.clear(&mut self.terms, span);
         }
         state[side].toggled.remove(&local);
+        state[side].witnesses.remove(&local);
         Ok(())
     }
 

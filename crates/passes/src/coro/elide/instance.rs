@@ -1,8 +1,8 @@
 //! One start of a split coroutine: the intrinsics that its ramp brought into a function.
 
 use corolit_ir::{
-    Align, AttrKind, Body, Const, Cursor, Global, GlobalKind, Inst, IntPredicate, Intrinsic,
-    Module, Op, Place, Type, Value,
+    Align, AttrKind, Body, CastOp, Const, Cursor, Global, GlobalKind, Inst, IntPredicate,
+    Intrinsic, Module, Op, Place, Type, Value,
 };
 
 use crate::analysis::pointer_uses::PointerUses;
@@ -61,6 +61,13 @@ pub(super) fn as_handle(module: &Module, body: &mut Body, slot: Inst) -> Value {
     pointer_as(&mut Cursor::new(module, body, Place::After(slot)), slot.into(), Type::PTR)
 }
 
+/// The casts of a value between a handle and an integer that has all its bits.
+fn casts_of(module: &Module, body: &Body, value: Inst, op: CastOp) -> Vec<Inst> {
+    let number = module.int_type(module.data_layout().pointer_bits(0));
+    let is_exact = |&cast: &Inst| [Type::PTR, number].contains(&body.result_type(cast));
+    body.users(value).filter(|&user| body.op(user) == Op::Cast(op)).filter(is_exact).collect()
+}
+
 pub(super) struct Instance {
     pub id: CoroId,
     pub coroutine: Global,
@@ -115,17 +122,32 @@ impl Instance {
         }
     }
 
-    /// Undoes the round trip from the handle to the promise and back, and knows it is not null.
+    /// Undoes the round trips from the handle to the promise or to an integer and back, and knows that
+    /// none of the three is null.
     pub fn expose_handle(&self, module: &Module, body: &mut Body) {
         for &begin in &self.begins {
-            let uses = PointerUses::of(module, body, begin);
-            for (alias, offset) in uses.at_constant_offsets().skip(1) {
-                if offset == 0 && body.result_type(alias) == Type::PTR {
-                    body.replace(alias, begin);
+            let numbers = casts_of(module, body, begin, CastOp::PtrToInt);
+            for &number in &numbers {
+                for pointer in casts_of(module, body, number, CastOp::IntToPtr) {
+                    body.replace(pointer, begin);
                 }
             }
-            for user in body.users(begin).collect::<Vec<_>>() {
-                if let Op::ICmp(predicate @ (IntPredicate::Eq | IntPredicate::Ne)) = body.op(user)
+            let uses = PointerUses::of(module, body, begin);
+            let mut never_null = [vec![begin], numbers].concat();
+            for (alias, offset) in uses.at_constant_offsets().skip(1) {
+                if body.result_type(alias) != Type::PTR {
+                    continue;
+                } else if offset == 0 {
+                    body.replace(alias, begin);
+                } else if u64::try_from(offset).is_ok_and(|offset| offset < self.layout.size) {
+                    never_null.push(alias);
+                }
+            }
+            let users: Vec<Inst> = never_null.into_iter().flat_map(|it| body.users(it)).collect();
+            for user in users {
+                if body.contains(user)
+                    && let Op::ICmp(predicate @ (IntPredicate::Eq | IntPredicate::Ne)) =
+                        body.op(user)
                     && body.operands(user).iter().any(|&operand| module.is_zero(operand))
                 {
                     body.replace(user, module.bool(predicate == IntPredicate::Ne));
