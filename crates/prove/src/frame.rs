@@ -29,7 +29,8 @@ impl Prover<'_> {
             |choice| u64::try_from(self.terms.as_int(*self.guesses.choices.get(&choice)?)?).ok();
         Extent {
             size: self.abi.size.or(chosen(Choice::FrameSize)).unwrap_or(u64::MAX),
-            align: self.abi.align.max(chosen(Choice::FrameAlign).unwrap_or(self.abi.trusted_align)),
+            // A source that asks for the alignment may allocate with no more than that.
+            align: chosen(Choice::FrameAlign).unwrap_or(self.abi.align.max(self.abi.trusted_align)),
         }
     }
 

@@ -12,6 +12,7 @@
 use corolit_ir::{ModRef, Op};
 
 use crate::execute::{Effect, Move, Operand, Step, as_move};
+use crate::frame::alignment_at;
 use crate::function::Side;
 use crate::locals::{Handout, Reach};
 use crate::memory::{Address, Object};
@@ -24,6 +25,7 @@ use crate::term::{Node, Operator, Placement, Term};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cell {
     address: Term,
+    align: u64,
     /// Where the result's pointer leads, if the source's still leads into the local.
     pub placement: Placement,
 }
@@ -40,24 +42,38 @@ impl Prover<'_> {
         let placement = handout.placement;
         let is_within = |it: Address| self.span_of(placement.local).overlaps(it.span(1));
         if state.phase.frame == FrameStatus::Absent
-            && matches!(self.terms.node(self.terms.base(address.term)), Node::Global { .. })
-            && self.terms.newest_symbol(address.term).is_none()
+            && let Some(align) = self.alignment_in_global(address.term)
             && self.terms.as_address(value.term).is_some_and(is_within)
         {
             handout.escape = Some(EscapeKind::Kept);
-            let cell = Cell { address: self.terms.normal(address.term), placement };
+            let cell = Cell { address: self.terms.normal(address.term), align, placement };
             if !state.cells.contains(&cell) {
                 state.cells.push(cell);
             }
         }
     }
 
+    /// That of a pointer of the source, if it is at a constant offset in a global variable.
+    fn alignment_in_global(&self, pointer: Term) -> Option<u64> {
+        let (base, offset) = match self.terms.normal_node(pointer) {
+            Node::Apply(operator, base) => match *operator.split_flags().1 {
+                Operator::Offset(offset) => (base[0], offset),
+                _ => return None,
+            },
+            _ => (self.terms.normal(pointer), 0),
+        };
+        let module = self.source.module;
+        let global = &module[*self.globals.get(&(Side::Source, base))?];
+        let natural = || module.is_sized(global.ty).then(|| module.abi_align(global.ty));
+        Some(alignment_at(global.align.or_else(natural)?.bytes(), offset))
+    }
+
     /// The result's load of a cell whose pointer it is about to move, or its store of that pointer.
-    pub fn repair_cell(&mut self, state: &mut State, address: Term) -> Option<Step> {
+    pub fn repair_cell(&mut self, state: &mut State, address: Term, align: u64) -> Option<Step> {
         let (body, at) = (state.result.function.body, state.result.at);
         let address = self.terms.normal(address);
         let is_here = |cell: &Cell| cell.address == address;
-        if !state.cells.iter().any(is_here) {
+        if !state.cells.iter().any(|cell| is_here(cell) && cell.align >= align) {
             return None;
         }
         // No effect may come between the two, or the store would undo it.
@@ -99,7 +115,7 @@ impl Prover<'_> {
         handouts: &[Handout],
         reach: Reach,
     ) -> Result {
-        for Cell { address, placement } in state.cells.clone() {
+        for Cell { address, placement, .. } in state.cells.clone() {
             let Placement { local, home } = placement;
             let base = self.terms.base(address);
             let is_read = operands

@@ -52,7 +52,7 @@ impl<'m> Prover<'m> {
         if is_plain
             && side == Side::Result
             && ty == Type::PTR
-            && let Some(step) = self.repair_cell(&mut path.state, pointer)
+            && let Some(step) = self.repair_cell(&mut path.state, pointer, access.align.bytes())
         {
             return Ok(step);
         }
