@@ -18,6 +18,8 @@ const RELEASES: std::ops::RangeInclusive<u32> = 14..=23;
 
 /// The status of `verify` for a difference.
 const SHOWN_WRONG: Status = 1;
+/// A build should not wait for a long `main`, so `--prove` runs one for about a second.
+const MAX_STEPS: u64 = 10_000_000;
 
 /// Longer commands go in a response file, as the system limits their length.
 const MAX_COMMAND_BYTES: usize = 100 << 10;
@@ -126,7 +128,12 @@ impl Compilation<'_, '_> {
 
     /// Returns false if a split is shown wrong.
     fn prove(&mut self, ir: &[u8]) -> bool {
-        let args = vec!["--prove".to_owned(), self.passes(), "-".to_owned()];
+        let args = vec![
+            "--prove".to_owned(),
+            format!("--max-steps={MAX_STEPS}"),
+            self.passes(),
+            "-".to_owned(),
+        ];
         let ToolOutput { status, stdout, stderr } = self.call_tool("verify", args, ir);
         let report = [stdout, stderr].concat();
         match status {

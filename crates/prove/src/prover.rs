@@ -65,6 +65,9 @@ pub struct Guesses {
     pub written_late: BTreeSet<Register>,
     pub has_new_late_write: bool,
     pub has_new_layout: bool,
+    /// Whether two locals that have escaped were found alive in the same bytes. They may be so on
+    /// different paths.
+    pub has_shared_home: bool,
     /// Whether a callee has kept the address of a local from before `llvm.coro.begin`.
     pub has_early_escape: bool,
     /// The constant that `llvm.coro.begin` is given in place of memory, as terse tests do.
@@ -121,11 +124,12 @@ impl<'m> Prover<'m> {
     fn attempts(&mut self, elision: Elision) -> std::result::Result<(), Box<Obstacle>> {
         (self.elision, self.guesses) = (elision, Guesses::default());
         for _ in 0..MAX_ATTEMPTS {
-            let homes = self.guesses.homes.len();
+            let (homes, had_shared_home) = (self.guesses.homes.len(), self.guesses.has_shared_home);
             self.guesses.has_guessed_a_home = false;
             let outcome = self.walk();
-            let may_guess_better =
-                self.guesses.has_guessed_a_home && self.guesses.homes.len() > homes;
+            let may_guess_better = self.guesses.has_guessed_a_home
+                && self.guesses.homes.len() > homes
+                || self.guesses.has_shared_home && !had_shared_home;
             let is_outdated =
                 take(&mut self.guesses.has_new_layout) | take(&mut self.guesses.has_new_late_write);
             if !(is_outdated || outcome.is_err() && may_guess_better) {

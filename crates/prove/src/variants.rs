@@ -4,6 +4,9 @@
 //! next. That is enough while the locals stay where they are. But a ramp moves them into its frame,
 //! and finds out at run time which pointers move along. So a junction in the ramp keeps a state for
 //! each *variant*: each way in which the result's pointers lead into its stack.
+//!
+//! A join also takes a local for alive if it is so on either path. Where that has made two of them
+//! collide, the next attempt keeps a variant for each set of live ones, in the parts too.
 
 use rustc_hash::FxHashSet;
 
@@ -22,12 +25,16 @@ pub struct Variant {
     pointees: Vec<(Place, Node)>,
     /// The locals that have moved, and that a callee still knows by their old address.
     early: Vec<Register>,
+    /// The locals that have escaped and are alive.
+    alive: Vec<Register>,
 }
 
 impl Prover<'_> {
     pub fn variant(&self, state: &State) -> Variant {
+        let is_alive = |local, _| self.guesses.has_shared_home && state.source.is_alive(local);
+        let alive = Self::escaped_where(state, is_alive);
         if state.phase.activation != Activation::Ramp {
-            return Variant::default();
+            return Variant { alive, ..Variant::default() };
         }
         let has_begun = state.phase.frame != FrameStatus::Absent;
         let early = Self::escaped_where(state, |_, it| has_begun && it.kind == EscapeKind::Early);
@@ -48,6 +55,6 @@ impl Prover<'_> {
                 seen.insert(part)
             });
         }
-        Variant { pointees, early }
+        Variant { pointees, early, alive }
     }
 }

@@ -2,7 +2,7 @@
 //! follows. Those are read from the frame as a caller would read them, so nothing here knows of a
 //! suspend index: the stored constant decides the part's own dispatch.
 
-use corolit_ir::{AttrKind, GlobalKind, Inst, Intrinsic};
+use corolit_ir::{AttrKind, GlobalKind, Inst, Intrinsic, ModRef};
 
 use super::{Abi, Elision, Kind, unsupported};
 use crate::execute::{Effect, EffectKind, Step};
@@ -188,17 +188,13 @@ impl<'m> Prover<'m> {
             return stuck("the source frees its frame on the way from a suspend to the caller");
         }
         paths.push(self.park(&path.state, suspension, Term::UNDEFINED)?);
-        // The parts take the promise as they find it, so it must be right until the return.
+        // The parts take the promise, and all that it leads to, as they find it. So that must be right
+        // until the return.
         let (promise, is_exposed) =
             (self.promise_placement(&path.state), path.state.phase.is_exposed);
-        if promise.is_some_and(|it| !path.state.escaped.contains_key(&it.local)) {
-            self.hand_out(
-                &mut path.state,
-                Vec::from_iter(promise.map(Self::keep)),
-                Reach::NOTHING,
-            )?;
-            path.state.phase.is_exposed = is_exposed;
-        }
+        let reach = Reach { access: ModRef::READ, ..Reach::FRAME };
+        self.hand_out(&mut path.state, Vec::from_iter(promise.map(Self::keep)), reach)?;
+        path.state.phase.is_exposed = is_exposed;
         let phase = &mut path.state.phase;
         phase.frame = match std::mem::take(&mut phase.handover) {
             Handover::Offered(_) => FrameStatus::Abandoned,
