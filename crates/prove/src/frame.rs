@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use corolit_ir::{AttrKind, ModRef};
+use corolit_ir::{AttrKind, ModRef, Tail};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
@@ -14,7 +14,7 @@ use crate::memory::{Address, Area, Memory, Object, Piece, Span};
 use crate::obstacle::{Result, stuck, stuck_on};
 use crate::prover::Prover;
 use crate::state::{
-    Activation, AllocationStatus, Escape, EscapeKind, FrameStatus, Handover, State,
+    Activation, AllocationStatus, Escape, EscapeKind, FrameStatus, Handover, Stage, State,
 };
 use crate::term::{Choice, Node, Operator, Origin, Placement, Term};
 
@@ -346,8 +346,12 @@ impl Prover<'_> {
         if result.operands.iter().any(|it| !it.is_copied && is_on_stack(it.term)) {
             return stuck("a tail call gets an address on the stack");
         }
-        let is_in_reach =
-            |local, home: Address| !home.is_in_frame() && state.source.is_alive(local);
+        // A transfer is made from a suspend, which a local that is outside the frame does not survive.
+        let is_transfer = source.tail == Some(Tail::Must) && state.source.stage == Stage::Transfer;
+        let is_in_reach = |local, home: Address| {
+            let has_ended = is_transfer && self.source.is_outside_frame(local);
+            !home.is_in_frame() && state.source.is_alive(local) && !has_ended
+        };
         let reached = Self::escaped_where(state, |local, it| {
             it.home.is_some_and(|home| is_in_reach(local, home))
         });

@@ -193,7 +193,7 @@ impl Prover<'_> {
         Ok(())
     }
 
-    fn check_home(&mut self, state: &State, placement: Placement, is_home: bool) -> Result {
+    fn check_home(&self, state: &State, placement: Placement, is_home: bool) -> Result {
         let (local, span) = (placement.local, self.home_span(placement));
         // Others know the address already, so whether they may use it is not up to the result.
         let is_theirs = is_home && state.phase.frame == FrameStatus::Abandoned;
@@ -202,7 +202,6 @@ impl Prover<'_> {
         }
         self.check_alive(state, placement.home, Some(local))?;
         if !self.mirrored_in(state, span).is_empty() {
-            self.guesses.has_shared_home = true;
             return stuck_on(local, "it shares bytes with a local that is alive and has escaped");
         }
         Ok(())

@@ -17,6 +17,7 @@ use crate::execute::Signature;
 use crate::function::{Function, Register, Side};
 use crate::obstacle::{Obstacle, Result, Site, stuck};
 use crate::term::{Choice, Placement, Term, Terms};
+use crate::variants::Precision;
 use crate::vocabulary::{Name, Vocabulary};
 
 const MAX_ATTEMPTS: usize = 6;
@@ -26,12 +27,15 @@ const MAX_STACK_FRAMES: usize = 8;
 /// instruction of the source, and so much at most.
 const BUDGET_PER_INSTRUCTION: usize = 20_000;
 const MAX_BUDGET: usize = 30_000_000;
+/// The most that a second try may add to the time of a proof that stops.
+const MAX_FINE_BUDGET: usize = 3_000_000;
 
 pub struct Prover<'m> {
     pub source: Rc<Function<'m>>,
     pub ramp: Rc<Function<'m>>,
     pub abi: Abi,
     pub elision: Elision,
+    pub precision: Precision,
     pub guesses: Guesses,
     pub terms: Terms,
     pub vocabulary: Vocabulary<'m>,
@@ -65,9 +69,7 @@ pub struct Guesses {
     pub written_late: BTreeSet<Register>,
     pub has_new_late_write: bool,
     pub has_new_layout: bool,
-    /// Whether two locals that have escaped were found alive in the same bytes. They may be so on
-    /// different paths.
-    pub has_shared_home: bool,
+
     /// Whether a callee has kept the address of a local from before `llvm.coro.begin`.
     pub has_early_escape: bool,
     /// The constant that `llvm.coro.begin` is given in place of memory, as terse tests do.
@@ -80,11 +82,16 @@ pub fn prove(coroutine: Definition, ramp: Definition) -> std::result::Result<(),
     let mut prover = Prover::new(coroutine, ramp);
     let Err(obstacle) = prover.with_each_frame() else { return Ok(()) };
     let jumps = prover.self_calls();
-    if jumps.is_empty() {
-        return Err(obstacle);
+    if !jumps.is_empty() {
+        let mut prover = Prover::new(coroutine, ramp);
+        prover.abi = Abi::of(&prover.source, ramp.module, jumps);
+        if prover.with_each_frame().is_ok() {
+            return Ok(());
+        }
     }
-    prover.abi = Abi::of(&prover.source, ramp.module, jumps);
-    prover.with_each_frame()
+    prover.precision = Precision::Fine;
+    prover.budget = prover.budget.min(MAX_FINE_BUDGET);
+    prover.with_each_frame().map_err(|_| obstacle)
 }
 
 impl<'m> Prover<'m> {
@@ -95,6 +102,7 @@ impl<'m> Prover<'m> {
             source,
             ramp: Rc::new(Function::new(ramp, Side::Result)),
             elision: Elision::None,
+            precision: Precision::Coarse,
             guesses: Guesses::default(),
             terms: Terms::new(),
             vocabulary: Vocabulary::new(coroutine.module, ramp.module),
@@ -124,12 +132,11 @@ impl<'m> Prover<'m> {
     fn attempts(&mut self, elision: Elision) -> std::result::Result<(), Box<Obstacle>> {
         (self.elision, self.guesses) = (elision, Guesses::default());
         for _ in 0..MAX_ATTEMPTS {
-            let (homes, had_shared_home) = (self.guesses.homes.len(), self.guesses.has_shared_home);
+            let homes = self.guesses.homes.len();
             self.guesses.has_guessed_a_home = false;
             let outcome = self.walk();
-            let may_guess_better = self.guesses.has_guessed_a_home
-                && self.guesses.homes.len() > homes
-                || self.guesses.has_shared_home && !had_shared_home;
+            let may_guess_better =
+                self.guesses.has_guessed_a_home && self.guesses.homes.len() > homes;
             let is_outdated =
                 take(&mut self.guesses.has_new_layout) | take(&mut self.guesses.has_new_late_write);
             if !(is_outdated || outcome.is_err() && may_guess_better) {

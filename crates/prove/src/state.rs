@@ -74,7 +74,7 @@ pub struct Escape {
 }
 
 /// Who has the address. Each kind lasts longer than the one before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum EscapeKind {
     /// A callee, since before `llvm.coro.begin`. Its copy is dead at the first save.
     Early,

@@ -5,10 +5,10 @@
 //! and finds out at run time which pointers move along. So a junction in the ramp keeps a state for
 //! each *variant*: each way in which the result's pointers lead into its stack.
 //!
-//! A join also takes a local for alive if it is so on either path. Where that has made two of them
-//! collide, the next attempt keeps a variant for each set of live ones, in the parts too.
+//! A join also takes a local to be alive, and to have escaped, if that is so on either path. A proof
+//! that stops is tried again with variants for that too, and for all pointers, in the parts as well.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::function::Register;
 use crate::join::Place;
@@ -17,34 +17,56 @@ use crate::state::{Activation, EscapeKind, FrameStatus, State};
 use crate::term::{Node, Operands, Origin};
 
 /// Their number can double with each pointer. Past this many, a junction joins them after all.
-pub const MAX_VARIANTS: usize = 64;
+const MAX_VARIANTS: usize = 64;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Precision {
+    #[default]
+    Coarse,
+    Fine,
+}
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Variant {
-    /// The addresses on the stack that each place of the result is made from, and how.
+    /// The addresses that each place of the result is made from, and how.
     pointees: Vec<(Place, Node)>,
-    /// The locals that have moved, and that a callee still knows by their old address.
-    early: Vec<Register>,
-    /// The locals that have escaped and are alive.
-    alive: Vec<Register>,
+    escaped: Vec<(Register, EscapeKind)>,
 }
 
 impl Prover<'_> {
-    pub fn variant(&self, state: &State) -> Variant {
-        let is_alive = |local, _| self.guesses.has_shared_home && state.source.is_alive(local);
-        let alive = Self::escaped_where(state, is_alive);
-        if state.phase.activation != Activation::Ramp {
-            return Variant { alive, ..Variant::default() };
+    /// That of a state which arrives where the `known` ones have.
+    pub fn variant(&self, state: &State, known: &FxHashMap<Variant, usize>) -> Variant {
+        let is_fine = self.precision == Precision::Fine;
+        if !is_fine && state.phase.activation != Activation::Ramp {
+            return Variant::default();
         }
         let has_begun = state.phase.frame != FrameStatus::Absent;
-        let early = Self::escaped_where(state, |_, it| has_begun && it.kind == EscapeKind::Early);
+        let mut escaped = Vec::new();
+        for (&local, escape) in &state.escaped {
+            if has_begun && escape.kind == EscapeKind::Early
+                || is_fine && state.source.is_alive(local)
+            {
+                escaped.push((local, escape.kind));
+            }
+        }
         // Where a local may have two addresses, the result asks of pointers into the frame too.
-        let counts = |origin: &Origin| origin.is_on_stack() || self.guesses.has_early_escape;
+        let counts = |it: &Origin| it.is_on_stack() || is_fine || self.guesses.has_early_escape;
+        let mut variant = Variant { pointees: self.pointees(state, counts), escaped };
+        if known.len() >= MAX_VARIANTS && !known.contains_key(&variant) {
+            variant.pointees.clear();
+        }
+        if known.len() >= 2 * MAX_VARIANTS && !known.contains_key(&variant) {
+            variant.escaped.clear();
+        }
+        variant
+    }
+
+    fn pointees(&self, state: &State, counts: impl Fn(&Origin) -> bool) -> Vec<(Place, Node)> {
         let (mut pointees, mut seen) = (Vec::new(), FxHashSet::default());
         for (place, term) in Place::all_of(&state.result) {
             seen.clear();
             self.terms.walk(self.terms.normal(term), |part| {
-                if !self.terms.origins(part).iter().any(counts) {
+                if !self.terms.origins(part).iter().any(&counts) {
                     return false;
                 }
                 let step = match self.terms.node(part) {
@@ -55,6 +77,6 @@ impl Prover<'_> {
                 seen.insert(part)
             });
         }
-        Variant { pointees, early, alive }
+        pointees
     }
 }

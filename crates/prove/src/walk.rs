@@ -20,10 +20,10 @@ use crate::locals::Reach;
 use crate::memory::{Address, Object, Piece};
 use crate::obstacle::{Obstacle, Result, Site, Stuck, Subject, stuck};
 use crate::prover::Prover;
-use crate::state::{Phase, Stage, State, Thread};
+use crate::state::{FrameStatus, Phase, Stage, State, Thread};
 use crate::stored::Cell;
 use crate::term::{MAX_DEPTH, Node, Placement, Term};
-use crate::variants::{MAX_VARIANTS, Variant};
+use crate::variants::Variant;
 
 /// A state, and what is known of the way to it since the last junction.
 #[derive(Clone)]
@@ -262,10 +262,7 @@ impl<'m> Prover<'m> {
             dangling: state.dangling.clone(),
         };
         let variants = agenda.by_position.entry(position).or_default();
-        let mut variant = self.variant(state);
-        if variants.len() >= MAX_VARIANTS && !variants.contains_key(&variant) {
-            variant = Variant::default();
-        }
+        let variant = self.variant(state, variants);
         let index = match variants.entry(variant) {
             Entry::Occupied(known) => {
                 let junction = &mut agenda.junctions[*known.get()];
@@ -353,6 +350,9 @@ impl<'m> Prover<'m> {
         }
         if source.is_exit() {
             self.recall_early(&mut path.state);
+            if path.state.phase.frame == FrameStatus::Freeing {
+                path.state.cells.clear();
+            }
         }
         let reach = self.before_effect(&mut path.state, source, &mut handouts);
         let errors = self.errors_before(&path.state, source, &handouts);

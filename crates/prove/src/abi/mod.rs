@@ -390,7 +390,9 @@ impl<'m> Prover<'m> {
             self.terms.walk(*term, |it| self.terms.newest_symbol(it).is_some() && held.insert(it));
         }
         let is_held = |term| self.terms.newest_symbol(term).is_none_or(|it| held.contains(&it));
-        state.result.memory.pieces.retain(|_, piece| is_held(piece.bytes));
+        let is_needed =
+            |piece: &Piece| is_held(piece.bytes) || is_held(self.terms.normal(piece.bytes));
+        state.result.memory.pieces.retain(|_, piece| is_needed(piece));
     }
 
     /// A path on which a part has just been called. The source still stands at its suspend.
