@@ -125,12 +125,12 @@ impl Prover<'_> {
         while let Some(handout) = pending.pop() {
             self.spend(1 + compared.len() / 16)?;
             let placement @ Placement { local, home } = handout.placement;
-            // An address can be compared with others even when its memory is gone.
-            if handout.access.is_empty()
-                && handout.escape.is_none()
-                && state.dangling.contains(&placement)
-            {
-                continue;
+            if handout.access.is_empty() && handout.escape.is_none() {
+                self.check_identity(state, placement)?;
+                // An address can be compared with others even when its memory is gone.
+                if state.dangling.contains(&placement) {
+                    continue;
+                }
             }
             self.record_escape(state, handout)?;
             self.guesses.homes.insert(placement);
@@ -151,6 +151,23 @@ impl Prover<'_> {
                 access,
                 escape,
             }));
+        }
+        Ok(())
+    }
+
+    /// An address that is only compared may meet one from outside. So it must be the one that others
+    /// have for this local, and not one that they have for another.
+    fn check_identity(&self, state: &State, placement: Placement) -> Result {
+        let escaped = state.escaped.iter().filter(|(local, _)| state.source.is_alive(**local));
+        let homes = escaped.filter_map(|(&local, it)| Some(Placement { local, home: it.home? }));
+        for known in homes.chain(state.dangling.iter().copied()) {
+            let is_mistaken = match known.local == placement.local {
+                true => known.home != placement.home,
+                false => self.may_overlap(self.home_span(known), self.home_span(placement)),
+            };
+            if is_mistaken && state.source.is_alive(placement.local) {
+                return stuck_on(placement.local, "others may know it by another address");
+            }
         }
         Ok(())
     }
