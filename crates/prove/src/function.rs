@@ -12,6 +12,9 @@ use rustc_hash::FxHashMap;
 
 use crate::Definition;
 
+/// Offsets and sizes below this can be added up without overflow.
+pub const MAX_LOCAL_SIZE: u64 = 1 << 48;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
     /// The coroutine before the split.
@@ -194,7 +197,8 @@ impl<'m> Function<'m> {
             Register::Inst(inst) if self.body.flags(inst).contains(Flags::INALLOCA) => None,
             Register::Inst(inst) => {
                 let Op::Alloca(_, align) = self.body.op(inst) else { return None };
-                let size = self.body.alloca_size(module, inst).filter(|&size| size < 1 << 48)?;
+                let size =
+                    self.body.alloca_size(module, inst).filter(|&size| size < MAX_LOCAL_SIZE)?;
                 Some(Extent { size, align: align.bytes() })
             }
         }

@@ -30,19 +30,21 @@ pub struct Handout {
     pub access: ModRef,
     /// Who has the address afterwards.
     pub escape: Option<EscapeKind>,
+    /// Whether the access is a callee's, and not the function's own.
+    pub is_lent: bool,
 }
 
 /// A use of the address alone.
 impl From<Placement> for Handout {
     fn from(placement: Placement) -> Self {
-        Self { placement, access: ModRef::empty(), escape: None }
+        Self { placement, access: ModRef::empty(), escape: None, is_lent: false }
     }
 }
 
 impl Handout {
-    /// Whether the effect neither keeps the address nor changes the local.
+    /// Whether nobody else may keep the address or change the local.
     pub fn is_harmless(self) -> bool {
-        self.escape.is_none() && !self.access.contains(ModRef::WRITE)
+        self.escape.is_none() && !(self.is_lent && self.access.contains(ModRef::WRITE))
     }
 }
 
@@ -147,9 +149,9 @@ impl Prover<'_> {
             let (access, escape) = (reach.access, Some(EscapeKind::Stored));
             let inner = self.compare(state, placement)?;
             pending.extend(inner.into_iter().map(|placement| Handout {
-                placement,
                 access,
                 escape,
+                ..placement.into()
             }));
         }
         Ok(())
@@ -174,11 +176,11 @@ impl Prover<'_> {
 
     pub fn record_escape(&mut self, state: &mut State, handout: Handout) -> Result {
         let Placement { local, home } = handout.placement;
-        let is_only_read = handout.is_harmless();
+        let is_harmless = handout.is_harmless();
         let has_begun = state.phase.frame != FrameStatus::Absent;
         match state.escaped.get(&local).copied() {
             Some(earlier) if earlier.home == Some(home) => {}
-            Some(Escape { kind: EscapeKind::Early, .. }) if has_begun && is_only_read => {
+            Some(Escape { kind: EscapeKind::Early, .. }) if has_begun && is_harmless => {
                 self.unsettle(state, local);
             }
             Some(Escape { kind: EscapeKind::Early, .. }) if has_begun => self.recall(state, local),
@@ -190,7 +192,7 @@ impl Prover<'_> {
             }
             None => {}
         }
-        if !is_only_read {
+        if !is_harmless {
             self.check_promise_home(state, handout)?;
         }
         let Some(mut kind) = handout.escape else { return Ok(()) };

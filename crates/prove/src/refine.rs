@@ -128,6 +128,7 @@ impl Prover<'_> {
     ) -> Result<Vec<Handout>> {
         self.match_operations(source, result)?;
         let mut handouts = Vec::new();
+        let is_lent = source.kind == EffectKind::Call && !source.is_intrinsic;
         for (own, other) in source.operands.iter().zip(&result.operands) {
             let term = self.forward(state, own, other.term, &mut handouts)?;
             let Some(placements) = self.placements(own.term, term) else {
@@ -136,7 +137,7 @@ impl Prover<'_> {
             };
             for placement in placements {
                 handouts.push(match self.terms.leads_to(own.term, placement.local) {
-                    true => Handout { placement, access: own.access, escape: own.escape },
+                    true => Handout { placement, access: own.access, escape: own.escape, is_lent },
                     false => placement.into(),
                 });
             }

@@ -168,7 +168,7 @@ impl Prover<'_> {
             && matches!(to.object, Object::Slot(_))
         {
             let placement = Placement { home: to, ..left.remove(index) };
-            handouts.push(Handout { placement, access: own.access, escape: own.escape });
+            handouts.push(Handout { access: own.access, escape: own.escape, ..placement.into() });
             pointer = unmoved;
         }
         match left.first() {

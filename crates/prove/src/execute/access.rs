@@ -2,9 +2,9 @@
 
 use corolit_ir::{Attr, AttrKind, Flags, Intrinsic, ModRef, Op, Type};
 
-use super::{Effect, Operand, Step, Stop};
+use super::{Effect, EffectKind, Operand, Step, Stop};
 use crate::frame::alignment_at;
-use crate::function::{Function, Register, Side};
+use crate::function::{Function, MAX_LOCAL_SIZE, Register, Side};
 use crate::memory::{Address, Object, Piece, Pieces, Span, decode};
 use crate::obstacle::{Result, stuck, stuck_on};
 use crate::prover::Prover;
@@ -88,7 +88,11 @@ impl<'m> Prover<'m> {
     ) -> Result<Option<Step>> {
         let (function, at) = (path.state[side].running(), path.state[side].at);
         let &[to, from, len, is_volatile] = args else { return Ok(None) };
-        let len = self.terms.as_int(len).and_then(|len| u64::try_from(len).ok());
+        let len = self
+            .terms
+            .as_int(len)
+            .and_then(|len| u64::try_from(len).ok())
+            .filter(|&len| len < MAX_LOCAL_SIZE);
         let to = self.private_address(&path.state, side, to);
         let (Some(to), Some(len), Some(0)) = (to, len, self.terms.as_int(is_volatile)) else {
             return Ok(None);
@@ -195,8 +199,8 @@ impl<'m> Prover<'m> {
         side: Side,
         marker: Intrinsic,
         args: &[Term],
-    ) -> Result {
-        let Some(&pointer) = args.last() else { return Ok(()) };
+    ) -> Result<Step> {
+        let Some(&pointer) = args.last() else { return Ok(Step::DONE) };
         let is_start = marker == Intrinsic::LifetimeStart;
         match self.terms.as_address(pointer) {
             // The promise is part of the frame, whatever its markers say.
@@ -220,7 +224,19 @@ impl<'m> Prover<'m> {
                 self.touch(state, address.span(len as u64), 1, ModRef::WRITE)?;
                 self.write_result(state, address, &undefined);
             }
-            _ if self.terms.origins(pointer).iter().all(|it| *it == Origin::DynamicStack) => {}
+            _ if self.terms.origins(pointer).is_empty() => {}
+            // The result may leave such a marker out, but may not add one.
+            _ if self.terms.origins(pointer) == [Origin::DynamicStack] => {
+                let operands = vec![
+                    Operand::inspected(self.terms.bool(is_start), None),
+                    Operand::inspected(pointer, None),
+                ];
+                return Ok(Effect {
+                    is_optional: true,
+                    ..Effect::new(EffectKind::Marker, operands)
+                }
+                .into());
+            }
             Some(address @ Address { object: Object::Local(local), .. })
                 if !self.source.is_marked(local)
                     && let Some(len) = self.terms.as_int(args[0]) =>
@@ -235,7 +251,7 @@ impl<'m> Prover<'m> {
             Some(Address { object: Object::Slot(slot), .. }) => self.clear_slot(state, slot),
             _ => return stuck("a lifetime marker is on something that is not one whole local"),
         }
-        Ok(())
+        Ok(Step::DONE)
     }
 
     /// Makes the contents of a local of the source undefined.

@@ -75,6 +75,8 @@ pub enum EffectKind {
     Take,
     /// `llvm.coro.alloca.free`
     GiveBack,
+    /// A lifetime marker on stack that was allocated at run time.
+    Marker,
     Return,
     Unwind,
     Other,

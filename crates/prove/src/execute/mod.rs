@@ -130,8 +130,7 @@ impl<'m> Prover<'m> {
                 (!self.source.has_dynamic_stack).then_some(Step::DONE)
             }
             (Some(marker @ (LifetimeStart | LifetimeEnd)), _) => {
-                self.mark_lifetime(&mut path.state, side, marker, &args)?;
-                Some(Step::DONE)
+                Some(self.mark_lifetime(&mut path.state, side, marker, &args)?)
             }
             (Some(Memcpy | Memmove | Memset), _) => self.transfer_bytes(path, side, &args)?,
             (Some(CoroAsyncSizeReplace), _) => Some(Step::DONE),
