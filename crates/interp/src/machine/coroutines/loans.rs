@@ -2,8 +2,8 @@
 //!
 //! A local moves when it goes into the frame and when it leaves it, and no lowering can tell a
 //! callee so. An address that a callee got before `llvm.coro.begin` is dead from the first save
-//! on, and once the local is handed out again or its address is stored. Any that a callee got is dead after
-//! `llvm.coro.free`. So callees get *loans*, which are revoked at those points.
+//! on, and once the local is handed out again or its address is stored. Any that a callee got
+//! is dead after `llvm.coro.free`. So callees get *loans*, which are revoked at those points.
 
 use corolit_ir::AttrKind;
 
